@@ -1,0 +1,1 @@
+"""The words of the cycle, and the pure functions that judge them."""

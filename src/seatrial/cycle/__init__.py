@@ -1,0 +1,1 @@
+"""The six phases, written once for every subject."""

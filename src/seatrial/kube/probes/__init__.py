@@ -1,0 +1,1 @@
+"""Load and checks that run inside the cluster."""
