@@ -1,0 +1,168 @@
+"""Change manifests in their files, leaving every other byte as it was."""
+
+import json
+import re
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from seatrial.core.errors import InputError, SeatrialError
+from seatrial.kube.manifests.promote import is_promotion, nest_spec
+from seatrial.kube.manifests.read import Manifest, Tree, implied_by, parse_tree
+from seatrial.kube.manifests.scalars import same
+from seatrial.kube.manifests.source import Source, Splice
+from seatrial.kube.manifests.splice import splices_for
+from seatrial.kube.manifests.style import Style
+from seatrial.kube.manifests.syntax import Node, parse
+
+Edit = tuple[Manifest, dict[str, Any]]
+
+
+class EditError(SeatrialError):
+    """A change could not be written into the text so that it reads back as intended."""
+
+
+def rewrite(tree: Tree, changed: Sequence[Edit], added: Sequence[Edit] = ()) -> Tree:
+    """Give each `changed` manifest its new body, and put each `added` object after its manifest.
+
+    Nothing is written to disk.
+    """
+    _check_targets(tree, changed, added)
+    files = dict(tree.files)
+    for name in sorted({manifest.file for manifest, _ in (*changed, *added)}):
+        source = Source.decode(files[name], name)
+        changes, additions = ([edit for edit in edits if edit[0].file == name] for edits in (changed, added))
+        if source.is_json:
+            # A JSON file has no room for a second document.
+            for body in (body for manifest, body in additions if not manifest.path):
+                sibling = _sibling(source, body, tree.root, files)
+                files[sibling.name] = sibling.encode()
+            additions = [edit for edit in additions if edit[0].path]
+        if changes or additions:
+            files[name] = _rewrite_file(source, changes, additions).encode()
+    try:
+        return replace(parse_tree(tree.root, files), skipped=tree.skipped)
+    except InputError as error:
+        raise EditError(f"{error} (after the edit)") from None
+
+
+def _check_targets(tree: Tree, changed: Sequence[Edit], added: Sequence[Edit]) -> None:
+    known = {_place(manifest): manifest for manifest in tree.manifests}
+    for manifest, _ in (*changed, *added):
+        if known.get(_place(manifest)) != manifest:
+            raise EditError(f"{manifest.where}: {manifest.kind}/{manifest.name} is not of these files")
+    for manifest, _ in changed:
+        if known.pop(_place(manifest), None) is None:
+            raise EditError(f"{manifest.where}: {manifest.kind}/{manifest.name} is given two new bodies")
+
+
+def _place(manifest: Manifest) -> tuple[str | int, ...]:
+    return (manifest.file, manifest.document, *manifest.path)
+
+
+def _rewrite_file(source: Source, changed: list[Edit], added: list[Edit]) -> Source:
+    roots = parse(source)
+    style = Style.of(source, roots)
+    values = _intended(roots, changed, added)
+    touched = {manifest.document for manifest, _ in (*changed, *added)}
+    following = [(manifest.document, _plain(body)) for manifest, body in added if not manifest.path]
+    expected = []
+    for index, value in enumerate(values):
+        expected += [value, *(body for document, body in following if document == index)]
+    try:
+        source, roots = _promote(source, style, roots, changed)
+        splices = []
+        for index in sorted(touched):
+            own = Style.of(source, [roots[index]]) if _shows_its_style(roots[index]) else style
+            splices += splices_for(source, own, roots[index], values[index])
+            end = source.end_with_comments(roots[index].end, source.column(roots[index].start))
+            splices += [Splice(end, end, "\n---" + own.block(b, 0)) for at, b in following if at == index]
+        for result in _endings(source, roots[-1], splices):
+            if same([root.value for root in parse(result)], expected):
+                return result
+    except InputError:
+        pass  # text that does not parse is one more way of not reading as intended
+    manifest = (changed or added)[0][0]
+    raise EditError(
+        f"{manifest.where}: the change to {manifest.kind}/{manifest.name} cannot be written into this file "
+        "without altering something else; make it by hand"
+    )
+
+
+def _shows_its_style(root: Node) -> bool:
+    """The documents of one file may differ in style, but one with no list cannot say how to indent one."""
+    return any(node.kind == "sequence" and not node.flow for node in root.walk())
+
+
+def _intended(roots: list[Node], changed: list[Edit], added: list[Edit]) -> list[Any]:
+    """The new value of each document that is already there."""
+    values: list[Any] = _plain([root.value for root in roots])
+
+    def container(manifest: Manifest) -> Any:
+        value = values[manifest.document]
+        for step in manifest.path[:-2]:
+            value = value[step]
+        return value
+
+    for manifest, body in changed:
+        if not manifest.path:
+            values[manifest.document] = _plain(body)
+            continue
+        items, index = container(manifest)["items"], manifest.path[-1]
+        unwritten = [pair for pair in implied_by(container(manifest)).items() if pair[0] not in items[index]]
+        keep_implied = all(pair in body.items() for pair in unwritten)
+        items[index] = _plain(dict(pair for pair in body.items() if not (keep_implied and pair in unwritten)))
+    # From the last to the first, so that an insertion does not shift those still to come.
+    in_order = sorted(added, key=lambda edit: _place(edit[0]))
+    for manifest, body in reversed(in_order):
+        if manifest.path:
+            container(manifest)["items"].insert(int(manifest.path[-1]) + 1, _plain(body))
+    return values
+
+
+def _promote(
+    source: Source, style: Style, roots: list[Node], changed: list[Edit]
+) -> tuple[Source, list[Node]]:
+    splices = []
+    for manifest, body in changed:
+        node: Node | None = roots[manifest.document]
+        for step in manifest.path:
+            node = node.child(step) if node else None
+        if node and is_promotion(manifest.body, body):
+            splices += nest_spec(source, style, node)
+    if not splices:
+        return source, roots
+    source = source.spliced(splices)
+    return source, parse(source)
+
+
+def _endings(source: Source, last: Node, splices: list[Splice]) -> Iterator[Source]:
+    """The edited text, then its remedies for a block scalar at the end of a file with no final newline.
+
+    Such a scalar has no line break in its value. It gains one when lines are added below it, and the
+    scalar above loses its own when the last lines are removed.
+    """
+    result = source.spliced(splices)
+    yield result
+    if source.text.endswith(("\n", "\r")):
+        return
+    yield replace(result, text=result.text + source.newline)
+    *_, tail = last.walk()
+    if tail.is_block_scalar and (header := re.compile(r"(.\d?)\+?").match(source.text, tail.content)):
+        yield source.spliced([*splices, Splice(*header.span(), header[1] + "-")])
+
+
+def _sibling(source: Source, body: dict[str, Any], root: Path, taken: Container[str]) -> Source:
+    path, kind = PurePosixPath(source.name), str(body.get("kind")).lower()
+    name, count = str(path.with_name(f"{path.stem}-{kind}.json")), 1
+    while name in taken or (root / name).exists():
+        count += 1
+        name = str(path.with_name(f"{path.stem}-{kind}-{count}.json"))
+    text = Style.of(source, []).flow(_plain(body), "" if "\n" in source.text.strip() else None)
+    return Source(name, (text + "\n").replace("\n", source.newline))
+
+
+def _plain(value: Any) -> Any:
+    """A copy in JSON's types that shares nothing."""
+    return json.loads(json.dumps(value))

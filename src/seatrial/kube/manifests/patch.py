@@ -1,0 +1,108 @@
+"""Hand edits over: as a patch, as an edited copy, or written back into the user's files."""
+
+import difflib
+import io
+import os
+import shutil
+import stat
+import tempfile
+from pathlib import Path
+
+from seatrial.core.errors import InputError, SeatrialError
+from seatrial.kube.manifests.folder import walk
+from seatrial.kube.manifests.read import Tree
+
+
+def unified_diff(before: Tree, after: Tree) -> bytes:
+    """A patch for `git apply` or `patch -p1`, run inside the tree's root.
+
+    It has no `diff --git` lines. With them, git takes paths from the top of the repository, and in a
+    subfolder it skips the patch without a word.
+    """
+    patch = []
+    for name in _changed(before, after):
+        old, new = (io.BytesIO(tree.files.get(name, b"")).readlines() for tree in (before, after))
+        origin = _label(f"a/{name}") if name in before.files else b"/dev/null"
+        for line in difflib.diff_bytes(difflib.unified_diff, old, new, origin, _label(f"b/{name}")):
+            patch.append(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n")
+    return b"".join(patch)
+
+
+def write_copy(source: Path, after: Tree, target: Path) -> None:
+    """Make the folder `target` a copy of `source`, a folder or one file, with the edits applied."""
+    source, target = source.resolve(), target.parent.resolve() / target.name
+    if source.is_relative_to(target.resolve()):
+        raise InputError(f"{target}: the copy would replace the manifests themselves; choose another folder")
+    entries = list(walk(source, without=target)) if source.is_dir() else [source]
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".seatrial-", dir=target.parent) as scratch:
+            copy = Path(scratch, "new")
+            copy.mkdir()
+            for entry in entries:
+                _copy(entry, copy / entry.relative_to(after.root), after.root)
+            for name, data in after.files.items():
+                (copy / name).parent.mkdir(parents=True, exist_ok=True)
+                (copy / name).write_bytes(data)
+            if os.path.lexists(target):
+                target.rename(Path(scratch, "old"))
+            copy.rename(target)
+    except OSError as error:
+        raise SeatrialError(f"{target}: cannot write the edited copy: {error}") from None
+
+
+def write_back(before: Tree, after: Tree) -> list[str]:
+    """Write the edits into the user's files, and return the names of those that changed."""
+    names = _changed(before, after)
+    try:
+        for name in names:
+            path = before.root / name
+            if (path.read_bytes() if path.exists() else None) != before.files.get(name):
+                raise SeatrialError(f"{name}: changed since it was read, so nothing was written; run again")
+        _replace_all({before.root / name: after.files[name] for name in names})
+    except OSError as error:
+        raise SeatrialError(f"{before.root}: cannot write the edits: {error}") from None
+    return names
+
+
+def _changed(before: Tree, after: Tree) -> list[str]:
+    return [name for name, data in after.files.items() if data != before.files.get(name)]
+
+
+def _label(name: str) -> bytes:
+    raw = os.fsencode(name)
+    if any(byte < 32 or byte in b'"\\' for byte in raw):
+        return b'"%s"' % b"".join(b"\\%03o" % b if b < 32 or b in b'"\\' else bytes([b]) for b in raw)
+    return raw + b"\t" if b" " in raw else raw  # the tab shows where the name ends
+
+
+def _copy(entry: Path, copy: Path, root: Path) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if entry.is_symlink():
+        # A link must lead to the copy's own file, never back to the original.
+        real = Path(os.path.realpath(entry))
+        if real.is_relative_to(root):
+            copy.symlink_to(os.path.relpath(real, entry.parent))
+    elif entry.is_file():
+        shutil.copyfile(entry, copy)
+        copy.chmod(stat.S_IMODE(entry.stat().st_mode) | stat.S_IWUSR)
+
+
+def _replace_all(contents: dict[Path, bytes]) -> None:
+    """All are written before any is moved into place, so a full disk or a locked folder changes nothing."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, data in contents.items():
+            draft = path.with_name(f".seatrial-{os.urandom(6).hex()}.tmp")
+            with draft.open("xb") as file:
+                drafts[path] = draft
+                if path.exists():
+                    shutil.copymode(path, draft)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)

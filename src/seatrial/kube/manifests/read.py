@@ -1,0 +1,240 @@
+"""Read a file or a folder of manifests the way Kubernetes would."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from seatrial.core.errors import InputError
+from seatrial.kube.manifests.folder import walk
+from seatrial.kube.manifests.source import Source
+from seatrial.kube.manifests.syntax import TEMPLATE, Node, parse
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+# Configuration for tools: it has a kind, but is never sent to a cluster.
+_TOOL_GROUPS = ("kustomize.config.k8s.io", "kind.x-k8s.io", "skaffold")
+_HELM_VALUE = re.compile(r"\{\{[^}]*\.(Values|Release|Chart)\.")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    body: dict[str, Any]
+    file: str
+    line: int
+    document: int = 0  # among the file's documents that are not empty
+    path: tuple[str | int, ...] = ()  # within the document: ("items", 2) for the third item of a List
+
+    @property
+    def kind(self) -> str:
+        return str(self.body["kind"])
+
+    @property
+    def name(self) -> str:
+        metadata = self.body["metadata"]
+        return str(metadata.get("name") or metadata["generateName"])
+
+    @property
+    def namespace(self) -> str | None:
+        return self.body["metadata"].get("namespace") or None
+
+    @property
+    def where(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Tree:
+    root: Path
+    files: Mapping[str, bytes]
+    manifests: tuple[Manifest, ...]
+    skipped: tuple[str, ...] = ()
+
+
+def load_yaml(data: bytes, name: str) -> Any:
+    """The one document in `data`, or None if it is empty."""
+    source = Source.decode(data, name)
+    roots = parse(source)
+    if len(roots) > 1:
+        raise source.error(roots[1].start, "a second document starts here; this file must hold only one")
+    return _unshared(roots[0].value) if roots else None
+
+
+def read_tree(path: Path) -> Tree:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    path = path.resolve()
+    root = path if path.is_dir() else path.parent
+    found = list(walk(root)) if path.is_dir() else [path]
+    for entry in found:
+        if entry.name == "Chart.yaml":
+            raise InputError(
+                f"{entry.relative_to(root).as_posix()}:1: this is a Helm chart; "
+                "render it first with `helm template`, and pass the output"
+            )
+    names = _candidates(root, found) if path.is_dir() else [path.name]
+    try:
+        return parse_tree(root, {name: _read(root, name) for name in names})
+    except InputError as error:
+        # Patches look like incomplete or repeated objects, so the error alone would mislead.
+        overlays = [entry.parent for entry in found if entry.name in _KUSTOMIZATIONS]
+        culprit = root / str(error).partition(":")[0]
+        if any(culprit.is_relative_to(overlay) for overlay in overlays):
+            raise InputError(
+                f"{error}. This folder is a kustomization: render it first with `kustomize build`"
+            ) from None
+        raise
+
+
+def parse_tree(root: Path, contents: Mapping[str, bytes]) -> Tree:
+    """The tree that files with these contents make."""
+    files: dict[str, bytes] = {}
+    manifests: list[Manifest] = []
+    skipped: list[str] = []
+    for name in sorted(contents, key=PurePosixPath):
+        objects, reasons = _read_file(name, contents[name])
+        if objects:
+            files[name] = contents[name]
+        manifests += objects
+        skipped += [f"{name}: {reason}" for reason in reasons]
+    _refuse_duplicates(manifests)
+    return Tree(root, files, tuple(manifests), tuple(skipped))
+
+
+def implied_by(container: dict[str, Any]) -> dict[str, Any]:
+    """What the items of a typed list, such as a PodList, may leave out."""
+    kind = container["kind"].removesuffix("List")
+    return {"apiVersion": container.get("apiVersion"), "kind": kind} if kind else {}
+
+
+def _candidates(root: Path, found: list[Path]) -> set[str]:
+    """A link goes by the name of its target, so that each file is read once and edited where it is."""
+    names = set()
+    for entry in found:
+        if not entry.is_dir() and (entry.suffix.lower() not in _SUFFIXES or entry.name == "seatrial.yaml"):
+            continue
+        real = Path(os.path.realpath(entry))
+        if not real.is_relative_to(root):
+            raise InputError(
+                f"{entry.relative_to(root).as_posix()}:1: this link leads outside the folder; "
+                "copy its target in, or pass a folder that holds both"
+            )
+        if not real.is_dir():
+            names.add(real.relative_to(root).as_posix())
+    return names
+
+
+def _read(root: Path, name: str) -> bytes:
+    try:
+        if not (root / name).is_file():
+            raise InputError(f"{name}:1: this is not a regular file, nor a link to one")
+        return (root / name).read_bytes()
+    except OSError as error:
+        raise InputError(f"{name}:1: cannot be read: {error.strerror}") from None
+
+
+def _read_file(name: str, data: bytes) -> tuple[list[Manifest], list[str]]:
+    """The file's objects, and the reasons for skipping the rest of it."""
+    base = PurePosixPath(name).name
+    if base in _KUSTOMIZATIONS:
+        return [], ["a kustomization, which is not applied"]
+    if base.startswith("._"):
+        return [], ["macOS file metadata"]
+    source = Source.decode(data, name)
+    try:
+        roots = parse(source)
+    except InputError:
+        # Many tools keep their settings in JSON with comments.
+        if name.lower().endswith(".json") and not re.search('"(kind|apiVersion)"', source.text):
+            return [], ["not a Kubernetes object"]
+        raise
+    manifests: list[Manifest] = []
+    reasons = [] if roots else ["empty"]
+    for document, root in enumerate(roots):
+        if _is_kubernetes(root.value):
+            manifests += _objects(source, root, root.value, document, ())
+        else:
+            place = f" (line {source.line(root.start)})" if len(roots) > 1 else ""
+            reasons.append(f"not a Kubernetes object{place}")
+    return manifests, reasons
+
+
+def _is_kubernetes(value: Any) -> bool:
+    if not isinstance(value, dict) or str(value.get("apiVersion")).partition("/")[0] in _TOOL_GROUPS:
+        return False
+    if "kind" not in value:
+        return "apiVersion" in value and "metadata" in value
+    # Other tools use the word too, as in `kind: pipeline`.
+    return "apiVersion" in value or "metadata" in value or str(value["kind"])[:1].isupper()
+
+
+def _objects(
+    source: Source, node: Node, body: Any, document: int, path: tuple[str | int, ...]
+) -> Iterator[Manifest]:
+    if not isinstance(body, dict) or not isinstance(kind := body.get("kind"), str) or not kind:
+        raise source.error(node.start, "this object has no kind")
+    if not re.fullmatch("[A-Z][A-Za-z0-9-]*", kind):
+        at = (node.child("kind") or node).start
+        raise source.error(at, f"{kind!r} is not a kind; kinds are spelled like Pod and StatefulSet")
+    if kind == "List" or (kind.endswith("List") and "items" in body):
+        items, written = body.get("items") or [], node.child("items") or node
+        if not isinstance(items, list):
+            raise source.error(written.start, f"the items of this {kind} are not a list")
+        for index, item in enumerate(items):
+            if isinstance(item, dict):
+                item = {key: value for key, value in implied_by(body).items() if key not in item} | item
+            yield from _objects(
+                source, written.child(index) or written, item, document, (*path, "items", index)
+            )
+        return
+    _refuse_templates(source, node, kind)
+    _check_identity(source, node, body)
+    yield Manifest(_unshared(body), source.name, source.line(node.start), document, path)
+
+
+def _check_identity(source: Source, node: Node, body: dict[str, Any]) -> None:
+    kind, metadata = body["kind"], body.get("metadata")
+    if not isinstance(body.get("apiVersion"), str) or not body["apiVersion"]:
+        raise source.error(node.start, f"this {kind} has no apiVersion")
+    if not isinstance(metadata, dict) or (
+        metadata.get("name") in (None, "") and not metadata.get("generateName")
+    ):
+        raise source.error(node.start, f"this {kind} has no metadata.name")
+    for key in ("name", "namespace"):
+        value = metadata.get(key)
+        at = ((node.child("metadata") or node).child(key) or node).start
+        if not isinstance(value, str | None):
+            raise source.error(at, f"metadata.{key} reads as {json.dumps(value)}, not as text; quote it")
+        if value and "{{" in value:
+            raise source.error(at, TEMPLATE)
+
+
+def _refuse_templates(source: Source, node: Node, kind: str) -> None:
+    """Braces inside a string are often meant, as in alert rules. In an image or around Helm's values, not."""
+    if kind in ("ConfigMap", "Secret") or "{{" not in source.text:
+        return
+    for part in (node.child("spec") or node).walk():
+        image = part.child("image")
+        if image and isinstance(image.value, str) and "{{" in image.value:
+            raise source.error(image.start, TEMPLATE)
+        if isinstance(part.value, str) and not part.is_block_scalar and _HELM_VALUE.search(part.value):
+            raise source.error(part.start, TEMPLATE)
+
+
+def _refuse_duplicates(manifests: list[Manifest]) -> None:
+    seen: dict[tuple[str | None, ...], Manifest] = {}
+    for manifest in manifests:
+        group = manifest.body["apiVersion"].rpartition("/")[0]
+        first = seen.setdefault((group, manifest.kind, manifest.namespace, manifest.name), manifest)
+        if first is not manifest and manifest.body["metadata"].get("name"):
+            raise InputError(
+                f"{manifest.where}: {manifest.kind}/{manifest.name} is defined twice, first at {first.where}"
+            )
+
+
+def _unshared(value: Any) -> Any:
+    """Aliases share one Python object, even after deepcopy, so a change to one would reach them all."""
+    return json.loads(json.dumps(value))

@@ -1,0 +1,183 @@
+"""Find the smallest edits that make a document's text read as a new value."""
+
+import json
+import re
+from difflib import SequenceMatcher
+from typing import Any
+
+from seatrial.kube.manifests.entries import FIRST, Entries, in_block, in_flow
+from seatrial.kube.manifests.scalars import same
+from seatrial.kube.manifests.source import Source, Splice
+from seatrial.kube.manifests.style import Style, dash_of, is_collection
+from seatrial.kube.manifests.syntax import Node, merged
+
+_GONE = object()
+
+
+def splices_for(source: Source, style: Style, root: Node, value: Any) -> list[Splice]:
+    splicer = _Splicer(source, style)
+    splicer.visit(root, value, root, root.start)
+    return splicer.splices
+
+
+class _Splicer:
+    """Visits every node in the order of the text, changed or not.
+
+    So when an alias is reached, it is known what its anchor will hold. The alias stays if that is what is
+    wanted there, and is written out if not: an edit never leaks to an anchor's other users.
+    """
+
+    def __init__(self, source: Source, style: Style) -> None:
+        self.source = source
+        self.style = style
+        self.splices: list[Splice] = []
+        self.becomes: dict[Node | None, Any] = {}
+
+    def visit(self, node: Node, new: Any, parent: Node, entry: int) -> None:
+        """`entry` is where the node's key or dash stands."""
+        if node.kind == "mapping" and isinstance(new, dict):
+            done = self.mapping(node, new)
+        elif node.kind == "sequence" and isinstance(new, list):
+            done = self.sequence(node, new)
+        else:
+            done = same(self.becomes.get(node.target, _GONE) if node.target else node.value, new)
+        if done or (node.kind == "scalar" and self.set_scalar(node, new, parent)):
+            self.becomes[node] = new
+        else:
+            self.replace(node, new, parent, entry)
+
+    def mapping(self, node: Node, new: dict[str, Any]) -> bool:
+        """Returns False, having done nothing, if the node must be replaced as a whole."""
+        pairs = node.pairs
+        if not any(key.value in new or key.is_merge for key, _ in pairs):
+            return not pairs and not new
+        if node.flow and self.source.text[node.content] != "{" and node.value.keys() != new.keys():
+            return False  # the pair in `[a: b]` has no braces to hold another
+        written: dict[str, int] = {}
+        inherited: dict[str, Any] = {}
+        merges = []
+        for index, (key, value) in enumerate(pairs):
+            if not key.is_merge:
+                if key.value in new:
+                    written[key.value] = index
+                    self.becomes[key] = key.value
+                    self.visit(value, new[key.value], node, key.start)
+            elif (brought := self.inherit(value)) is not None and brought.keys() <= new.keys():
+                inherited |= brought
+                merges.append(index)
+                self.becomes |= {part: part.value for part in value.walk()}
+        if not written and not merges:
+            return False
+        added: dict[int, Any] = {}
+        after = FIRST
+        for name, wanted in new.items():
+            if name in written:
+                after = written[name]
+            elif not same(inherited.get(name, _GONE), wanted):
+                # Parsers disagree about an override that stands above its merge key.
+                added.setdefault(max(after, *merges) if name in inherited else after, {})[name] = wanted
+        spans = [(key.start, value.end) for key, value in pairs]
+        self.rearrange(node, Entries(spans, sorted([*written.values(), *merges]), added))
+        return True
+
+    def inherit(self, value: Node) -> dict[str, Any] | None:
+        """What a merge key will bring in, or None if it can no longer be relied on."""
+        parts = []
+        for part in value.children if value.kind == "sequence" else [value]:
+            aliases = [inner for inner in part.walk() if inner.target]
+            if part.target:
+                parts.append(self.becomes.get(part.target))
+            elif all(same(self.becomes.get(alias.target, _GONE), alias.value) for alias in aliases):
+                parts.append(part.value)
+            else:
+                return None
+        return merged(parts) if all(isinstance(part, dict) for part in parts) else None
+
+    def sequence(self, node: Node, new: list[Any]) -> bool:
+        if not node.children or not new:
+            return not node.children and not new
+        spans = [
+            (item.start if node.flow else dash_of(self.source, node, index), item.end)
+            for index, item in enumerate(node.children)
+        ]
+        origins = _align(node.value, new)
+        added: dict[int, Any] = {}
+        after = FIRST
+        for position, item in enumerate(new):
+            if position in origins:
+                after = origins[position]
+                self.visit(node.children[after], item, node, spans[after][0])
+            else:
+                added.setdefault(after, []).append(item)
+        self.rearrange(node, Entries(spans, sorted(origins.values()), added))
+        return True
+
+    def rearrange(self, node: Node, entries: Entries) -> None:
+        if entries.added or entries.removed:
+            self.splices += (in_flow if node.flow else in_block)(self.source, self.style, entries)
+
+    def set_scalar(self, node: Node, new: Any, parent: Node) -> bool:
+        """The common case, which keeps the scalar's anchor and its kind of quotes."""
+        tagged = "!" in self.source.text[node.start : node.content]
+        if node.style == "|" and isinstance(new, str) and not tagged:
+            return self.set_literal(node, new)
+        if is_collection(new) or tagged or node.is_block_scalar or node.content == node.end:
+            return False
+        text = self.style.scalar(new, quote=node.style, flow=parent.flow)
+        self.splices.append(Splice(node.content, node.end, text))
+        return True
+
+    def set_literal(self, node: Node, new: str) -> bool:
+        """A `|` block stays one if its header, which says how it is indented and ends, still fits."""
+        old, lines = node.value, new.removesuffix("\n").split("\n")
+        fits = all(text[:1].strip() and text.removesuffix("\n")[-1:].strip() for text in (old, new))
+        if not fits or old.endswith("\n") != new.endswith("\n") or not all(map(str.isprintable, lines)):
+            return False
+        start = self.source.line_end(node.content)
+        margin = self.source.margin(self.source.line_end(self.source.offset(self.source.line(start), 0)))
+        text = "".join(f"\n{margin}{line}" if line else "\n" for line in lines)
+        self.splices.append(Splice(start, node.end, text))
+        return True
+
+    def replace(self, node: Node, new: Any, parent: Node, entry: int) -> None:
+        source, style = self.source, self.style
+        pad = " " if node.start == node.end else ""
+        if parent.flow or (node.flow and node.children):
+            spread = style.json and not source.before(entry).strip()
+            text = style.flow(new, source.margin(entry) if spread else None)
+            self.splices.append(Splice(node.start, node.end, pad + text))
+            return
+        column = source.column(entry)
+        if parent.kind == "sequence":
+            self.splices.append(Splice(entry, node.end, style.block([new], column).lstrip()))
+            return
+        key = parent.children[parent.children.index(node) - 1]
+        colon = source.text.index(":", key.end) + 1
+        text = "" if is_collection(new) else " " + style.scalar(new)
+        end = source.line_end(node.end)
+        if source.line(colon) == source.line(end):
+            self.splices.append(Splice(colon, node.end, text))
+        else:
+            comment = re.search(r"\s+#.*", source.text[colon : source.line_end(colon)])
+            self.splices.append(Splice(colon, end, text + (comment[0] if comment else "")))
+        if is_collection(new):
+            self.splices.append(Splice(end, end, style.below(new, column)))
+
+
+def _align(old: list[Any], new: list[Any]) -> dict[int, int]:
+    """For each new item that continues an old one, the old one's index."""
+    matcher = SequenceMatcher(None, list(map(_identity, old)), list(map(_identity, new)), autojunk=False)
+    origins: dict[int, int] = {}
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        origins.update(zip(range(new_start, new_end), range(old_start, old_end), strict=False))
+    return origins
+
+
+def _identity(item: Any) -> str:
+    """Containers, ports and the objects of a List stay themselves, under their name, when they change."""
+    if isinstance(item, dict):
+        if "name" in item:
+            item = {"name": item["name"]}
+        elif isinstance(item.get("metadata"), dict):
+            item = [item.get("kind"), item["metadata"].get("name"), item["metadata"].get("namespace")]
+    return json.dumps(item, sort_keys=True)
