@@ -1,0 +1,38 @@
+"""Turns parsed data from a user's file into a typed object, or into one message."""
+
+import difflib
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from seatrial.core.errors import InputError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def parse(model: type[Model], data: Any, name: str) -> Model:
+    if not isinstance(data, dict):
+        raise InputError(f"{name}: expected a mapping of names to values")
+    if data.get("format", 1) != 1:
+        raise InputError(f"{name}: format {data['format']!r} is not one that this release reads; upgrade it")
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        complaints = []
+        for problem in error.errors()[:5]:
+            place = ".".join(map(str, problem["loc"]))
+            text = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "extra_forbidden":
+                text = "unknown field" + _suggestion(model, str(problem["loc"][-1]))
+            complaints.append(f"{place}: {text}" if place else text)
+        raise InputError(f"{name}: {'; '.join(complaints)}") from None
+
+
+def _suggestion(model: type[BaseModel], word: str) -> str:
+    schema = model.model_json_schema()
+    known = [
+        name for part in (schema, *schema.get("$defs", {}).values()) for name in part.get("properties", {})
+    ]
+    return "".join(
+        f" (did you mean {match}?)" for match in difflib.get_close_matches(word, known, n=1) if match != word
+    )

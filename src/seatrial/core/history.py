@@ -1,0 +1,44 @@
+"""What one trial recorded. Nothing here is a judgement. Times are seconds from the trial's start."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+
+class Sample(NamedTuple):
+    at: float
+    """When the request was sent."""
+    ok: bool
+    value: float = 0.0
+    """A request's latency in seconds, or a gauge's reading."""
+
+
+class Event(BaseModel):
+    at: float
+    kind: str
+    about: str = ""
+    text: str = ""
+
+
+class History(BaseModel):
+    format: Literal[1] = 1
+    scenario: str
+    control_from: float = 0.0
+    injected_at: float = 0.0
+    landed: bool = False
+    recovered_at: float | None = None
+    ended_at: float = 0.0
+    """Every request sent up to here has been answered or has timed out."""
+    samples: dict[str, list[Sample]] = {}
+    witnesses: dict[str, list[Sample]] = {}
+    """Samples of what no fault was thought able to reach."""
+    events: list[Event] = []
+    problems: list[str] = []
+    """What went wrong with the trial itself."""
+    overlapped: bool = False
+    """Whether another trial ran during this one."""
+    variant: list[str] | None = None
+    """The keys of all repairs that the system carried, or None if they changed during the trial."""
+
+    def happened(self, kind: str) -> list[Event]:
+        return [event for event in self.events if event.kind == kind]

@@ -1,0 +1,79 @@
+"""The plan: what must stay true, and what will be done to shake it."""
+
+from collections import Counter
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+Occasion = Literal["sudden", "planned", "start"]
+"""A sudden loss, a planned event, or the start of the system, which has no "before" to be a control."""
+
+
+class Frozen(BaseModel):
+    """Data that people may edit on disk, so an unknown field is a mistake, and that code may not."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Budget(Frozen):
+    """The loss that one trial may show. A limit that is left out is not applied."""
+
+    outage: float | None = Field(default=None, ge=0)
+    lost_seconds: float | None = Field(default=None, ge=0)
+    min_requests: int = Field(default=3, ge=0)
+    """This many failures are always allowed, whatever the rate."""
+
+
+class SteadyState(Frozen):
+    name: str
+    probe: dict[str, JsonValue]
+    """How to take a sample. Only the subject reads it."""
+    rate: float = Field(gt=0, le=1000)
+    """Samples a second."""
+    at_least: float | None = None
+    """For a gauge: a sample below this has failed."""
+    sudden: Budget = Budget()
+    planned: Budget = Budget()
+
+    def budget(self, occasion: Occasion) -> Budget:
+        return {"sudden": self.sudden, "planned": self.planned, "start": Budget()}[occasion]
+
+
+class Fault(Frozen):
+    kind: str
+    target: str
+    params: dict[str, JsonValue] = {}
+
+
+class Scenario(Frozen):
+    name: str
+    fault: Fault
+    occasion: Occasion
+    steady_states: tuple[str, ...] = Field(min_length=1)
+    deadline: float = Field(gt=0, le=86_400)
+    """Seconds from the fault by which the system must be whole again."""
+
+
+class Plan(Frozen):
+    format: Literal[1] = 1
+    seed: int = 0
+    steady_states: tuple[SteadyState, ...]
+    scenarios: tuple[Scenario, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _names_resolve(self) -> Self:
+        states = [state.name for state in self.steady_states]
+        for names in (states, [scenario.name for scenario in self.scenarios]):
+            for name, count in Counter(names).items():
+                if count > 1:
+                    raise ValueError(f"the name {name!r} is used {count} times")
+        for scenario in self.scenarios:
+            for name in sorted(set(scenario.steady_states) - set(states)):
+                raise ValueError(f"scenario {scenario.name!r} names an unknown steady state, {name!r}")
+        return self
+
+    def scenario(self, name: str) -> Scenario:
+        return {scenario.name: scenario for scenario in self.scenarios}[name]
+
+    def states_of(self, scenario: Scenario) -> list[SteadyState]:
+        return [state for state in self.steady_states if state.name in scenario.steady_states]

@@ -1,0 +1,41 @@
+"""Measures of a run of samples, and the size of a proof."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from seatrial.core.history import Sample
+
+SMALLEST_PROOF = 3
+FALSE_PROOF_CHANCE = 0.05
+
+
+def failure_runs(samples: Sequence[Sample]) -> list[list[Sample]]:
+    return [list(run) for ok, run in groupby(samples, key=lambda sample: sample.ok) if not ok]
+
+
+def longest_outage(samples: Sequence[Sample], rate: float) -> float:
+    """The longest stretch in which every request failed.
+
+    A stalled load generator stretches a run in time, and its catching up swells a run in number.
+    Neither is the system's doing, so the smaller reading counts.
+    """
+    runs = failure_runs(samples)
+    return max((min(len(run) / rate, run[-1].at - run[0].at + 1 / rate) for run in runs), default=0.0)
+
+
+def longest_silence(samples: Sequence[Sample], start: float, end: float) -> float:
+    """The longest stretch in which nothing was sent."""
+    return max(later - earlier for earlier, later in pairwise([start, *(s.at for s in samples), end]))
+
+
+def percentile(values: Sequence[float], share: float) -> float | None:
+    return sorted(values)[max(math.ceil(share * len(values)) - 1, 0)] if values else None
+
+
+def proof_size(broken: int, held: int) -> int:
+    """How many trials in a row the unrepaired system would pass less than 5% of the time."""
+    size = SMALLEST_PROOF
+    while broken and (held / (broken + held)) ** size >= FALSE_PROOF_CHANCE:
+        size += 1
+    return size

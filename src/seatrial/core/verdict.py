@@ -1,0 +1,36 @@
+"""A judged trial."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+Verdict = Literal["held", "broken", "inconclusive"]
+
+
+class Measure(BaseModel):
+    """One steady state, from the fault to the end of the trial."""
+
+    samples: int
+    failed: int
+    outage: float
+    lost_seconds: float
+    latency_p50: float | None = None
+    latency_p99: float | None = None
+
+
+class Judgement(BaseModel):
+    verdict: Verdict
+    landed: bool
+    reason: str
+    measures: dict[str, Measure] = {}
+    recovery_seconds: float | None = None
+
+
+class Trial(Judgement):
+    number: int
+    scenario: str
+    stage: Literal["experiment", "proof"]
+    alone: bool
+    variant: list[str] | None
+    repairs: list[str] = []
+    """The keys of the repairs to the scenario's own target."""

@@ -1,0 +1,69 @@
+"""Analysis: turn judged trials into findings, one for each target and cause."""
+
+from seatrial.core.decide import decide, proves
+from seatrial.core.errors import InputError
+from seatrial.core.finding import Cause, Finding
+from seatrial.core.judge import judge
+from seatrial.core.plan import Plan
+from seatrial.core.record import Record
+from seatrial.cycle.bench import Bench
+from seatrial.cycle.folder import RunFolder
+
+REJUDGED = Cause(
+    id="undiagnosed",
+    text="It breaks the plan as it stands now, but did not when the run was made.",
+    advice="Run the plan again to find the cause.",
+)
+
+
+def analyse(bench: Bench) -> None:
+    """Replaces what the survey suspected of the tried targets with what the trials showed."""
+    record = bench.record
+    shown: dict[tuple[str, str], Finding] = {}
+    for scenario in bench.plan.scenarios:
+        target = scenario.fault.target
+        for cause in bench.causes(record.before(scenario.name)):
+            shown.setdefault((target, cause.id), Finding.suspect(target, cause)).scenarios.append(
+                scenario.name
+            )
+    tried = {
+        bench.plan.scenario(t.scenario).fault.target for t in record.trials if t.verdict != "inconclusive"
+    }
+    record.findings = [*shown.values(), *(f for f in record.findings if f.subject not in tried)]
+    conclude(record, bench.plan)
+
+
+def conclude(record: Record, plan: Plan) -> None:
+    """Derives every decision and status from the verdicts, so that none can claim more than they do."""
+    record.decisions = {s.name: decide(record.before(s.name), passes=record.passes) for s in plan.scenarios}
+
+    def proven(name: str) -> bool:
+        return name in record.proof_sizes and proves(record.after(name), record.proof_sizes[name])
+
+    for finding in record.findings:
+        if not any(record.decisions[name] == "finding" for name in finding.scenarios):
+            finding.status = "suspected"
+        else:
+            finding.status = "fixed" if all(map(proven, finding.scenarios)) else "open"
+
+
+def rejudge(record: Record, plan: Plan, folder: RunFolder) -> None:
+    """Judges a saved run's histories again, by the plan as it now stands."""
+    for name in sorted(set(record.decisions) - {scenario.name for scenario in plan.scenarios}):
+        raise InputError(f"{folder.plan_file}: the run has a scenario {name!r}, which the plan now lacks")
+    before = [trial.verdict for trial in record.trials]
+    record.trials = [t.model_copy(update=dict(judge(folder.history(t.number), plan))) for t in record.trials]
+    changed = sum(old != trial.verdict for old, trial in zip(before, record.trials, strict=True))
+    if changed:
+        record.notes.append(f"Judged again: {changed} verdicts differ from those in result.json.")
+
+    def broke(name: str) -> bool:
+        return any(trial.verdict == "broken" for trial in record.before(name))
+
+    record.findings = [f for f in record.findings if not f.scenarios or any(map(broke, f.scenarios))]
+    explained = {name for finding in record.findings for name in finding.scenarios}
+    for scenario in plan.scenarios:
+        if broke(scenario.name) and scenario.name not in explained:
+            record.findings.append(Finding.suspect(scenario.fault.target, REJUDGED))
+            record.findings[-1].scenarios = [scenario.name]
+    conclude(record, plan)

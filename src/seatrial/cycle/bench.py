@@ -1,0 +1,88 @@
+"""Runs single trials for the phases: stages, records, judges and saves each one."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from seatrial.core.finding import Cause, Repair, variant_of
+from seatrial.core.history import History
+from seatrial.core.judge import judge
+from seatrial.core.plan import Plan, Scenario
+from seatrial.core.record import Record
+from seatrial.core.verdict import Trial
+from seatrial.cycle.folder import RunFolder
+from seatrial.cycle.protocols import Observer, Planner, Subject
+from seatrial.cycle.turns import Turns
+
+
+@dataclass
+class Bench:
+    subject: Subject[Any]
+    planner: Planner[Any]
+    plan: Plan
+    record: Record
+    folder: RunFolder
+    observer: Observer
+    turns: Turns
+    _adopted: dict[str, list[Repair]] = field(default_factory=dict)
+    _attempts: Counter[str] = field(default_factory=Counter)
+    _causes: dict[int, list[Cause]] = field(default_factory=dict)
+
+    @property
+    def patch(self) -> list[Repair]:
+        """Every repair that the system carries now."""
+        return [repair for target in sorted(self._adopted) for repair in self._adopted[target]]
+
+    def repairs(self, target: str) -> list[Repair]:
+        return self._adopted.get(target, [])
+
+    async def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
+        await self.subject.adopt(target, repairs)
+        self._adopted[target] = list(repairs)
+
+    def causes(self, trials: Sequence[Trial]) -> list[Cause]:
+        """The causes of the broken ones among the trials, each once."""
+        found = (cause for trial in trials for cause in self._causes.get(trial.number, []))
+        return list({cause.id: cause for cause in found}.values())
+
+    async def trial(
+        self,
+        scenario: Scenario,
+        stage: Literal["experiment", "proof"],
+        *,
+        alone: bool,
+        on_start: Callable[[], object] = lambda: None,
+    ) -> Trial:
+        attempt = self.plan.seed + self._attempts[scenario.name]
+        self._attempts[scenario.name] += 1
+        async with (
+            self.subject.stage(self.plan, scenario, attempt) as place,
+            self.turns.take(alone=alone) as turn,
+        ):
+            on_start()
+            self.observer.began(scenario.name)
+            history = await place.run(lambda so_far: judge(so_far, self.plan).verdict == "broken")
+        history.overlapped = turn.overlapped
+        return self._keep(scenario, stage, history)
+
+    def _keep(self, scenario: Scenario, stage: Literal["experiment", "proof"], history: History) -> Trial:
+        number = len(self.record.trials) + 1
+        self.folder.save_history(number, history)
+        repairs = self.repairs(scenario.fault.target)
+        trial = Trial(
+            **dict(judge(history, self.plan)),
+            number=number,
+            scenario=scenario.name,
+            stage=stage,
+            alone=not history.overlapped,
+            variant=history.variant,
+            repairs=variant_of(repairs),
+        )
+        if trial.verdict == "broken":
+            self._causes[number] = self.planner.diagnose(scenario, history, repairs)
+        self.record.trials.append(trial)
+        self.record.substitutions = self.subject.substitutions()
+        self.folder.save_record(self.record)
+        self.observer.judged(trial)
+        return trial

@@ -1,0 +1,63 @@
+"""The run folder. Every write is atomic, so an interrupted run leaves whole files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from seatrial.core.documents import parse
+from seatrial.core.errors import InputError
+from seatrial.core.history import History
+from seatrial.core.plan import Plan
+from seatrial.core.record import Record
+
+MARKER = ".seatrial-run"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.plan_file = path / "plan.yaml"
+
+    def create(self) -> None:
+        try:
+            (self.path / "histories").mkdir(parents=True, exist_ok=True)
+            # Tells a later survey of the folder above that these are not the user's manifests.
+            (self.path / MARKER).touch()
+        except OSError as error:
+            raise InputError(f"cannot write the run folder {self.path}: {error.strerror}") from None
+
+    def write(self, name: str, text: str) -> None:
+        draft = self.path / f"{name}.part"
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(self.path / name)
+
+    def save_record(self, record: Record) -> None:
+        self.write("result.json", record.model_dump_json(indent=2) + "\n")
+
+    def save_plan(self, plan: Plan) -> None:
+        data = plan.model_dump(mode="json", exclude_none=True)
+        self.write(self.plan_file.name, yaml.safe_dump(data, sort_keys=False, allow_unicode=True))
+
+    def save_history(self, number: int, history: History) -> None:
+        self.write(_history_name(number), history.model_dump_json() + "\n")
+
+    def record(self) -> Record:
+        return parse(Record, self._read("result.json"), str(self.path / "result.json"))
+
+    def history(self, number: int) -> History:
+        name = _history_name(number)
+        return parse(History, self._read(name), str(self.path / name))
+
+    def _read(self, name: str) -> Any:
+        try:
+            return json.loads((self.path / name).read_bytes())
+        except OSError as error:
+            raise InputError(f"{self.path / name}: {error.strerror}; is this a run folder?") from None
+        except ValueError as error:
+            raise InputError(f"{self.path / name}: not JSON: {error}") from None
+
+
+def _history_name(number: int) -> str:
+    return f"histories/{number:04}.json"

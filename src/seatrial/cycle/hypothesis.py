@@ -1,0 +1,28 @@
+"""Hypothesis: deploy, measure, and freeze the plan before the first fault."""
+
+from collections.abc import Collection
+from typing import TypeVar
+
+from seatrial.core.errors import InputError
+from seatrial.core.plan import Plan
+from seatrial.cycle.protocols import Planner, Subject
+
+B = TypeVar("B")
+
+
+async def propose(subject: Subject[B], planner: Planner[B], targets: Collection[str], seed: int) -> Plan:
+    await subject.deploy(targets)
+    plan = planner.plan(await subject.baseline(), seed)
+    subject.check(plan)
+    return plan
+
+
+async def repeat(subject: Subject[B], plan: Plan, targets: Collection[str] | None) -> Plan:
+    """Readies a saved plan, narrowed to `targets` if there are any. Its thresholds stand as saved."""
+    scenarios = tuple(s for s in plan.scenarios if targets is None or s.fault.target in targets)
+    if not scenarios:
+        raise InputError("--only leaves none of the plan's scenarios")
+    plan = plan.model_copy(update={"scenarios": scenarios})
+    subject.check(plan)
+    await subject.deploy({scenario.fault.target for scenario in scenarios})
+    return plan

@@ -1,0 +1,73 @@
+"""All that the cycle knows of subjects, planners and whoever is watching."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from seatrial.core.finding import Cause, Repair
+from seatrial.core.history import History
+from seatrial.core.plan import Plan, Scenario
+from seatrial.core.record import Substitution, Survey
+from seatrial.core.verdict import Trial
+
+Measured = TypeVar("Measured", covariant=True)
+Given = TypeVar("Given", contravariant=True)
+
+IsBroken = Callable[[History], bool]
+
+
+class Stage(Protocol):
+    """A healthy copy of the system, reserved for one trial."""
+
+    async def run(self, is_broken: IsBroken) -> History:
+        """Takes a control, injects, undoes, and waits for recovery. May end once `is_broken` says so.
+
+        A failure of the trial itself goes into the history's `problems`; it is not raised.
+        """
+
+
+class Subject(Protocol[Measured]):
+    def survey(self) -> Survey: ...
+
+    def check(self, plan: Plan) -> None:
+        """Raises InputError if the plan asks for what the subject cannot or may not do."""
+
+    async def deploy(self, targets: Collection[str]) -> None:
+        """Starts a copy of the system, and returns when the targets can be tried."""
+
+    async def baseline(self) -> Measured: ...
+
+    def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AbstractAsyncContextManager[Stage]:
+        """Waits for a place where no other trial can disturb this one. Victims rotate with `attempt`."""
+
+    async def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
+        """From now on the target carries exactly these repairs."""
+
+    def deliver(self, repairs: Sequence[Repair], folder: Path) -> None:
+        """Writes `fixes.patch` and `fixed/`."""
+
+    def substitutions(self) -> list[Substitution]: ...
+
+    def notes(self) -> list[str]:
+        """How the tried system differs from the real one."""
+
+
+class Planner(Protocol[Given]):
+    def plan(self, baseline: Given, seed: int) -> Plan: ...
+
+    def diagnose(self, scenario: Scenario, history: History, repairs: Sequence[Repair]) -> list[Cause]:
+        """At least one cause for a broken trial of a target that carried `repairs`."""
+
+    def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:
+        """The cheapest safe set to try after `repairs` left `causes` standing, or None if there is none."""
+
+
+class Observer(Protocol):
+    def phase(self, name: str) -> None: ...
+
+    def say(self, text: str) -> None: ...
+
+    def began(self, scenario: str) -> None: ...
+
+    def judged(self, trial: Trial) -> None: ...

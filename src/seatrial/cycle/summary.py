@@ -1,0 +1,23 @@
+"""Summary: close the record and hand over the patch, however the run ended."""
+
+from typing import Any
+
+from seatrial.core.plan import Plan
+from seatrial.core.record import Record
+from seatrial.cycle.analysis import conclude
+from seatrial.cycle.folder import RunFolder
+from seatrial.cycle.protocols import Subject
+
+
+def summarise(subject: Subject[Any], record: Record, plan: Plan | None, folder: RunFolder) -> None:
+    record.substitutions = subject.substitutions()
+    record.notes += subject.notes()
+    if plan is not None:
+        conclude(record, plan)
+    if record.command == "run" and record.state != "done":
+        for finding in record.findings:
+            if finding.status == "open" and not finding.why_open:
+                finding.why_open = "the run ended before a repair was proven"
+    folder.save_record(record)
+    if record.command == "run" and plan is not None:
+        subject.deliver(record.repairs, folder.path)
