@@ -1,0 +1,1 @@
+"""The webhook that gives every container an image that the lab has."""

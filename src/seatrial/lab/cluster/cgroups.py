@@ -1,0 +1,117 @@
+"""The lab's cgroups, v1 and v2: one folder per hierarchy, with a child for the hub and for each node."""
+
+import os
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from seatrial.core.errors import SeatrialError
+
+_NEEDED = ("cpu", "cpuset", "memory", "pids")
+_LIMITS = ("memory.max", "memory.high", "pids.max", "cpu.max")
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    controllers: str
+    """As /proc/self/cgroup names them: empty for v2."""
+    mount: Path
+    own: Path
+
+
+def hierarchies() -> list[Hierarchy]:
+    return read(Path("/proc/self/cgroup").read_text(), Path("/proc/self/mountinfo").read_text())
+
+
+def read(membership: str, mountinfo: str) -> list[Hierarchy]:
+    """The hierarchies that hold the controllers. Beside v1, a v2 mount has none that matter."""
+    found: dict[str, Hierarchy] = {}
+    for line in mountinfo.splitlines():
+        fields = line.split()
+        root, mount, kind, options = fields[3], Path(fields[4]), fields[-3], set(fields[-1].split(","))
+        for entry in membership.splitlines():
+            _, controllers, path = entry.split(":", 2)
+            v1 = kind == "cgroup" and set(controllers.split(",")) <= options
+            if (v1 or (kind == "cgroup2" and not controllers)) and Path(path).is_relative_to(root):
+                found.setdefault(
+                    controllers, Hierarchy(controllers, mount, mount / os.path.relpath(path, root))
+                )
+    if "memory" in ",".join(found).split(","):
+        return [hierarchy for hierarchy in found.values() if hierarchy.controllers]
+    return [found[""]] if "" in found else []
+
+
+def parent(hierarchy: Hierarchy) -> Path:
+    """Where the lab's folder goes.
+
+    On v1 that is the caller's cgroup. On v2 a cgroup that holds processes cannot hand controllers down,
+    so it is the nearest one above that does so already. No existing cgroup is changed.
+    """
+    if hierarchy.controllers:
+        return hierarchy.own
+    for folder in (hierarchy.own, *hierarchy.own.parents):
+        if not folder.is_relative_to(hierarchy.mount):
+            break
+        if set(_NEEDED) <= set((folder / "cgroup.subtree_control").read_text().split()):
+            return folder
+    raise SeatrialError(
+        f"no cgroup above this process hands down the controllers {', '.join(_NEEDED)}; "
+        "put `systemd-run --scope -p Delegate=yes` before the command"
+    )
+
+
+def create(hierarchy: Hierarchy, folder: Path, children: Iterable[str]) -> None:
+    _make(folder, hierarchy)
+    if not hierarchy.controllers:
+        _inherit_limits(hierarchy.own, folder)
+        hand_down(folder)
+    for name in children:
+        _make(folder / name, hierarchy)
+
+
+def _make(folder: Path, hierarchy: Hierarchy) -> None:
+    folder.mkdir(exist_ok=True)
+    if "cpuset" in hierarchy.controllers.split(","):  # a v1 cpuset admits no process until it has both
+        for name in ("cpuset.cpus", "cpuset.mems"):
+            (folder / name).write_text((folder.parent / name).read_text())
+
+
+def _inherit_limits(own: Path, folder: Path) -> None:
+    """Gives the lab the tightest limits of the caller's cgroups that it does not sit under."""
+    skipped = [level for level in (own, *own.parents) if not folder.is_relative_to(level)]
+    for name in _LIMITS:
+        values = [(level / name).read_text() for level in skipped if (level / name).exists()]
+        if limits := [value for value in values if not value.startswith("max")]:
+            (folder / name).write_text(min(limits, key=_amount))
+
+
+def _amount(limit: str) -> float:
+    quota, _, period = limit.strip().partition(" ")
+    return int(quota) / int(period or 1)
+
+
+def hand_down(folder: Path) -> None:
+    available = (folder / "cgroup.controllers").read_text().split()
+    (folder / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in available))
+
+
+def join(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        (folder / "cgroup.procs").write_text("0")
+
+
+def remove(folders: Iterable[Path], patience: float = 20.0) -> None:
+    """Removes the folders and all below them. One stays busy until its last process has ended."""
+    deadline = time.monotonic() + patience
+    for folder in folders:
+        while folder.exists():
+            try:
+                for path, _, _ in os.walk(folder, topdown=False):
+                    Path(path).rmdir()
+            except OSError as error:
+                if time.monotonic() > deadline:
+                    raise SeatrialError(
+                        f"Cannot remove the lab's cgroup {folder}: {error.strerror}."
+                    ) from None
+                time.sleep(0.05)

@@ -1,0 +1,147 @@
+"""Runs in place of a program whose image the lab does not have.
+
+    standin.py [listen=PORT]... [call=SERVICE,HOST,PORT]... [serves=SERVICE]...
+
+Dozens start at once under small CPU limits, so it imports as little as it can.
+"""
+
+import _thread
+import os
+import signal
+import socket
+import sys
+import time
+
+START_SECONDS = 1.0
+CONNECT_SECONDS = 0.5
+CHAIN_SECONDS = 2.0
+ASK_AGAIN_SECONDS = 30.0
+SIGNATURE = b"Server: seatrial-stand-in"
+CHAIN = b"/.seatrial?covered="
+
+
+class Callee:
+    """A Service to call. A stand-in behind it is asked to call its own; a real program is only dialled."""
+
+    def __init__(self, spec: str) -> None:
+        name, host, port = spec.split(",")
+        self.name = name.encode()
+        self.address = (host.encode(), int(port))
+        self.is_stand_in = False
+        self.ask_after = 0.0
+
+    def answers(self, covered: set[bytes]) -> bool:
+        with socket.socket() as connection:
+            connection.settimeout(CONNECT_SECONDS)
+            try:
+                connection.connect(self.address)
+            except OSError:
+                return False
+            if time.monotonic() < self.ask_after:
+                return True
+            try:
+                connection.settimeout(CHAIN_SECONDS if self.is_stand_in else CONNECT_SECONDS)
+                # No Host header: Redis takes one for an attack.
+                connection.sendall(b"GET %s%s HTTP/1.0\r\n\r\n" % (CHAIN, b",".join(covered)))
+                reply = connection.recv(1024)
+            except OSError:
+                reply = b""
+        if SIGNATURE in reply:
+            self.is_stand_in = True
+            return reply.startswith(b"HTTP/1.1 200")
+        if self.is_stand_in and not reply:
+            return False
+        # Silence may also be a stand-in that was busy, so the question is put again later.
+        self.is_stand_in = False
+        self.ask_after = time.monotonic() + ASK_AGAIN_SECONDS
+        return True
+
+
+class StandIn:
+    def __init__(self, callees: list[Callee], serves: set[bytes]) -> None:
+        self.callees = callees
+        self.serves = serves
+
+    def failed_callee(self, target: bytes) -> bytes | None:
+        # A chained request names the Services that others call already. That ends cycles, and keeps
+        # a dense graph from being walked along every path.
+        covered = set(target[len(CHAIN) :].split(b",")) if target.startswith(CHAIN) else set()
+        due = [callee for callee in self.callees if callee.name not in covered]
+        covered |= self.serves | {callee.name for callee in due}
+        return next((callee.name for callee in due if not callee.answers(covered)), None)
+
+    def converse(self, connection: socket.socket) -> None:
+        with connection, connection.makefile("rb") as stream:
+            try:
+                while len(request := stream.readline(65536).split()) == 3 and request[2][:5] == b"HTTP/":
+                    headers = {}
+                    while line := stream.readline(65536).strip():
+                        name, _, value = line.lower().partition(b":")
+                        headers[name] = value.strip()
+                    left = int(headers.get(b"content-length", 0))
+                    while left > 0 and (part := stream.read(min(left, 65536))):
+                        left -= len(part)
+                    if b"transfer-encoding" in headers:
+                        while size := int(stream.readline(1024).partition(b";")[0], 16):
+                            stream.read(size + 2)
+                        stream.readline(1024)
+                    last = request[2] != b"HTTP/1.1" or headers.get(b"connection") == b"close"
+                    probe = headers.get(b"user-agent", b"").startswith(b"kube-probe")
+                    failed = None if probe else self.failed_callee(request[1])
+                    connection.sendall(response(failed, last=last, head=request[0] == b"HEAD"))
+                    if last:
+                        return
+            except (OSError, ValueError):
+                return
+
+    def accept(self, listener: socket.socket) -> None:
+        while True:
+            try:
+                _thread.start_new_thread(self.converse, (listener.accept()[0],))
+            except (OSError, RuntimeError):  # out of descriptors or threads, for now
+                time.sleep(0.05)
+
+
+def response(failed: bytes | None, *, last: bool, head: bool) -> bytes:
+    body = b"%s did not answer\n" % failed if failed else b"ok\n"
+    lines = [
+        b"HTTP/1.1 503 Service Unavailable" if failed else b"HTTP/1.1 200 OK",
+        SIGNATURE,
+        b"Content-Type: text/plain",
+        b"Content-Length: %d" % len(body),
+        b"Connection: close" if last else b"Connection: keep-alive",
+        b"",
+        b"" if head else body,
+    ]
+    return b"\r\n".join(lines)
+
+
+def age() -> float:
+    """Seconds since this process started, the interpreter's own start-up included."""
+    stat = os.read(os.open("/proc/self/stat", os.O_RDONLY), 4096)
+    ticks = int(stat.rpartition(b")")[2].split()[19])
+    return time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    given: dict[str, list[str]] = {"listen": [], "call": [], "serves": []}
+    for argument in sys.argv[1:]:
+        key, _, value = argument.partition("=")
+        given[key].append(value)
+    stand_in = StandIn([Callee(spec) for spec in given["call"]], {name.encode() for name in given["serves"]})
+    time.sleep(max(0.0, START_SECONDS - age()))
+    for port in given["listen"]:
+        try:
+            listener = socket.create_server(("", int(port)), backlog=1024)
+        except OSError as error:
+            print(f"stand-in: cannot listen on {port}: {error.strerror}", flush=True)
+        else:
+            _thread.start_new_thread(stand_in.accept, (listener,))
+    print("stand-in:", *sys.argv[1:], flush=True)
+    while True:
+        signal.pause()
+
+
+if __name__ == "__main__":
+    main()

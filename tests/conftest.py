@@ -1,0 +1,60 @@
+"""What every test may use: the lab, shared by the whole run, and a repeatable Hypothesis."""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterator
+
+import pytest
+from hypothesis import settings
+
+from seatrial.lab import control
+
+settings.register_profile("repeatable", derandomize=True, deadline=None)
+settings.load_profile("repeatable")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if "lab_can_run" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.lab)
+
+
+@pytest.fixture(scope="session")
+def lab_can_run() -> None:
+    if reason := control.why_unavailable():
+        if os.environ.get("CI"):
+            pytest.fail(f"In CI the lab's tests must run, but {reason}.", pytrace=False)
+        pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def lab(lab_can_run: None, tmp_path_factory: pytest.TempPathFactory) -> Iterator[control.Access]:
+    """A lab of this run's own, or the one in SEATRIAL_LAB_DIR if that is set."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not os.environ.get("SEATRIAL_LAB_DIR"):
+            patch.setenv("SEATRIAL_LAB_DIR", str(tmp_path_factory.mktemp("lab") / "state"))
+        patch.setenv("SEATRIAL_LAB_PULL", "0")
+        with control.borrowed(images=(), archives=(), pull=False) as access:
+            yield access
+
+
+@pytest.fixture(scope="session")
+def kubectl(lab: control.Access, tmp_path_factory: pytest.TempPathFactory) -> Callable[..., str]:
+    """Runs kubectl against the lab and returns its output: `kubectl("apply", "-f-", stdin=text)`.
+
+    A failure raises AssertionError with kubectl's message, unless `check=False`.
+    """
+    from seatrial.lab.supply import programs
+
+    program = programs.binaries() / "kubectl"
+    command = [program, f"--kubeconfig={lab.kubeconfig}", f"--cache-dir={tmp_path_factory.mktemp('kubectl')}"]
+
+    def run(*arguments: str, stdin: str = "", check: bool = True) -> str:
+        done = subprocess.run(
+            [*command, *arguments], input=stdin, capture_output=True, text=True, timeout=600
+        )
+        assert not (check and done.returncode), f"kubectl {' '.join(arguments)}: {done.stderr}"
+        return done.stdout
+
+    return run
