@@ -54,6 +54,8 @@ EDITS = {
     "edit at both": ("a: &x 1\nb: *x\n", "a: &x 2\nb: *x\n"),
     "remove an anchor": ("a: &x 1\nb: *x\n", "b: 1\n"),
     "override a merge": ("a: &x {k: 1}\nb:\n  <<: *x\n", "a: &x {k: 1}\nb:\n  <<: *x\n  k: 2\n"),
+    "beside an overridden key": ("b:\n  k: 0\n  <<: {k: 1}\n", "b:\n  k: 0\n  <<: {k: 1}\nc: 1\n"),
+    "set an overridden key": ("b:\n  k: 0\n  <<: {k: 1}\n", "b:\n  <<: {k: 1}\n  k: 2\n"),
     "edit a merged anchor": ("a: &x {k: 1}\nb:\n  <<: *x\n", "a: &x {k: 2}\nb:\n  <<: *x\n  k: 1\n"),
     "remove a merged key": (
         "a: &x {k: 1, l: 2}\nb:\n  <<: *x\n  m: 3\n",

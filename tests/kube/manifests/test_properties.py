@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import yaml
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from seatrial.kube.manifests.edit import rewrite
@@ -62,6 +62,7 @@ def yaml_texts(draw, body):
         width=draw(st.sampled_from([20, 200])),
         default_flow_style=draw(st.sampled_from([False, False, None, True])),
     )
+    assume(reads_as(text, body))  # PyYAML can garble a quoted string that it folds at a narrow width
     lines = text.splitlines()
     for index in draw(st.sets(st.integers(0, len(lines) - 1), max_size=4)):
         trial = [

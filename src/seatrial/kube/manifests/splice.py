@@ -56,9 +56,10 @@ class _Splicer:
         written: dict[str, int] = {}
         inherited: dict[str, Any] = {}
         merges = []
+        overridden = _overridden(pairs)
         for index, (key, value) in enumerate(pairs):
             if not key.is_merge:
-                if key.value in new:
+                if key.value in new and key.value not in overridden:
                     written[key.value] = index
                     self.becomes[key] = key.value
                     self.visit(value, new[key.value], node, key.start)
@@ -74,8 +75,10 @@ class _Splicer:
             if name in written:
                 after = written[name]
             elif not same(inherited.get(name, _GONE), wanted):
-                # Parsers disagree about an override that stands above its merge key.
+                # An override counts only below the merge key.
                 added.setdefault(max(after, *merges) if name in inherited else after, {})[name] = wanted
+            elif name in overridden:
+                written[name] = overridden[name]  # it has no effect, before or after: leave it be
         spans = [(key.start, value.end) for key, value in pairs]
         self.rearrange(node, Entries(spans, sorted([*written.values(), *merges]), added))
         return True
@@ -162,6 +165,17 @@ class _Splicer:
             self.splices.append(Splice(colon, end, text + (comment[0] if comment else "")))
         if is_collection(new):
             self.splices.append(Splice(end, end, style.below(new, column)))
+
+
+def _overridden(pairs: list[tuple[Node, Node]]) -> dict[str, int]:
+    """The keys that a merge key further down overrides, with their indexes."""
+    return {
+        key.value: index
+        for at, (merge, value) in enumerate(pairs)
+        if merge.is_merge
+        for index, (key, _) in enumerate(pairs[:at])
+        if key.value in merged(value.value)
+    }
 
 
 def _align(old: list[Any], new: list[Any]) -> dict[int, int]:

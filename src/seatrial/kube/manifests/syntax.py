@@ -182,7 +182,8 @@ class _Builder:
                 raise self.source.error(key.start, TEMPLATE if templated else "a key must be plain text")
             if key.is_merge:
                 try:
-                    result = result | {k: v for k, v in merged(value.value).items() if k not in seen}
+                    # Against the YAML specification, kubectl lets a merge override the keys above it.
+                    result |= merged(value.value)
                 except TypeError:
                     raise self.source.error(key.start, "<< takes a mapping or a list of mappings") from None
                 continue
