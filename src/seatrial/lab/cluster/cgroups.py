@@ -70,6 +70,13 @@ def create(hierarchy: Hierarchy, folder: Path, children: Iterable[str]) -> None:
         _make(folder / name, hierarchy)
 
 
+def favour(folder: Path) -> None:
+    """Gives a child four times the usual claim on the CPU, against its siblings only."""
+    for name, weight in (("cpu.shares", "4096"), ("cpu.weight", "400")):
+        if (folder / name).exists():
+            (folder / name).write_text(weight)
+
+
 def _make(folder: Path, hierarchy: Hierarchy) -> None:
     folder.mkdir(exist_ok=True)
     if "cpuset" in hierarchy.controllers.split(","):  # a v1 cpuset admits no process until it has both

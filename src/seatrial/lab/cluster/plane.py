@@ -74,10 +74,10 @@ _RBAC = "/apis/rbac.authorization.k8s.io/v1"
 _DNS_PORTS = [{"name": "dns", "port": 53, "protocol": "UDP"}, {"name": "dns-tcp", "port": 53}]
 
 
-def _binding(user: str, role: str) -> tuple[str, dict[str, Any]]:
+def _binding(user: str, role: str, kind: str = "User") -> tuple[str, dict[str, Any]]:
     return f"{_RBAC}/clusterrolebindings", {
         "metadata": {"name": f"lab:{user}"},
-        "subjects": [{"kind": "User", "name": user}],
+        "subjects": [{"kind": kind, "name": user}],
         "roleRef": {"kind": "ClusterRole", "name": role},
     }
 
@@ -111,6 +111,14 @@ def objects(ca: bytes) -> list[tuple[str, dict[str, Any]]]:
         "resources": ["namespaces", "services", "endpoints", "endpointslices"],
         "verbs": ["list", "watch"],
     }
+    # A kubelet may hear of its pod before the Node authoriser does. It is then refused this public file,
+    # and backs off, which adds seconds to some pod starts and so blurs what a trial measures.
+    reads_ca = {
+        "apiGroups": [""],
+        "resources": ["configmaps"],
+        "resourceNames": ["kube-root-ca.crt"],
+        "verbs": ["get", "list", "watch"],
+    }
     service = {
         "metadata": {"name": "kube-dns", "labels": {"k8s-app": "kube-dns"}},
         "spec": {"clusterIP": network.DNS_SERVICE, "ports": _DNS_PORTS},
@@ -126,6 +134,8 @@ def objects(ca: bytes) -> list[tuple[str, dict[str, Any]]]:
         _binding("kube-apiserver", "system:kubelet-api-admin"),
         (f"{_RBAC}/clusterroles", {"metadata": {"name": "system:coredns"}, "rules": [reads]}),
         _binding("system:coredns", "system:coredns"),
+        (f"{_RBAC}/clusterroles", {"metadata": {"name": "lab:read-ca"}, "rules": [reads_ca]}),
+        _binding("system:nodes", "lab:read-ca", "Group"),
         ("/api/v1/namespaces/kube-system/services", service),
         ("/apis/discovery.k8s.io/v1/namespaces/kube-system/endpointslices", endpoints),
         ("/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations", webhooks),
