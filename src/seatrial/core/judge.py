@@ -66,13 +66,22 @@ def judge(history: History, plan: Plan) -> Judgement:
     # The order matters: a loss means nothing without evidence, and a pass needs more than no loss.
     rulings: list[tuple[Verdict, Iterator[str]]] = [
         ("inconclusive", _missing_evidence(history, scenario, series)),
-        ("broken", _breaches(history, scenario, series, measures)),
+        ("broken", _breaches(history, scenario, series)),
         ("inconclusive", _doubts(history, series)),
         ("held", iter(["every steady state stayed within its budget"])),
     ]
     verdict, reason = next((verdict, reason) for verdict, reasons in rulings for reason in reasons)
     return Judgement(
         verdict=verdict, landed=history.landed, reason=reason, measures=measures, recovery_seconds=recovery
+    )
+
+
+def is_settled(history: History, plan: Plan) -> bool:
+    """Whether a trial under way can no longer hold, so that it may end."""
+    scenario = plan.scenario(history.scenario)
+    series = [_split(history, scenario, state) for state in plan.states_of(scenario)]
+    return any(_bad_controls(scenario, series)) or (
+        history.landed and any(_breaches(history, scenario, series))
     )
 
 
@@ -89,8 +98,7 @@ def _split(history: History, scenario: Scenario, state: SteadyState) -> _Series:
     )
 
 
-def _missing_evidence(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:
-    yield from history.problems
+def _bad_controls(scenario: Scenario, series: list[_Series]) -> Iterator[str]:
     for one in series:
         if scenario.occasion != "start" and not one.control:
             yield f"the probe of {one.state.name} gave no control samples"
@@ -101,6 +109,11 @@ def _missing_evidence(history: History, scenario: Scenario, series: list[_Series
                 f"the control was unhealthy: {one.control_failed} of {len(one.control)} samples "
                 f"of {one.state.name} failed before the fault"
             )
+
+
+def _missing_evidence(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:
+    yield from history.problems
+    yield from _bad_controls(scenario, series)
     if not history.landed:
         why = "".join(f": {event.text}" for event in history.happened("missed")[:1])
         yield f"the fault was not seen to land{why}"
@@ -118,11 +131,9 @@ def _missing_evidence(history: History, scenario: Scenario, series: list[_Series
                 yield f"{name} failed, though none of the overlapping faults was thought to reach it"
 
 
-def _breaches(
-    history: History, scenario: Scenario, series: list[_Series], measures: dict[str, Measure]
-) -> Iterator[str]:
+def _breaches(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:
     for one in series:
-        name, budget, measure = one.state.name, one.budget, measures[one.state.name]
+        name, budget, measure = one.state.name, one.budget, one.measure()
         if budget.outage is not None and measure.outage > budget.outage and one.failed > budget.min_requests:
             yield f"{name} was out for {measure.outage:.2f} s; the budget is {budget.outage:g} s"
         if one.too_many(one.failed - one.expected_failures):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from seatrial.core.finding import Cause, Repair, variant_of
 from seatrial.core.history import History
-from seatrial.core.judge import judge
+from seatrial.core.judge import is_settled, judge
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Record
 from seatrial.core.verdict import Trial
@@ -62,7 +62,7 @@ class Bench:
         ):
             on_start()
             self.observer.began(scenario.name)
-            history = await place.run(lambda so_far: judge(so_far, self.plan).verdict == "broken")
+            history = await place.run(lambda so_far: is_settled(so_far, self.plan))
         history.overlapped = turn.overlapped
         return self._keep(scenario, stage, history)
 

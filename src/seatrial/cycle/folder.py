@@ -1,6 +1,7 @@
 """The run folder. Every write is atomic, so an interrupted run leaves whole files."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,15 @@ from seatrial.core.plan import Plan
 from seatrial.core.record import Record
 
 MARKER = ".seatrial-run"
+
+
+class _Dumper(yaml.SafeDumper):
+    """Also quotes `y`, `n` and `1e3`, which are strings to PyYAML but not to the reader of plans."""
+
+
+_Dumper.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[yYnN]$|[-+.\d]"), list("yYnN-+.0123456789")
+)
 
 
 class RunFolder:
@@ -38,7 +48,7 @@ class RunFolder:
 
     def save_plan(self, plan: Plan) -> None:
         data = plan.model_dump(mode="json", exclude_none=True)
-        self.write(self.plan_file.name, yaml.safe_dump(data, sort_keys=False, allow_unicode=True))
+        self.write(self.plan_file.name, yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True))
 
     def save_history(self, number: int, history: History) -> None:
         self.write(_history_name(number), history.model_dump_json() + "\n")

@@ -8,27 +8,28 @@ from typing import Protocol, TypeVar
 from seatrial.core.finding import Cause, Repair
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
-from seatrial.core.record import Substitution, Survey
+from seatrial.core.record import Substitution
 from seatrial.core.verdict import Trial
 
 Measured = TypeVar("Measured", covariant=True)
 Given = TypeVar("Given", contravariant=True)
 
-IsBroken = Callable[[History], bool]
+IsSettled = Callable[[History], bool]
+"""Whether nothing that the trial may yet record can make it `held`."""
 
 
 class Stage(Protocol):
     """A healthy copy of the system, reserved for one trial."""
 
-    async def run(self, is_broken: IsBroken) -> History:
-        """Takes a control, injects, undoes, and waits for recovery. May end once `is_broken` says so.
+    async def run(self, is_settled: IsSettled) -> History:
+        """Takes a control, injects, undoes, and waits for recovery. May end once `is_settled` says so.
 
         A failure of the trial itself goes into the history's `problems`; it is not raised.
         """
 
 
 class Subject(Protocol[Measured]):
-    def survey(self) -> Survey: ...
+    """Its survey is taken before it is opened, and is the start of the record."""
 
     def check(self, plan: Plan) -> None:
         """Raises InputError if the plan asks for what the subject cannot or may not do."""

@@ -1,0 +1,65 @@
+"""`seatrial.yaml`, and the flags that override it."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from seatrial.core.documents import parse
+from seatrial.core.errors import InputError
+from seatrial.kube.manifests.read import load_yaml
+from seatrial.kube.settings import Settings
+
+_DURATION = re.compile(r"(?:(\d+(?:\.\d+)?)h)?(?:(\d+(?:\.\d+)?)m)?(?:(\d+(?:\.\d+)?)s?)?")
+
+
+class Config(Settings):
+    format: Literal[1] = 1
+    lab: bool = False
+    context: str | None = None
+    only: tuple[str, ...] = ()
+    seed: int = 0
+    max_time: float | None = Field(default=None, gt=0)
+    jobs: int = Field(default=16, ge=1)
+    trials: int = Field(default=1, ge=1)
+    pull: bool = True
+
+    @field_validator("only", "faults", mode="before")
+    @classmethod
+    def _split_commas(cls, value: Any) -> Any:
+        words = [value] if isinstance(value, str) else value
+        if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
+            return value
+        return [part.strip() for word in words for part in word.split(",") if part.strip()]
+
+    @field_validator("max_time", mode="before")
+    @classmethod
+    def _read_duration(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if not (value and (match := _DURATION.fullmatch(value))):
+            raise ValueError(f"{value!r} is not a duration such as 90, 90s, 10m or 1h30m")
+        return sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1), strict=True))
+
+
+def read_file(path: Path) -> Any:
+    try:
+        return load_yaml(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def load_config(source: Path, flags: dict[str, Any]) -> Config:
+    """A flag that was not given is None, and leaves the file's value standing."""
+    file = (source if source.is_dir() else source.parent) / "seatrial.yaml"
+    stored = parse(Config, read_file(file) or {}, str(file)) if file.exists() else Config()
+    given = {name: value for name, value in flags.items() if value is not None}
+    if "lab" in given or "context" in given:
+        given = {"lab": False, "context": None} | given
+    config = parse(Config, stored.model_dump() | given, "options")
+    if config.lab and config.context:
+        raise InputError("choose one of --lab and --context")
+    implied: dict[str, Any] = {"allow_egress": True, "allow_node_faults": True} if config.lab else {}
+    # More copies serve only to let trials overlap.
+    return config.model_copy(update=implied | {"copies": min(config.copies, config.jobs)})

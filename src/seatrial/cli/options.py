@@ -1,0 +1,69 @@
+"""Options that more than one command takes. None means "not given"."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Source = Annotated[Path, Argument(metavar="PATH", help="A folder of manifests, or one file.")]
+Json = Annotated[
+    bool, Option("--json", help="Print the result as JSON, and nothing else on standard output.")
+]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="The run folder. Default: a new one in seatrial-runs.")
+]
+Yes = Annotated[bool, Option("--yes", help="Answer yes to every question.")]
+
+_WHERE = "Where"
+Lab = Annotated[
+    bool | None, Option("--lab", help="Use the lab; start one if none is up.", rich_help_panel=_WHERE)
+]
+Context = Annotated[str | None, Option(metavar="NAME", help="Use this kube context.", rich_help_panel=_WHERE)]
+Kubeconfig = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Default: KUBECONFIG, or ~/.kube/config.", rich_help_panel=_WHERE),
+]
+AllowEgress = Annotated[
+    bool | None,
+    Option("--allow-egress", help="Go on even if NetworkPolicy is not enforced.", rich_help_panel=_WHERE),
+]
+AllowNodeFaults = Annotated[
+    bool | None,
+    Option("--allow-node-faults", help="Allow drains, which cordon a node.", rich_help_panel=_WHERE),
+]
+Load = Annotated[
+    list[Path] | None,
+    Option(metavar="ARCHIVE", help="Load an image archive into the lab. Repeatable.", rich_help_panel=_WHERE),
+]
+Pull = Annotated[
+    bool | None,
+    Option(
+        "--pull/--no-pull",
+        envvar="SEATRIAL_LAB_PULL",
+        help="Pull images into the lab where their registry answers. Default: yes.",
+        rich_help_panel=_WHERE,
+    ),
+]
+
+_WHAT = "What to try"
+Only = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Only this workload or Service. Repeatable.", rich_help_panel=_WHAT),
+]
+Faults = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Only these faults, or `all`. Repeatable.", rich_help_panel=_WHAT),
+]
+MaxTime = Annotated[
+    str | None, Option(metavar="TIME", help="Stop after 90s, 10m, ...", rich_help_panel=_WHAT)
+]
+Trials = Annotated[
+    int | None,
+    Option(metavar="N", help="Held trials that clear a scenario. Default: 1.", rich_help_panel=_WHAT),
+]
+Jobs = Annotated[
+    int | None, Option(metavar="N", help="Most trials at once. Default: 16.", rich_help_panel=_WHAT)
+]
+Seed = Annotated[
+    int | None, Option(metavar="N", help="Where the rotation of victims starts.", rich_help_panel=_WHAT)
+]

@@ -1,0 +1,26 @@
+"""`seatrial report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seatrial.cli import options as o
+
+
+def report(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")], as_json: o.Json = False
+) -> None:
+    """Judge a saved run again, by its plan.yaml, and render it. result.json stays as it is."""
+    from seatrial.cli import output
+    from seatrial.cli.config import read_file
+    from seatrial.core.documents import parse
+    from seatrial.core.plan import Plan
+    from seatrial.cycle.analysis import rejudge
+    from seatrial.cycle.folder import RunFolder
+
+    folder = RunFolder(run)
+    record = folder.record()
+    if record.trials:
+        rejudge(record, parse(Plan, read_file(folder.plan_file), str(folder.plan_file)), folder)
+    output.present(record, folder, as_json=as_json)

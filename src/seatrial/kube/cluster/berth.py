@@ -1,0 +1,112 @@
+"""Who may use which workloads of one copy, and their renewal between trials."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+from seatrial.core.errors import SeatrialError
+from seatrial.core.finding import Repair, variant_of
+from seatrial.core.tasks import stop
+from seatrial.kube.cluster.copy import Copy
+from seatrial.kube.cluster.waiting import until
+from seatrial.kube.repairs.catalogue import repaired
+
+
+class Berth:
+    """Two trials share a copy only if neither's probes can reach the other's victim.
+
+    A workload is in one of three states: free or read by trials, the victim of one trial, or being renewed.
+    """
+
+    def __init__(self, copy: Copy, start_timeout: float) -> None:
+        self.copy = copy
+        self._start_timeout = start_timeout
+        self._users: Counter[str] = Counter()
+        self._victims: set[str] = set()
+        self._renewals: dict[str, asyncio.Task[None]] = {}
+        self._stale: set[str] = set()
+        self._wanted: dict[str, Sequence[Repair]] = {}
+        self._carried: dict[str, Sequence[Repair]] = {}
+        self.disturbances: Counter[str] = Counter()
+        """Rises whenever a workload is about to be hit or renewed."""
+        self.start_seconds: dict[str, float] = {}
+
+    @property
+    def load(self) -> int:
+        return len(self._victims)
+
+    @property
+    def variant(self) -> list[str]:
+        return variant_of(repair for repairs in self._carried.values() for repair in repairs)
+
+    def renewing(self, subject: str) -> bool:
+        return subject in self._renewals and not self._renewals[subject].done()
+
+    def calm(self, subjects: Collection[str]) -> bool:
+        return not any(subject in self._victims or self.renewing(subject) for subject in subjects)
+
+    def admits(self, victims: Collection[str], reach: Collection[str]) -> bool:
+        return self.calm(reach) and not any(self._users[victim] for victim in victims)
+
+    @contextmanager
+    def reserve(self, victims: set[str], reach: set[str]) -> Iterator[None]:
+        self._victims |= victims
+        self._users.update(reach)
+        self.disturbances.update(victims)
+        try:
+            yield
+        finally:
+            self._victims -= victims
+            self._users.subtract(reach)
+
+    async def adopt(self, subject: str, repairs: Sequence[Repair]) -> None:
+        """Returns once the copy carries the repairs, which is before their pods are ready."""
+        if variant_of(repairs) != variant_of(self._wanted.get(subject, [])):
+            self._wanted[subject] = repairs
+            self.renew(subject)
+            await until(lambda: self._carried.get(subject) is repairs or not self.renewing(subject))
+
+    def renew(self, subject: str) -> None:
+        self._stale.add(subject)
+        self.disturbances[subject] += 1
+        if not self.renewing(subject):
+            self._renewals[subject] = asyncio.create_task(self._renew(subject))
+            # Most failures are asked for through `started`; those of a workload that no trial needs are not.
+            self._renewals[subject].add_done_callback(lambda task: task.cancelled() or task.exception())
+
+    async def started(self, subject: str) -> None:
+        """Waits for the last renewal, and raises what went wrong with it."""
+        await until(lambda: not self.renewing(subject))
+        self._renewals[subject].result()
+
+    async def close(self) -> None:
+        await stop(self._renewals.values())
+        await self.copy.close()
+
+    async def _renew(self, subject: str) -> None:
+        copy, system = self.copy, self.copy.system
+        original = system.workloads[subject]
+        # Pods start one by one in a StatefulSet, and may wait for what they call.
+        delays = sum(system.workloads[other].declared_delay for other in system.reach([subject]))
+        patience = (self._start_timeout + delays) * (
+            (original.replicas or 1) if original.kind == "StatefulSet" else 1
+        )
+
+        def decided() -> bool:
+            hopeless = any(pod.hopeless for pod in copy.pods.of(subject))
+            return subject in self._stale or copy.whole(subject) or hopeless
+
+        while subject in self._stale:
+            await until(lambda: not self._users[subject])
+            self._stale.remove(subject)
+            self._carried[subject] = self._wanted.get(subject, [])
+            began = time.monotonic()
+            await copy.rebuild(repaired(original, self._carried[subject]))
+            await until(decided, patience)
+            self.start_seconds[subject] = time.monotonic() - began
+            if subject not in self._stale and not copy.whole(subject):
+                why = await copy.trouble(subject)
+                if subject not in self._stale:
+                    raise SeatrialError(f"{original.manifest.where}: {subject} did not start: {why}")

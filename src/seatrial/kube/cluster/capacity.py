@@ -1,0 +1,39 @@
+"""How many copies the cluster has room for."""
+
+from seatrial.kube.cluster import marks
+from seatrial.kube.cluster.api import Api
+from seatrial.kube.cluster.pods import Pod
+from seatrial.kube.fields import Body, dig, items
+from seatrial.kube.quantities import quantity, requested
+
+GROWTH = 3
+"""A repair doubles a workload, and a rollout adds to that."""
+
+
+async def usable_nodes(api: Api) -> list[Body]:
+    def usable(node: Body) -> bool:
+        ready = any(
+            (c["type"], c["status"]) == ("Ready", "True") for c in items(node, "status", "conditions")
+        )
+        return ready and not any(t["effect"] != "PreferNoSchedule" for t in items(node, "spec", "taints"))
+
+    return [node for node in await api.every("/api/v1/nodes") if usable(node)]
+
+
+async def room_for_copies(api: Api, nodes: list[Body], first: list[Pod]) -> int:
+    """Measured on the first copy's pods as admitted, so injected sidecars and default requests count."""
+    names, ours = {node["metadata"]["name"] for node in nodes}, {pod.uid for pod in first}
+    everything = map(Pod, await api.every("/api/v1/pods"))
+    others = [pod for pod in everything if pod.node in names and pod.uid not in ours and not pod.ended]
+
+    def takes(pod: Pod, resource: str) -> float:
+        return 1 if resource == "pods" else requested(pod.body["spec"], resource)
+
+    fits = []
+    for resource in ("pods", "cpu", "memory"):
+        free = sum(quantity(dig(node, "status", "allocatable", resource)) for node in nodes)
+        free -= sum(takes(pod, resource) for pod in others)
+        one = sum(takes(pod, resource) * (1 if marks.HELPER in pod.labels else GROWTH) for pod in first)
+        if one:
+            fits.append(int(free / one))
+    return max(1, min(fits))

@@ -1,0 +1,162 @@
+"""One copy of the system: its namespaces, its probe pod, and the making and remaking of its workloads."""
+
+import asyncio
+from contextlib import suppress
+
+from seatrial.core.errors import InputError, SeatrialError
+from seatrial.kube.cluster import marks
+from seatrial.kube.cluster.api import Api, ApiError, collection, path_of
+from seatrial.kube.cluster.helper_pod import HelperPod, container
+from seatrial.kube.cluster.isolation import Isolation
+from seatrial.kube.cluster.namespaces import Namespaces
+from seatrial.kube.cluster.waiting import until
+from seatrial.kube.fields import Body, dig, items
+from seatrial.kube.manifests.read import Manifest
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+from seatrial.kube.workload import Workload
+
+REMOVAL_SECONDS = 120
+
+
+class Copy:
+    def __init__(self, api: Api, system: System, isolation: Isolation, settings: Settings) -> None:
+        self.api, self.system, self.isolation = api, system, isolation
+        self._space = Namespaces(api, isolation.namespaces, isolation.labels)
+        self.pods = self._space.pods
+        containers = [
+            container("k6", settings.images.k6, cpu="400m", memory="256Mi"),
+            container("python", settings.images.python, cpu="100m", memory="48Mi"),
+        ]
+        metadata = {"namespace": isolation.name, "labels": isolation.labels}
+        self.prober = HelperPod(api, self.pods, "probe", metadata, {"containers": containers})
+        self.hosts: dict[str, str] = {}
+        """Each Service's ClusterIP, which is steadier to probe than its name; the name if it has none."""
+        self.workloads: dict[str, Workload] = {}
+        self._objects: dict[str, list[Body]] = {}
+        self._claims: dict[str, Body] = {}
+        self._daemons: dict[str, int] = {}
+
+    async def open(self) -> None:
+        await self._space.open()
+
+    async def fence(self) -> None:
+        for namespace in self.isolation.namespaces:
+            await self.api.create(self.isolation.fence(namespace))
+
+    async def furnish(self) -> None:
+        """Makes everything but the workloads."""
+        services = {id(service.manifest): subject for subject, service in self.system.services.items()}
+        for manifest, body in self.isolation.supporting():
+            made = await self._put(manifest, body)
+            if manifest.kind == "PersistentVolumeClaim":
+                self._claims[path_of(body)] = body
+            if subject := services.get(id(manifest)):
+                address = made["spec"].get("clusterIP", "None")
+                name = f"{manifest.name}.{self.isolation.namespace(manifest)}.svc"
+                self.hosts[subject] = name if address == "None" else address
+
+    async def close(self) -> None:
+        await self.prober.close()
+        await self._space.close()
+
+    def path(self, subject: str) -> str:
+        return path_of(self._objects[subject][0])
+
+    def wanted(self, subject: str) -> int:
+        replicas = self.workloads[subject].replicas
+        return self._daemons.get(subject, 1) if replicas is None else replicas
+
+    def whole(self, subject: str) -> bool:
+        """All the pods that it should have are ready, and none is on its way in or out."""
+        pods = [pod for pod in self.pods.of(subject) if not pod.ended]
+        return len(pods) >= self.wanted(subject) and all(pod.ready for pod in pods)
+
+    async def make(self, workload: Workload) -> None:
+        self.workloads[workload.subject] = workload
+        self._objects[workload.subject] = self.isolation.workload(workload)
+        for body in self._objects[workload.subject]:
+            await self._put(workload.manifest, body)
+        if workload.kind == "DaemonSet":
+            await self._count_daemons(workload.subject)
+
+    async def rebuild(self, workload: Workload) -> None:
+        """Makes it anew, with none of its old pods and none of their data."""
+        if workload.subject in self.workloads:
+            await self._unmake(self.workloads[workload.subject])
+        await self.make(workload)
+
+    async def trouble(self, subject: str) -> str:
+        """Why the workload is not whole."""
+        for pod in self.pods.of(subject):
+            if not pod.ready:
+                return pod.trouble
+        manifest = self.workloads[subject].manifest
+        with suppress(ApiError):
+            path = collection("v1", "Event", self.isolation.namespace(manifest))
+            for event in await self.api.every(path, fieldSelector="reason=FailedCreate"):
+                if event["involvedObject"]["name"].startswith(manifest.name):
+                    return str(event["message"])
+        return f"it has {len(self.pods.of(subject))} of {self.wanted(subject)} pods"
+
+    async def _put(self, manifest: Manifest, body: Body) -> Body:
+        try:
+            return await self._space.put(body)
+        except ApiError as error:
+            if error.status not in (400, 403, 404, 422):
+                raise
+            why = f"it does not serve {body['apiVersion']}" if error.status == 404 else error
+            raise InputError(
+                f"{manifest.where}: the cluster refuses {body['kind']}/{manifest.name}: {why}"
+            ) from None
+
+    async def _count_daemons(self, subject: str) -> None:
+        for _ in range(30):
+            status = dig(await self.api.call("GET", self.path(subject)), "status")
+            if dig(status, "observedGeneration"):
+                self._daemons[subject] = status["desiredNumberScheduled"]
+                return
+            await asyncio.sleep(0.3)
+
+    async def _unmake(self, workload: Workload) -> None:
+        subject, namespace = workload.subject, self.isolation.namespace(workload.manifest)
+        claims = collection("v1", "PersistentVolumeClaim", namespace)
+        used = {
+            f"{claims}/{name}"
+            for pod in self.pods.of(subject)
+            for volume in items(pod.body, "spec", "volumes")
+            if (name := dig(volume, "persistentVolumeClaim", "claimName"))
+        }
+        for body in self._objects[subject]:
+            await self.api.delete(path_of(body), propagationPolicy="Background")
+        ours = f"{marks.WORKLOAD}={marks.tag(subject)}"
+        # A controller may yet replace a pod before it learns of its own end, so repeat until none is left.
+        for _ in range(REMOVAL_SECONDS):
+            await self.api.delete(collection("apps/v1", "ReplicaSet", namespace), labelSelector=ours)
+            pods = collection("v1", "Pod", namespace)
+            await self.api.delete(pods, labelSelector=ours, gracePeriodSeconds="0")
+            if await until(lambda: not self.pods.of(subject), 1) and not await self.api.every(
+                pods, labelSelector=ours
+            ):
+                break
+        else:
+            raise SeatrialError(f"the old pods of {subject} do not go away")
+        mounted = {
+            f"{claims}/{dig(volume, 'persistentVolumeClaim', 'claimName')}"
+            for pod in self.pods.all()
+            for volume in items(pod.body, "spec", "volumes")
+        }
+        for claim in sorted(used - mounted):
+            await self._renew(claim)
+
+    async def _renew(self, claim: str) -> None:
+        await self.api.delete(claim)
+        folder, _, name = claim.rpartition("/")
+        for _ in range(REMOVAL_SECONDS):
+            if not await self.api.every(folder, fieldSelector=f"metadata.name={name}"):
+                # A StatefulSet makes its own claims again.
+                if claim in self._claims:
+                    await self.api.create(self._claims[claim])
+                return
+            await asyncio.sleep(1)
+        raise SeatrialError(f"PersistentVolumeClaim/{name} of the copy does not go away")

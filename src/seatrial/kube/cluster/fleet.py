@@ -1,0 +1,211 @@
+"""All the copies of one run: brought up, measured, and handed out to trials."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager, suppress
+
+from seatrial.core.errors import InputError, SeatrialError
+from seatrial.core.history import History
+from seatrial.core.plan import Plan, Scenario
+from seatrial.core.tasks import together
+from seatrial.cycle.protocols import Stage
+from seatrial.kube.cluster.api import Api
+from seatrial.kube.cluster.berth import Berth
+from seatrial.kube.cluster.capacity import room_for_copies
+from seatrial.kube.cluster.copy import Copy
+from seatrial.kube.cluster.discovery import discover, serving
+from seatrial.kube.cluster.isolation import Isolation
+from seatrial.kube.cluster.keeper import Keeper
+from seatrial.kube.cluster.ledger import Entry
+from seatrial.kube.cluster.pace import Pace
+from seatrial.kube.cluster.pods import Listener
+from seatrial.kube.cluster.trial import NoTrial, Trial
+from seatrial.kube.cluster.waiting import POLL, until
+from seatrial.kube.cluster.witnesses import Witnesses
+from seatrial.kube.fields import Body
+from seatrial.kube.probes.choice import Probe, candidates
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+
+ADMISSION_SECONDS = 15
+SERVING_SLACK = 15
+
+
+class Fleet:
+    def __init__(
+        self, api: Api, entry: Entry, system: System, settings: Settings, say: Callable[[str], None]
+    ) -> None:
+        self._api, self._entry, self._system, self._settings, self._say = api, entry, system, settings, say
+        self._keeper = Keeper(api, entry, settings)
+        self._pace = Pace()
+        self._witnesses: dict[Berth, Witnesses] = {}
+        self._queue: list[Callable[[], Berth | None]] = []
+        self.berths: list[Berth] = []
+        self.probes: dict[str, Probe] = {}
+        self.silent: dict[str, Probe] = {}
+        self.start_seconds: dict[str, float] = {}
+
+    async def launch(self, nodes: list[Body], listener: Listener, *, share_processes: bool) -> None:
+        """Makes the copies. No workload is made until its copy is fenced in."""
+        settings = self._settings
+
+        async def add_copy() -> Berth:
+            name = f"seatrial-{self._entry.run}-{'abcdefghijklmnop'[len(self.berths)]}"
+            isolation = Isolation(self._system, self._entry.run, name, share_processes=share_processes)
+            berth = Berth(Copy(self._api, self._system, isolation, settings), settings.start_timeout)
+            berth.copy.pods.listeners.append(listener)
+            self.berths.append(berth)
+            self._witnesses[berth] = Witnesses(berth, self.probes)
+            await berth.copy.open()
+            return berth
+
+        async def fill(berth: Berth) -> None:
+            await berth.copy.furnish()
+            for subject in self._system.workloads:
+                berth.renew(subject)
+
+        async def another() -> None:
+            berth = await add_copy()
+            await berth.copy.fence()
+            await together([fill(berth), _started(berth.copy)])
+
+        first = await add_copy()
+        needs_keeper = settings.allow_node_faults or not settings.allow_egress
+        await together([_started(first.copy), *([self._keeper.start()] if needs_keeper else [])])
+        await self._fence_and_test(first.copy)
+        await fill(first)
+        if settings.copies > 1:
+            pods = first.copy.pods
+            await until(
+                lambda: all(pods.of(s) or not first.renewing(s) for s in self._system.workloads),
+                ADMISSION_SECONDS,
+            )
+            room = await room_for_copies(self._api, nodes, pods.all())
+            await together(another() for _ in range(1, min(room, settings.copies)))
+
+    async def measure(self, targets: Collection[str]) -> None:
+        """Waits for the targets and all that their trials touch, and finds a probe for each Service."""
+        system = self._system
+        services = list(dict.fromkeys(s for target in targets for s in system.dependants(target)))
+        needed = sorted(system.reach([*targets, *(service.subject for service in services)]))
+        delay = max((system.workloads[subject].declared_delay for subject in needed), default=0)
+        waits = f"; the manifests delay readiness by up to {delay} s" if delay >= 10 else ""
+        self._say(f"Starting {len(self.berths)} {'copies' if len(self.berths) > 1 else 'copy'}{waits}")
+        await together(berth.started(subject) for berth in self.berths for subject in needed)
+        self.start_seconds = {s: max(berth.start_seconds[s] for berth in self.berths) for s in needed}
+        ready_at, ready_after = time.monotonic(), dict(self.start_seconds)
+
+        async def find(options: list[Probe]) -> None:
+            service = system.services[options[0].target]
+            if probe := await discover(self.berths[0], options, self._settings.start_timeout):
+                self.probes[service.subject] = probe
+                for backend in set(service.backends) & set(needed):
+                    self.start_seconds[backend] = ready_after[backend] + time.monotonic() - ready_at
+            else:
+                self.silent[service.subject] = options[-1]
+
+        await together(find(options) for s in services if (options := candidates(system, s, self._settings)))
+
+    @asynccontextmanager
+    async def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AsyncIterator[Stage]:
+        system, fault = self._system, scenario.fault
+        workload = system.find(fault.target)
+        if workload is None:
+            problem = f"the fault selects nothing: the system has no {fault.target}"
+            yield NoTrial(History(scenario=scenario.name, problems=[problem]))
+            return
+        states = plan.states_of(scenario)
+        victims = set(system.workloads) if fault.kind == "node-pods-delete" else {workload.subject}
+        reach = victims | system.reach([workload.subject, *(str(state.probe["target"]) for state in states)])
+        berth = await self._free_berth(victims, reach)
+        with berth.reserve(victims, reach):
+            try:
+                await together(
+                    self._ready(berth, s) for s in system.reach([workload.subject]) | (reach - victims)
+                )
+            except SeatrialError as error:
+                for subject in reach:
+                    berth.renew(subject)
+                yield NoTrial(History(scenario=scenario.name, problems=[str(error)]))
+                return
+            trial = Trial(
+                scenario,
+                states,
+                workload.subject,
+                attempt,
+                berth,
+                self._witnesses[berth],
+                self.probes,
+                self._pace,
+                self._keeper,
+                self._settings.images,
+            )
+            yield trial
+            for subject in _spoiled(trial, victims, reach):
+                berth.renew(subject)
+
+    async def close(self) -> None:
+        await together([self._keeper.close(), *(berth.close() for berth in self.berths)])
+
+    async def _fence_and_test(self, copy: Copy) -> None:
+        if self._settings.allow_egress:
+            return await copy.fence()
+        self._say("Checking that the cluster enforces NetworkPolicy")
+        canary = await copy.prober.agent()
+        await self._keeper.listen(canary)
+        await copy.fence()
+        if not await self._keeper.blocks(canary):
+            raise InputError(
+                "this cluster does not enforce NetworkPolicy: a canary in the copy reached a pod outside it. "
+                "The copy could then call the real services that its configuration names, so nothing was "
+                "deployed. Pass --allow-egress if that is harmless."
+            )
+        return None
+
+    async def _free_berth(self, victims: set[str], reach: set[str]) -> Berth:
+        """First come, first served, among those that can be served at all."""
+
+        def choice() -> Berth | None:
+            free = (berth for berth in self.berths if berth.admits(victims, reach))
+            return min(free, key=lambda berth: berth.load, default=None)
+
+        self._queue.append(choice)
+        try:
+            while not ((berth := choice()) and next(c for c in self._queue if c()) is choice):
+                await asyncio.sleep(POLL)
+            return berth
+        finally:
+            self._queue.remove(choice)
+
+    async def _ready(self, berth: Berth, subject: str) -> None:
+        await berth.started(subject)
+        # If it never gets there, the trial's control is the one to say so.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self.start_seconds.get(subject, 0) + SERVING_SLACK):
+                await serving(berth.copy, self.probes, subject)
+        if not berth.copy.whole(subject):
+            raise SeatrialError(f"the control was unhealthy: {subject}: {await berth.copy.trouble(subject)}")
+
+
+async def _started(copy: Copy) -> None:
+    await copy.prober.agent()
+
+
+def _spoiled(trial: Trial, victims: set[str], reach: set[str]) -> set[str]:
+    """The workloads that the next trial cannot use as this one left them."""
+    history, copy = trial.history, trial.berth.copy
+    if history is None:
+        return set()
+    if not trial.injected:
+        return reach
+    if history.recovered_at is None:
+        return victims
+    return {
+        subject
+        for subject in victims
+        # Its data is no longer as deployed, or each of its pods would meet a back-off at its next crash.
+        if copy.workloads[subject].holds_state
+        or not copy.whole(subject)
+        or all(p.restarts for p in copy.pods.of(subject))
+    }

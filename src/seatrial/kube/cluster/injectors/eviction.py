@@ -1,0 +1,39 @@
+"""Evicts the target's pods on one node, as far as their budget allows. With no cordon, it is no drain."""
+
+import asyncio
+
+from seatrial.core.tasks import together
+from seatrial.kube.cluster.api import ApiError
+from seatrial.kube.cluster.injectors.scene import Scene
+from seatrial.kube.cluster.pods import Pod
+from seatrial.kube.cluster.waiting import until
+
+RETRY = 1.0
+
+
+async def inject(scene: Scene) -> None:
+    pods = scene.neighbours(scene.victim())
+    await together(evict(scene, pod) for pod in pods)
+    await scene.gone(pods)
+
+
+async def evict(scene: Scene, pod: Pod) -> None:
+    """Asks until the budget agrees. A refusal has landed too: to finish in time is the steady state."""
+    request = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod.name}}
+    refused = False
+    while True:
+        try:
+            await scene.copy.api.call("POST", f"{pod.path}/eviction", request)
+            break
+        except ApiError as error:
+            if error.status != 429:
+                raise
+            # The same status also means that the API server is busy.
+            if "disruption budget" in str(error) and not refused:
+                refused = True
+                scene.recorder.note("eviction-refused", pod.name, str(error))
+                scene.landed(f"the budget refused the eviction of {pod.name}")
+            await asyncio.sleep(RETRY)
+    scene.hit(pod, "evicted")
+    await until(lambda: scene.leaving(pod))
+    scene.landed(f"{pod.name} is stopping")

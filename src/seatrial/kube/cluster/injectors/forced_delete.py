@@ -1,0 +1,17 @@
+"""A delete with no grace period. The endpoint is still withdrawn and SIGTERM still sent: it is no crash."""
+
+from seatrial.core.tasks import together
+from seatrial.kube.cluster.injectors.scene import Scene
+from seatrial.kube.cluster.pods import Pod
+
+
+async def inject(scene: Scene) -> None:
+    await force(scene, [scene.victim()])
+
+
+async def force(scene: Scene, pods: list[Pod]) -> None:
+    await together(scene.copy.api.call("DELETE", pod.path, gracePeriodSeconds="0") for pod in pods)
+    for pod in pods:
+        scene.hit(pod, "deleted by force")
+    await scene.gone(pods)
+    scene.landed(f"gone: {', '.join(pod.name for pod in pods)}")

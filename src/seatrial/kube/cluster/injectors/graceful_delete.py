@@ -1,0 +1,17 @@
+"""An ordinary delete of one pod, with its grace period."""
+
+from seatrial.kube.cluster.injectors.scene import Scene
+from seatrial.kube.cluster.pods import Pod
+from seatrial.kube.cluster.waiting import until
+
+
+async def inject(scene: Scene) -> None:
+    await delete(scene, scene.victim())
+
+
+async def delete(scene: Scene, pod: Pod) -> None:
+    await scene.copy.api.call("DELETE", pod.path)
+    scene.hit(pod, "deleted")
+    await until(lambda: scene.leaving(pod))
+    scene.landed(f"{pod.name} is stopping")
+    await scene.gone([pod])

@@ -1,0 +1,23 @@
+"""What deploying a new version does. A bare Pod cannot roll, so it is deleted and made again."""
+
+import secrets
+
+from seatrial.kube.cluster import marks
+from seatrial.kube.cluster.injectors.graceful_delete import delete
+from seatrial.kube.cluster.injectors.scene import Scene
+from seatrial.kube.cluster.waiting import until
+
+
+async def inject(scene: Scene) -> None:
+    copy, subject = scene.copy, scene.workload.subject
+    if scene.workload.kind == "Pod":
+        await delete(scene, scene.victim())
+        await copy.make(scene.workload)
+        return
+    old = scene.candidates()
+    known = {pod.uid for pod in copy.pods.of(subject)}
+    stamp = {"metadata": {"annotations": {marks.RESTARTED: secrets.token_hex(4)}}}
+    await copy.api.patch(copy.path(subject), {"spec": {"template": stamp}})
+    await until(lambda: any(map(scene.leaving, old)) or {pod.uid for pod in copy.pods.of(subject)} - known)
+    scene.landed("the controller began to replace the pods")
+    await scene.gone(old)

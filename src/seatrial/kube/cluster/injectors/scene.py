@@ -1,0 +1,64 @@
+"""What an injector works with."""
+
+from dataclasses import dataclass
+
+from seatrial.core.errors import SeatrialError
+from seatrial.kube.cluster.copy import Copy
+from seatrial.kube.cluster.keeper import Keeper
+from seatrial.kube.cluster.pods import Pod
+from seatrial.kube.cluster.recorder import Recorder
+from seatrial.kube.cluster.waiting import until
+from seatrial.kube.faults import Aim
+from seatrial.kube.fields import selects
+from seatrial.kube.settings import Images
+from seatrial.kube.workload import Workload
+
+
+class Missed(SeatrialError):
+    """The fault could not be applied."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    copy: Copy
+    workload: Workload
+    aim: Aim
+    attempt: int
+    recorder: Recorder
+    keeper: Keeper
+    images: Images
+
+    def candidates(self) -> list[Pod]:
+        selector = {"matchLabels": self.aim.labels}
+        pods = [
+            p for p in self.copy.pods.of(self.workload.subject) if p.ready and selects(selector, p.labels)
+        ]
+        if not pods:
+            raise Missed(f"it selects no ready pod of {self.workload.subject}")
+        return pods
+
+    def victim(self) -> Pod:
+        """Rotates over pods and so over nodes. One that has crashed before would restart with a back-off."""
+        pods = self.candidates()
+        fewest = min(pod.restarts for pod in pods)
+        fresh = sorted((pod for pod in pods if pod.restarts == fewest), key=lambda pod: (pod.node, pod.name))
+        return fresh[self.attempt % len(fresh)]
+
+    def neighbours(self, victim: Pod) -> list[Pod]:
+        """The target's pods on the victim's node, itself among them."""
+        return [pod for pod in self.candidates() if pod.node == victim.node]
+
+    def hit(self, pod: Pod, how: str) -> None:
+        self.recorder.note("hit", pod.name, f"{how}, on {pod.node}")
+
+    def landed(self, evidence: str) -> None:
+        if not self.recorder.history.landed:
+            self.recorder.history.landed = True
+            self.recorder.note("landed", text=evidence)
+
+    def leaving(self, pod: Pod) -> bool:
+        now = self.copy.pods.now(pod)
+        return now is None or now.stopping
+
+    async def gone(self, pods: list[Pod]) -> None:
+        await until(lambda: not any(self.copy.pods.now(pod) for pod in pods))

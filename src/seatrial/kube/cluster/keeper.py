@@ -1,0 +1,110 @@
+"""A helper outside every copy. It uncordons nodes if we die, and is the canary's target."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from seatrial.core.errors import SeatrialError
+from seatrial.kube.cluster import marks
+from seatrial.kube.cluster.agent import Agent
+from seatrial.kube.cluster.api import Api
+from seatrial.kube.cluster.helper_pod import SCRIPTS, HelperPod, container
+from seatrial.kube.cluster.ledger import Entry
+from seatrial.kube.cluster.namespaces import Namespaces
+from seatrial.kube.cluster.removal import RBAC, uncordon
+from seatrial.kube.fields import dig
+from seatrial.kube.settings import Settings
+
+CANARY_PORT = 8080
+ENFORCEMENT_SECONDS = 15
+BLOCKED_IN_A_ROW = 3
+
+
+class Keeper:
+    def __init__(self, api: Api, entry: Entry, settings: Settings) -> None:
+        self._api, self._entry, self._settings = api, entry, settings
+        self._name = f"seatrial-{entry.run}"
+        self._labels = {marks.RUN: entry.run}
+        self._space = Namespaces(api, [self._name], self._labels)
+        guards = settings.allow_node_faults
+        undo = f"exec python3 -I {SCRIPTS}/uncordon.py {marks.CORDONED_BY} {entry.run}" if guards else ""
+        spec = {
+            "automountServiceAccountToken": guards,
+            "containers": [
+                container("python", settings.images.python, cpu="10m", memory="48Mi", finally_run=undo)
+            ],
+        }
+        metadata = {"namespace": self._name, "labels": self._labels}
+        self._helper = HelperPod(api, self._space.pods, "keeper", metadata, spec)
+        self._one_cordon = asyncio.Lock()
+
+    async def start(self) -> None:
+        await self._space.open()
+        if self._settings.allow_node_faults:
+            await self._grant_nodes()
+        await self._helper.agent()
+
+    async def close(self) -> None:
+        await self._helper.close()
+        await self._space.close()
+
+    @asynccontextmanager
+    async def cordon(self, node: str) -> AsyncIterator[None]:
+        """One node at a time, so that evicted pods have somewhere to go."""
+        async with self._one_cordon:
+            await self._helper.agent()
+            path = f"/api/v1/nodes/{node}"
+            if dig(await self._api.call("GET", path), "spec", "unschedulable"):
+                raise SeatrialError(f"node {node} is already cordoned, and not ours to uncordon")
+            self._entry.note_cordon(node)
+            try:
+                mark = {"annotations": {marks.CORDONED_BY: self._entry.run}}
+                await self._api.patch(path, {"metadata": mark, "spec": {"unschedulable": True}})
+                yield
+            finally:
+                await uncordon(self._api, node, self._entry.run)
+
+    async def listen(self, canary: Agent) -> None:
+        """Before the fence goes up: if the canary cannot get here now, its silence later proves nothing."""
+        await (await self._helper.agent()).ask("listen", {"port": CANARY_PORT})
+        for _ in range(ENFORCEMENT_SECONDS):
+            if await self._reached_by(canary):
+                return
+            await asyncio.sleep(0.5)
+        raise SeatrialError(
+            "cannot tell whether this cluster enforces NetworkPolicy: the canary reached nothing without "
+            "one. Pass --allow-egress if the copy may call whatever its configuration names."
+        )
+
+    async def blocks(self, canary: Agent) -> bool:
+        """After the fence is up: whether it keeps the canary from a port that is still open."""
+        deadline, blocked = time.monotonic() + ENFORCEMENT_SECONDS, 0
+        while blocked < BLOCKED_IN_A_ROW and time.monotonic() < deadline:
+            blocked = 0 if await self._reached_by(canary) else blocked + 1
+            await asyncio.sleep(0.3)
+        return blocked == BLOCKED_IN_A_ROW and await self._reached_by(await self._helper.agent())
+
+    async def _reached_by(self, agent: Agent) -> bool:
+        return (
+            await agent.ask("knock", {"type": "tcp", "host": self._helper.pod.ip, "port": CANARY_PORT})
+            == "ok"
+        )
+
+    async def _grant_nodes(self) -> None:
+        # Owned by the namespace, so that they go with it even if it is deleted by hand.
+        owner = {"apiVersion": "v1", "kind": "Namespace", "name": self._name, "uid": self._space.uids[0]}
+        head = {
+            "apiVersion": RBAC,
+            "metadata": {"name": self._name, "labels": self._labels, "ownerReferences": [owner]},
+        }
+        rule = {"apiGroups": [""], "resources": ["nodes"], "verbs": ["list", "patch"]}
+        await self._api.create(head | {"kind": "ClusterRole", "rules": [rule]})
+        await self._api.create(
+            head
+            | {
+                "kind": "ClusterRoleBinding",
+                "roleRef": {"apiGroup": RBAC.split("/")[0], "kind": "ClusterRole", "name": self._name},
+                "subjects": [{"kind": "ServiceAccount", "name": "default", "namespace": self._name}],
+            }
+        )

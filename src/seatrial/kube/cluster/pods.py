@@ -1,0 +1,149 @@
+"""A live view of the pods in some namespaces."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from seatrial.kube.cluster import marks
+from seatrial.kube.cluster.api import Api, ApiError, collection
+from seatrial.kube.fields import Body, dig, items
+
+_NO_IMAGE = ("InvalidImageName", "ErrImageNeverPull", "ImagePullBackOff")
+
+
+@dataclass(frozen=True)
+class Pod:
+    body: Body
+
+    @property
+    def uid(self) -> str:
+        return str(self.body["metadata"]["uid"])
+
+    @property
+    def name(self) -> str:
+        return str(self.body["metadata"]["name"])
+
+    @property
+    def path(self) -> str:
+        return f"{collection('v1', 'Pod', self.body['metadata']['namespace'])}/{self.name}"
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return dig(self.body, "metadata", "labels") or {}
+
+    @property
+    def group(self) -> str:
+        """A workload's tag. A helper's pod has none, so it can never be a victim."""
+        return self.labels.get(marks.WORKLOAD, "")
+
+    @property
+    def node(self) -> str:
+        return dig(self.body, "spec", "nodeName") or ""
+
+    @property
+    def ip(self) -> str:
+        return dig(self.body, "status", "podIP") or ""
+
+    @property
+    def stopping(self) -> bool:
+        return bool(dig(self.body, "metadata", "deletionTimestamp"))
+
+    @property
+    def ended(self) -> bool:
+        return dig(self.body, "status", "phase") in ("Failed", "Succeeded")
+
+    @property
+    def ready(self) -> bool:
+        return not self.stopping and self._condition("Ready").get("status") == "True"
+
+    @property
+    def restarts(self) -> int:
+        return sum(status["restartCount"] for status in items(self.body, "status", "containerStatuses"))
+
+    @property
+    def unschedulable(self) -> str:
+        condition = self._condition("PodScheduled")
+        return condition.get("message", "") if condition.get("reason") == "Unschedulable" else ""
+
+    @property
+    def hopeless(self) -> bool:
+        """Waiting longer will not start it."""
+        return self.ended or any(dig(s, "state", "waiting", "reason") in _NO_IMAGE for s in self._statuses)
+
+    @property
+    def trouble(self) -> str:
+        """Why it is not ready, in the cluster's words."""
+        if self.unschedulable:
+            return f"it cannot be scheduled: {self.unschedulable}"
+        for status in (status for status in self._statuses if not status.get("ready")):
+            who = f"container {status['name']} (image {status['image']})"
+            exited = dig(status, "state", "terminated") or dig(status, "lastState", "terminated")
+            if exited:
+                return f"{who} ended with exit code {exited['exitCode']} ({exited.get('reason')})"
+            if waiting := dig(status, "state", "waiting"):
+                return f"{who} is in {waiting.get('reason')}: {waiting.get('message', '')}".removesuffix(": ")
+            return f"{who} runs but does not become ready"
+        return dig(self.body, "status", "message") or "it has not started"
+
+    def status_of(self, container: str) -> Body:
+        statuses = self._statuses + items(self.body, "status", "ephemeralContainerStatuses")
+        return next((status for status in statuses if status["name"] == container), {})
+
+    @property
+    def _statuses(self) -> list[Body]:
+        return items(self.body, "status", "initContainerStatuses") + items(
+            self.body, "status", "containerStatuses"
+        )
+
+    def _condition(self, kind: str) -> Body:
+        return next((c for c in items(self.body, "status", "conditions") if c["type"] == kind), {})
+
+
+Listener = Callable[[Pod | None, Pod | None], None]
+"""Gets a pod as it was and as it is; None before it came and after it went."""
+
+
+class Pods:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._groups: defaultdict[str, dict[str, Pod]] = defaultdict(dict)
+        self.listeners: list[Listener] = []
+        self.lapses = 0
+        """How often the watch was lost, so that changes may have gone unseen."""
+
+    def of(self, subject: str) -> list[Pod]:
+        return list(self._groups[marks.tag(subject)].values())
+
+    def all(self) -> list[Pod]:
+        return [pod for group in self._groups.values() for pod in group.values()]
+
+    def now(self, pod: Pod) -> Pod | None:
+        return self._groups[pod.group].get(pod.uid)
+
+    async def follow(self, namespace: str) -> None:
+        path = collection("v1", "Pod", namespace)
+        while True:
+            try:
+                bodies, version = await self._api.snapshot(path)
+                present = {Pod(body).uid for body in bodies}
+                for pod in self.all():
+                    if pod.path.startswith(f"{path}/") and pod.uid not in present:
+                        self._change(pod, gone=True)
+                for body in bodies:
+                    self._change(Pod(body), gone=False)
+                async for event in self._api.watch(path, version):
+                    if event["type"] == "ERROR":
+                        break
+                    self._change(Pod(event["object"]), gone=event["type"] == "DELETED")
+            except ApiError:
+                self.lapses += 1
+                await asyncio.sleep(1)
+
+    def _change(self, pod: Pod, *, gone: bool) -> None:
+        group = self._groups[pod.group]
+        before = group.pop(pod.uid, None)
+        if not gone:
+            group[pod.uid] = pod
+        for listener in self.listeners:
+            listener(before, None if gone else pod)

@@ -1,0 +1,39 @@
+"""A program running in a pod, with its standard streams."""
+
+from collections import deque
+from collections.abc import AsyncIterator
+
+import aiohttp
+
+from seatrial.core.errors import SeatrialError
+
+_STDIN, _STDOUT = 0, 1
+
+
+class Process:
+    def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
+        self._socket = socket
+        self.complaints: deque[str] = deque(maxlen=3)
+
+    async def send(self, line: str) -> None:
+        try:
+            await self._socket.send_bytes(bytes([_STDIN]) + line.encode() + b"\n")
+        except (aiohttp.ClientError, OSError):
+            raise SeatrialError("the connection to a helper pod was lost") from None
+
+    async def lines(self) -> AsyncIterator[str]:
+        """Standard output, until the program ends or the connection is lost."""
+        rest = b""
+        async for message in self._socket:
+            if message.type is not aiohttp.WSMsgType.BINARY or len(message.data) < 2:
+                continue
+            if message.data[0] != _STDOUT:
+                self.complaints.append(message.data[1:].decode(errors="replace").strip()[-300:])
+                continue
+            *whole, rest = (rest + message.data[1:]).split(b"\n")
+            for line in whole:
+                yield line.decode(errors="replace")
+
+    async def close(self) -> None:
+        """Closes its standard input, which every program of ours takes as the order to end."""
+        await self._socket.close()

@@ -1,0 +1,33 @@
+"""The history of a trial as it is written, and its clock."""
+
+import time
+
+from seatrial.core.history import Event, History, Sample
+
+
+class Recorder:
+    def __init__(self, scenario: str) -> None:
+        self.history = History(scenario=scenario)
+        self.failures = 0
+        self._zero = time.monotonic()
+
+    def now(self) -> float:
+        return self.at(time.monotonic())
+
+    def at(self, monotonic: float) -> float:
+        return round(monotonic - self._zero, 3)
+
+    def sample(self, state: str, at: float, ok: bool, value: float) -> None:
+        self.history.samples.setdefault(state, []).append(Sample(at, ok, round(value, 4)))
+        self.failures += not ok
+
+    def note(self, kind: str, about: str = "", text: str = "") -> None:
+        self.history.events.append(Event(at=self.now(), kind=kind, about=about, text=text))
+
+    def problem(self, text: str) -> None:
+        if text not in self.history.problems:
+            self.history.problems.append(text)
+
+    def answering(self, state: str) -> bool:
+        last = self.history.samples.get(state, [])[-3:]
+        return len(last) == 3 and all(sample.ok for sample in last)

@@ -1,0 +1,85 @@
+"""Runs a trial's probes, and the witnesses beside them."""
+
+import asyncio
+import json
+import math
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from seatrial.core.errors import SeatrialError
+from seatrial.core.plan import SteadyState
+from seatrial.core.tasks import background
+from seatrial.kube.cluster.agent import aim
+from seatrial.kube.cluster.copy import Copy
+from seatrial.kube.cluster.helper_pod import SCRIPTS
+from seatrial.kube.cluster.process import Process
+from seatrial.kube.cluster.recorder import Recorder
+from seatrial.kube.fields import Body
+from seatrial.kube.probes.choice import Probe
+
+# k6 runs until our end of its standard input closes, however that comes about.
+_K6 = f"""
+k6 run --quiet --no-summary --no-thresholds --no-usage-report --address= --log-format=raw \\
+  --log-output=stdout -e "TARGETS=$1" -e "SECONDS=$2" {SCRIPTS}/load.js </dev/null &
+read -r line
+kill -9 $!
+"""
+
+
+@asynccontextmanager
+async def sampling(
+    copy: Copy, states: list[SteadyState], seconds: float, recorder: Recorder
+) -> AsyncIterator[None]:
+    """Samples the steady states for at most `seconds`."""
+    agent = await copy.prober.agent()
+    offset = agent.clock_offset
+
+    def keep(name: str, sent: float, took: float, ok: bool) -> None:
+        recorder.sample(name, recorder.at(sent + offset), ok, took)
+
+    def keep_answer(name: str, answer: Body) -> None:
+        keep(name, answer["sent"], answer["took"], answer["result"] == "ok")
+
+    async def read_k6(process: Process, names: list[str]) -> None:
+        async for line in process.lines():
+            word, *numbers = line.split() or [""]
+            if word == "sample":
+                index, sent, took, ok = map(int, numbers)
+                keep(names[index], sent / 1000, took / 1000, bool(ok))
+            elif not all(name in recorder.history.samples for name in names):
+                recorder.note("probe-said", text=line[:300])
+        recorder.problem(f"the k6 probe ended {' '.join(process.complaints)}".strip())
+
+    async with AsyncExitStack() as stack:
+        http: dict[str, Body] = {}
+        for state in states:
+            probe = Probe.model_validate(state.probe)
+            if probe.type == "ready":
+                await stack.enter_async_context(background(_gauge(copy, state, probe, recorder)))
+            elif probe.target not in copy.hosts:
+                raise SeatrialError(f"the probe of {state.name} cannot run: the system has no {probe.target}")
+            elif probe.type == "tcp":
+                order = aim(probe, copy.hosts[probe.target]) | {"rate": state.rate, "seconds": seconds}
+                await stack.enter_async_context(agent.load(order, partial(keep_answer, state.name)))
+            else:
+                order = aim(probe, copy.hosts[probe.target])
+                host = f"[{order['host']}]" if ":" in order["host"] else order["host"]
+                url = f"{probe.type}://{host}:{probe.port}{order['path']}"
+                http[state.name] = {"url": url, "rate": state.rate, "below": order["below"]}
+        if http:
+            targets = json.dumps(list(http.values()))
+            k6 = await copy.prober.run("k6", "sh", "-c", _K6, "sh", targets, str(math.ceil(seconds)))
+            stack.push_async_callback(k6.close)
+            await stack.enter_async_context(background(read_k6(k6, list(http))))
+        yield
+
+
+async def _gauge(copy: Copy, state: SteadyState, probe: Probe, recorder: Recorder) -> None:
+    workload = copy.system.find(probe.target)
+    due = recorder.now()
+    while True:
+        ready = sum(pod.ready for pod in copy.pods.of(workload.subject)) if workload else 0
+        recorder.sample(state.name, recorder.now(), True, ready)
+        due += 1 / state.rate
+        await asyncio.sleep(due - recorder.now())

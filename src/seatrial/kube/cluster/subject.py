@@ -1,0 +1,168 @@
+"""Manifests on a cluster, as a subject of the cycle."""
+
+import json
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
+
+from seatrial.core.documents import parse
+from seatrial.core.errors import InputError
+from seatrial.core.finding import Repair
+from seatrial.core.plan import Plan, Scenario
+from seatrial.core.record import Substitution
+from seatrial.core.tasks import together
+from seatrial.cycle.protocols import Stage
+from seatrial.kube.baseline import Baseline
+from seatrial.kube.cluster import marks
+from seatrial.kube.cluster.api import Address, connect
+from seatrial.kube.cluster.capacity import usable_nodes
+from seatrial.kube.cluster.fleet import Fleet
+from seatrial.kube.cluster.isolation import left_out
+from seatrial.kube.cluster.ledger import Entry
+from seatrial.kube.cluster.permissions import permitted_faults
+from seatrial.kube.cluster.pods import Pod
+from seatrial.kube.cluster.removal import remove
+from seatrial.kube.faults import KINDS, Aim
+from seatrial.kube.fields import Body, dig
+from seatrial.kube.manifests.patch import unified_diff, write_copy
+from seatrial.kube.probes.choice import Probe
+from seatrial.kube.repairs.catalogue import repaired_tree
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+
+SHARED_PROCESSES = (
+    "So that a container can be crashed, each pod of the copy shares its process namespace. No program is "
+    "PID 1 there, so one with no handler for SIGTERM stops at once, where in production it would ignore it."
+)
+
+
+@asynccontextmanager
+async def on_cluster(
+    source: Path,
+    system: System,
+    settings: Settings,
+    address: Address,
+    say: Callable[[str], None],
+    *,
+    tidy: bool,
+) -> AsyncIterator["OnCluster"]:
+    """Without `tidy` the copies are left standing, for a cluster that is about to be thrown away."""
+    async with connect(address) as api:
+        faults = await permitted_faults(api, system, settings, address.context)
+        nodes = await usable_nodes(api)
+        entry = Entry.begin(address)
+        fleet = Fleet(api, entry, system, settings, say)
+        try:
+            yield OnCluster(source, system, settings, fleet, faults, nodes)
+        finally:
+            await fleet.close()
+            if tidy:
+                say("Removing the copies")
+                await remove(api, entry)
+            else:
+                entry.forget()
+
+
+class OnCluster:
+    def __init__(
+        self,
+        source: Path,
+        system: System,
+        settings: Settings,
+        fleet: Fleet,
+        faults: set[str],
+        nodes: list[Body],
+    ) -> None:
+        self._source, self._system, self._fleet = source, system, fleet
+        self._faults, self._nodes = faults, nodes
+        self._targets: list[str] = []
+        self._subjects = {marks.tag(subject): subject for subject in system.workloads}
+        self._substitutions: dict[tuple[str, str], Substitution] = {}
+        for kind in settings.faults:
+            if kind != "all":
+                self._check_fault(kind)
+        self._crashes = "crash" in faults and bool({"crash", "all"} & set(settings.faults or ["all"]))
+
+    def check(self, plan: Plan) -> None:
+        for scenario in plan.scenarios:
+            self._check_fault(scenario.fault.kind)
+            parse(Aim, scenario.fault.params, f"scenario {scenario.name!r}: fault.params")
+        for state in plan.steady_states:
+            probe = parse(Probe, state.probe, f"steady state {state.name!r}: probe")
+            if probe.type != "ready" and probe.port is None:
+                raise InputError(f"steady state {state.name!r}: a probe of type {probe.type} needs a port")
+        if not self._fleet.berths:
+            self._crashes = any(scenario.fault.kind == "crash" for scenario in plan.scenarios)
+
+    async def deploy(self, targets: Collection[str]) -> None:
+        self._targets = [workload.subject for workload in map(self._system.find, targets) if workload]
+        await self._fleet.launch(self._nodes, self._note_substitutes, share_processes=self._crashes)
+        await self._fleet.measure(self._targets)
+
+    async def baseline(self) -> Baseline:
+        return Baseline(
+            targets=self._targets,
+            probes=self._fleet.probes,
+            silent=self._fleet.silent,
+            start_seconds=self._fleet.start_seconds,
+            substituted={subject for subject, _ in self._substitutions},
+            # A drain of the only node leaves the pods nowhere to go, which says nothing of the manifests.
+            faults=self._faults if len(self._nodes) > 1 else self._faults - {"drain"},
+            nodes=len(self._nodes),
+        )
+
+    def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AbstractAsyncContextManager[Stage]:
+        return self._fleet.stage(plan, scenario, attempt)
+
+    async def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
+        await together(berth.adopt(target, repairs) for berth in self._fleet.berths)
+
+    def deliver(self, repairs: Sequence[Repair], folder: Path) -> None:
+        fixed = repaired_tree(self._system, repairs)
+        (folder / "fixes.patch").write_bytes(unified_diff(self._system.tree, fixed))
+        write_copy(self._source, fixed, folder / "fixed")
+
+    def substitutions(self) -> list[Substitution]:
+        return [self._substitutions[key] for key in sorted(self._substitutions)]
+
+    def notes(self) -> list[str]:
+        notes = [SHARED_PROCESSES] if self._crashes else []
+        if skipped := left_out(self._system):
+            notes.append(f"Left out of the copy: {', '.join(f'{m.kind}/{m.name}' for m in skipped)}.")
+        if shallow := sorted(name for name, probe in self._fleet.probes.items() if probe.type == "tcp"):
+            notes.append(
+                f"Probed by TCP connect alone, which shows an open port and no more: {', '.join(shallow)}."
+            )
+        probed = {*self._fleet.probes, *self._fleet.silent}
+        workloads = (self._system.workloads[target] for target in self._targets)
+        unserved = [w.subject for w in workloads if not any(s.subject in probed for s in w.services)]
+        if unserved and self._fleet.start_seconds:
+            notes.append(
+                f"With no Service to probe, judged only on getting their pods back: {', '.join(unserved)}."
+            )
+        if forbidden := sorted(set(KINDS) - self._faults):
+            notes.append(f"Not allowed here, so not tried: {', '.join(forbidden)}.")
+        return notes
+
+    def _check_fault(self, kind: str) -> None:
+        if kind not in KINDS:
+            raise InputError(f"{kind!r} is not a fault; choose from {', '.join(KINDS)}")
+        if kind not in self._faults:
+            hint = (
+                "cordons a node, so it needs --allow-node-faults"
+                if kind == "drain"
+                else "is not permitted here"
+            )
+            raise InputError(f"the fault {kind} {hint}")
+
+    def _note_substitutes(self, old: Pod | None, new: Pod | None) -> None:
+        if old is None and new and (subject := self._subjects.get(new.group)):
+            said = json.loads(dig(new.body, "metadata", "annotations", marks.SUBSTITUTED) or "{}")
+            for container, how in said.items():
+                self._substitutions[subject, container] = Substitution(
+                    subject=subject,
+                    part=container,
+                    original=how["image"],
+                    kind=how["kind"],
+                    detail=how["detail"],
+                )

@@ -1,0 +1,147 @@
+"""One trial on a copy: control, fault, recovery. It records, and never judges."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from seatrial.core.errors import SeatrialError
+from seatrial.core.history import History
+from seatrial.core.plan import Scenario, SteadyState
+from seatrial.core.tasks import background
+from seatrial.cycle.protocols import IsSettled
+from seatrial.kube.cluster.berth import Berth
+from seatrial.kube.cluster.discovery import serving
+from seatrial.kube.cluster.injectors.catalogue import INJECTORS
+from seatrial.kube.cluster.injectors.scene import Scene
+from seatrial.kube.cluster.keeper import Keeper
+from seatrial.kube.cluster.pace import Pace
+from seatrial.kube.cluster.recorder import Recorder
+from seatrial.kube.cluster.sampling import sampling
+from seatrial.kube.cluster.timeline import ROUTING_LAG, timeline
+from seatrial.kube.cluster.waiting import until
+from seatrial.kube.cluster.witnesses import Witnesses
+from seatrial.kube.faults import Aim
+from seatrial.kube.probes.choice import Probe
+from seatrial.kube.settings import Images
+
+PROBE_START = 30.0
+WARM_UP = 5.0
+CONTROL = 2.0
+IN_FLIGHT = 1.2
+"""A request may take a second, so the samples of the last moments are not all in."""
+LANDING = 90.0
+BUSY = 6.0
+LINGER = 2.0
+"""A broken trial goes on this long, which is often enough to see the whole outage and its cause."""
+TICK = 0.25
+
+
+@dataclass
+class Trial:
+    scenario: Scenario
+    states: list[SteadyState]
+    target: str
+    attempt: int
+    berth: Berth
+    witnesses: Witnesses
+    probes: dict[str, Probe]
+    pace: Pace
+    keeper: Keeper
+    images: Images
+    history: History | None = field(default=None, init=False)
+    injected: bool = field(default=False, init=False)
+
+    async def run(self, is_settled: IsSettled) -> History:
+        recorder = Recorder(self.scenario.name)
+        history = self.history = recorder.history
+        copy = self.berth.copy
+        variant, lapses = self.berth.variant, copy.pods.lapses
+        longest = PROBE_START + WARM_UP + CONTROL + LANDING + self.scenario.deadline
+        try:
+            async with (
+                self.pace.busy() as idle,
+                sampling(copy, self.states, longest, recorder),
+                self.witnesses.attend(recorder),
+            ):
+                await self._control(recorder)
+                if not is_settled(history):
+                    async with timeline(copy, self.probes, self.target, recorder):
+                        await self._disturb(recorder, is_settled, idle)
+        except SeatrialError as error:
+            recorder.problem(str(error))
+        if copy.pods.lapses != lapses:
+            recorder.problem("the watch on the pods was lost during the trial")
+        history.variant = variant if variant == self.berth.variant else None
+        return history
+
+    async def _control(self, recorder: Recorder) -> None:
+        history = recorder.history
+        names = [state.name for state in self.states]
+        await until(lambda: history.problems or set(names) <= set(history.samples), PROBE_START)
+        for name in (name for name in names if name not in history.samples):
+            said = " ".join(history.problems + [event.text for event in history.happened("probe-said")][-2:])
+            raise SeatrialError(f"the probe of {name} gave no samples. {said}".strip())
+        if self.scenario.occasion != "start":
+            await until(lambda: self._answering(recorder), WARM_UP)
+            history.control_from = recorder.now()
+            await asyncio.sleep(CONTROL)
+        await self.pace.stagger()
+        history.injected_at = history.ended_at = recorder.now()
+
+    async def _disturb(self, recorder: Recorder, is_settled: IsSettled, idle: Callable[[], None]) -> None:
+        history = recorder.history
+        self.injected = True
+        settled_at, judged = None, None
+        async with background(self._fault_and_recovery(recorder)) as course:
+            while not course.done():
+                await asyncio.wait([course], timeout=TICK)
+                history.ended_at = max(history.injected_at, round(recorder.now() - IN_FLIGHT, 3))
+                elapsed = history.ended_at - history.injected_at
+                if elapsed > BUSY:
+                    idle()
+                if not history.landed and elapsed > LANDING:
+                    return recorder.note("missed", text=f"nothing showed it within {LANDING:g} s")
+                if history.problems or (history.landed and elapsed > self.scenario.deadline):
+                    return None
+                # Judging a long history is not free, and only a failure can change the answer.
+                if (
+                    settled_at is None
+                    and recorder.failures
+                    and judged != (state := (int(elapsed), history.landed))
+                ):
+                    judged = state
+                    settled_at = elapsed if is_settled(history) else None
+                if settled_at is not None and elapsed - settled_at > LINGER:
+                    return None
+            return course.result()
+
+    async def _fault_and_recovery(self, recorder: Recorder) -> None:
+        copy, fault = self.berth.copy, self.scenario.fault
+        aim = Aim.model_validate(fault.params)
+        scene = Scene(
+            copy, copy.workloads[self.target], aim, self.attempt, recorder, self.keeper, self.images
+        )
+        try:
+            await INJECTORS[fault.kind](scene)
+        except SeatrialError as error:
+            if recorder.history.landed:
+                raise
+            return recorder.note("missed", text=str(error))
+        await serving(copy, self.probes, self.target)
+        await until(lambda: self._answering(recorder))
+        recorder.history.recovered_at = recorder.now()
+        # The last change of pods has yet to reach every node, and could still cost requests.
+        return await asyncio.sleep(ROUTING_LAG + IN_FLIGHT)
+
+    def _answering(self, recorder: Recorder) -> bool:
+        return all(recorder.answering(state.name) for state in self.states if state.at_least is None)
+
+
+@dataclass
+class NoTrial:
+    """Stands for a trial that could not begin."""
+
+    history: History
+
+    async def run(self, is_settled: IsSettled) -> History:
+        return self.history

@@ -1,0 +1,48 @@
+"""Reading Kubernetes objects, where a missing field and a null one mean the same."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+Body = dict[str, Any]
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def items(value: Any, *keys: str) -> list[Any]:
+    return dig(value, *keys) or []
+
+
+def strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from strings(inner)
+
+
+def selects(selector: Mapping[str, Any] | None, labels: Mapping[str, str]) -> bool:
+    """Whether a label selector matches. A missing one matches nothing, and an empty one everything."""
+    if selector is None:
+        return False
+    for rule in items(selector, "matchExpressions"):
+        key, values = rule["key"], items(rule, "values")
+        present = (
+            key in labels if rule["operator"].endswith(("Exists", "Exist")) else labels.get(key) in values
+        )
+        if present != (rule["operator"] in ("In", "Exists")):
+            return False
+    return all(labels.get(key) == value for key, value in (selector.get("matchLabels") or {}).items())
+
+
+def insert_before(mapping: Body, anchor: str, key: str, value: Any) -> None:
+    """Sets a key; a new one goes before `anchor`, where a reader of the manifest would look for it."""
+    keys = list(mapping)
+    is_new = key not in mapping
+    mapping[key] = value
+    if is_new and anchor in keys:
+        for moved in keys[keys.index(anchor) :]:
+            mapping[moved] = mapping.pop(moved)

@@ -1,0 +1,40 @@
+"""The rules planner for Kubernetes."""
+
+from collections.abc import Sequence
+
+from seatrial.core.finding import Cause, Repair
+from seatrial.core.history import History
+from seatrial.core.plan import Plan, Scenario
+from seatrial.kube.baseline import Baseline
+from seatrial.kube.causes import UNEXPLAINED
+from seatrial.kube.diagnosis import diagnose
+from seatrial.kube.manifests.edit import EditError
+from seatrial.kube.repairs.catalogue import next_repairs, repaired, repaired_tree
+from seatrial.kube.scenarios import choose_plan
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+
+
+class Rules:
+    def __init__(self, system: System, settings: Settings) -> None:
+        self._system = system
+        self._settings = settings
+        self._baseline: Baseline | None = None
+
+    def plan(self, baseline: Baseline, seed: int) -> Plan:
+        self._baseline = baseline
+        return choose_plan(self._system, baseline, self._settings, seed)
+
+    def diagnose(self, scenario: Scenario, history: History, repairs: Sequence[Repair]) -> list[Cause]:
+        workload = self._system.find(scenario.fault.target)
+        return diagnose(repaired(workload, repairs), scenario, history) if workload else [UNEXPLAINED]
+
+    def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:
+        assert self._baseline is not None, "repairs follow a plan"
+        proposal = next_repairs(self._system.workloads[target], causes, repairs, self._baseline)
+        try:
+            # What cannot be written into the user's files is not worth proving.
+            repaired_tree(self._system, proposal or [])
+        except EditError:
+            return None
+        return proposal

@@ -1,0 +1,30 @@
+"""Resource quantities, such as 250m and 1.5Gi."""
+
+import re
+
+from seatrial.kube.fields import Body, dig, items
+
+_QUANTITY = re.compile(r"([+-]?[\d.]+(?:[eE][+-]?\d+)?)([numkMGTPE]|[KMGTPE]i)?")
+_UNITS = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0}
+_UNITS |= {unit: 1000.0**power for power, unit in enumerate("kMGTPE", 1)}
+_UNITS |= {f"{unit}i": 1024.0**power for power, unit in enumerate("KMGTPE", 1)}
+
+
+def quantity(value: object) -> float:
+    """Zero for what is missing or malformed: the API server is the one to refuse it."""
+    match = _QUANTITY.fullmatch(str(value))
+    return float(match[1]) * _UNITS[match[2] or ""] if match and match[1].count(".") < 2 else 0.0
+
+
+def requested(pod_spec: Body, resource: str) -> float:
+    """A limit with no request is also the request."""
+    return sum(
+        quantity(dig(c, "resources", "requests", resource) or dig(c, "resources", "limits", resource))
+        for c in items(pod_spec, "containers")
+    )
+
+
+def describe_requests(pod_spec: Body, pods: int) -> str:
+    cpu, memory = pods * requested(pod_spec, "cpu"), pods * requested(pod_spec, "memory")
+    parts = [f"{cpu * 1000:.0f}m CPU"] * bool(cpu) + [f"{memory / 2**20:.0f}Mi memory"] * bool(memory)
+    return f", requesting {' and '.join(parts)}" if parts else ""

@@ -1,0 +1,84 @@
+"""Which repair answers which cause, and how repairs are put on a workload and into its files."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from seatrial.core.finding import Cause, Repair
+from seatrial.kube import causes
+from seatrial.kube.baseline import Baseline
+from seatrial.kube.fields import Body
+from seatrial.kube.manifests.edit import rewrite
+from seatrial.kube.manifests.read import Manifest, Tree
+from seatrial.kube.repairs import budget, deployment, graceful_stop, readiness, replicas, spread
+from seatrial.kube.repairs.case import Case
+from seatrial.kube.system import System
+from seatrial.kube.workload import Workload
+
+
+class Kind(Protocol):
+    def propose(self, case: Case) -> Repair | None: ...
+
+    def apply(self, workload: Workload, params: Body) -> None: ...
+
+
+# In the order in which they are applied.
+KINDS: dict[str, Kind] = {
+    "deployment": deployment,
+    "replicas": replicas,
+    "readiness": readiness,
+    "graceful-stop": graceful_stop,
+    "spread": spread,
+    "budget": budget,
+}
+# Cheapest first.
+ANSWERS = {
+    causes.BARE_POD.id: ["deployment"],
+    causes.SINGLE_REPLICA.id: ["replicas"],
+    causes.TOO_FEW_REPLICAS.id: ["replicas"],
+    causes.BUDGET_BLOCKS.id: ["replicas"],
+    causes.NO_READINESS.id: ["readiness"],
+    causes.ABRUPT_STOP.id: ["graceful-stop"],
+    causes.ONE_NODE.id: ["spread", "budget"],
+}
+
+
+def next_repairs(
+    original: Workload, found: Sequence[Cause], so_far: Sequence[Repair], baseline: Baseline
+) -> list[Repair] | None:
+    """Takes one step for each cause that has one left. None if no cause has."""
+    workload = repaired(original, so_far)
+    previous = {repair.kind: repair for repair in so_far}
+    chosen = dict(previous)
+    for cause in found:
+        if cause.id == causes.BUDGET_BLOCKS.id and workload.replicas != 1:
+            continue
+        ladder = ANSWERS.get(cause.id, [])
+        for rung, kind in enumerate(ladder):
+            if step := KINDS[kind].propose(Case(kind, original, workload, previous.get(kind), baseline)):
+                # The cheaper answers did not help, so they have no place in the patch.
+                chosen = {k: r for k, r in chosen.items() if k not in ladder[:rung]} | {kind: step}
+                break
+    return None if chosen == previous else [chosen[kind] for kind in KINDS if kind in chosen]
+
+
+def repaired(original: Workload, repairs: Sequence[Repair]) -> Workload:
+    # A round trip, not deepcopy, which would keep the parts that YAML aliases share tied together.
+    body, autoscaler = json.loads(json.dumps([original.body, original.autoscaler]))
+    workload = replace(original, body=body, autoscaler=autoscaler, budgets=list(original.budgets), added=[])
+    for repair in repairs:
+        KINDS[repair.kind].apply(workload, repair.params)
+    return workload
+
+
+def repaired_tree(system: System, repairs: Sequence[Repair]) -> Tree:
+    changed: list[tuple[Manifest, Body]] = []
+    added: list[tuple[Manifest, Body]] = []
+    for target in dict.fromkeys(repair.target for repair in repairs):
+        workload = repaired(system.workloads[target], [r for r in repairs if r.target == target])
+        changed.append((workload.manifest, workload.body))
+        if workload.autoscaler_manifest and workload.autoscaler:
+            changed.append((workload.autoscaler_manifest, workload.autoscaler))
+        added += [(workload.manifest, body) for body in workload.added]
+    return rewrite(system.tree, changed, added)

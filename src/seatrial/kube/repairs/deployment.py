@@ -1,0 +1,32 @@
+"""A bare Pod becomes a Deployment."""
+
+from seatrial.core.finding import Repair
+from seatrial.kube.fields import Body
+from seatrial.kube.repairs.case import Case
+from seatrial.kube.workload import Workload
+
+
+def propose(case: Case) -> Repair | None:
+    if case.workload.kind != "Pod" or case.workload.holds_state:
+        return None
+    return case.repair("run it as a Deployment", cost="pods get generated names; delete the old Pod once")
+
+
+def apply(workload: Workload, params: Body) -> None:
+    metadata, spec = workload.body["metadata"], workload.pod_spec
+    labels = dict(workload.labels) or {"app": metadata["name"][:63]}
+    pod_metadata: Body = {"labels": labels}
+    if metadata.get("annotations"):
+        pod_metadata["annotations"] = dict(metadata["annotations"])
+    # A Deployment accepts neither a pod that is not restarted nor one that ends at a set time.
+    if spec.get("restartPolicy") != "Always":
+        spec.pop("restartPolicy", None)
+    spec.pop("activeDeadlineSeconds", None)
+    workload.body.update(
+        apiVersion="apps/v1",
+        kind="Deployment",
+        spec={
+            "selector": {"matchLabels": dict(labels)},
+            "template": {"metadata": pod_metadata, "spec": spec},
+        },
+    )

@@ -1,0 +1,35 @@
+"""A pause before SIGTERM, for the nodes to stop sending requests. It needs no shell in the image."""
+
+from seatrial.core.finding import Repair
+from seatrial.kube.fields import Body, dig, insert_before
+from seatrial.kube.repairs.case import Case
+from seatrial.kube.workload import Workload
+
+PAUSES = (5, 10)
+
+
+def propose(case: Case) -> Repair | None:
+    # A container has one hook, and the user's own is not ours to replace.
+    free = [c["name"] for c in case.original.containers if not dig(c, "lifecycle", "preStop")]
+    serving = [c["name"] for c in case.original.serving if c["name"] in free]
+    if not serving or (case.previous and case.previous.params["seconds"] == PAUSES[-1]):
+        return None
+    # The second step takes in the other containers, since the server may need them to the end.
+    seconds, containers = (PAUSES[1], free) if case.previous else (PAUSES[0], serving)
+    return case.repair(
+        f"pause {seconds} s before stopping",
+        cost=f"each pod stops {seconds} s later; needs Kubernetes 1.30 or later",
+        behavioural=True,
+        seconds=seconds,
+        containers=containers,
+    )
+
+
+def apply(workload: Workload, params: Body) -> None:
+    for container in workload.containers:
+        if container["name"] in params["containers"]:
+            hook = {"preStop": {"sleep": {"seconds": params["seconds"]}}}
+            container["lifecycle"] = (container.get("lifecycle") or {}) | hook
+    # The pause counts against the grace period, and the program must keep all the time that it had.
+    grace = workload.grace + params["seconds"]
+    insert_before(workload.pod_spec, "containers", "terminationGracePeriodSeconds", grace)

@@ -1,0 +1,36 @@
+"""A readiness probe: on the open port first, and on an HTTP path only if the real image answered it."""
+
+from seatrial.core.finding import Repair
+from seatrial.kube.fields import Body
+from seatrial.kube.repairs.case import Case
+from seatrial.kube.workload import Workload
+
+PERIOD = 2
+
+
+def propose(case: Case) -> Repair | None:
+    for service in case.original.services:
+        probe = case.baseline.probes.get(service.subject)
+        port = service.port(probe.port) if probe else None
+        if not probe or not port:
+            continue
+        container, number = case.original.endpoint(port)
+        if container.get("readinessProbe"):
+            continue
+        check: Body = {"tcpSocket": {"port": number}}
+        summary = f"add a readiness probe on port {number}"
+        if case.previous:
+            if case.substituted or probe.status_below != 400 or "httpGet" in case.previous.params:
+                return None
+            scheme = {"scheme": "HTTPS"} if probe.type == "https" else {}
+            check = {"httpGet": {"path": probe.path, "port": number, **scheme}}
+            summary = f"add a readiness probe for {probe.path}"
+        cost = f"one check of each pod every {PERIOD} s"
+        return case.repair(summary, cost=cost, behavioural=True, container=container["name"], **check)
+    return None
+
+
+def apply(workload: Workload, params: Body) -> None:
+    container = next(c for c in workload.containers if c["name"] == params["container"])
+    check = {key: value for key, value in params.items() if key != "container"}
+    container["readinessProbe"] = {**check, "periodSeconds": PERIOD}

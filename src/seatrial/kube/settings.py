@@ -1,0 +1,51 @@
+"""What a user can set about Kubernetes trials."""
+
+from typing import Literal
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from seatrial.core.plan import Budget, Frozen
+from seatrial.kube.faults import CHOOSABLE
+
+
+class ServiceSettings(Frozen):
+    port: int | None = None
+    protocol: Literal["http", "https", "tcp"] | None = None
+    path: str | None = Field(default=None, pattern=r"^/\S*$")
+
+
+class Images(Frozen):
+    k6: str = "grafana/k6:1.2.3"
+    python: str = "python:3.12.11-alpine3.22"
+
+
+class Budgets(Frozen):
+    sudden: Budget = Budget(outage=0.5, lost_seconds=1.5)
+    planned: Budget = Budget(lost_seconds=0.1)
+
+    @field_validator("sudden", "planned")
+    @classmethod
+    def _keep_other_limits(cls, given: Budget, info: ValidationInfo) -> Budget:
+        """Setting one limit must not silently lift the other."""
+        default: Budget = cls.model_fields[str(info.field_name)].default
+        return default.model_copy(update=given.model_dump(exclude_unset=True))
+
+
+class Settings(Frozen):
+    services: dict[str, ServiceSettings] = Field(default_factory=dict)
+    images: Images = Images()
+    budgets: Budgets = Budgets()
+    rate: float = Field(default=30, ge=10, le=200)
+    start_timeout: float = Field(default=120, gt=0)
+    copies: int = Field(default=3, ge=1, le=16)
+    faults: tuple[str, ...] = ()
+    allow_egress: bool = False
+    allow_node_faults: bool = False
+
+    @field_validator("faults")
+    @classmethod
+    def _known_faults(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if name not in (*CHOOSABLE, "all"):
+                raise ValueError(f"{name!r} is not a fault; choose from {', '.join(CHOOSABLE)} or all")
+        return names

@@ -1,0 +1,114 @@
+"""Workloads and Services, as the manifests describe them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from seatrial.kube.fields import Body, dig, items
+from seatrial.kube.manifests.read import Manifest
+
+KINDS = ("Pod", "Deployment", "StatefulSet", "DaemonSet")
+DEFAULT_GRACE = 30
+
+
+@dataclass(eq=False)
+class Service:
+    manifest: Manifest
+    subject: str
+    backends: list[str] = field(default_factory=list)
+    """The subjects of the workloads that it selects."""
+
+    @property
+    def spec(self) -> Body:
+        return dict(self.manifest.body["spec"])
+
+    @property
+    def tcp_ports(self) -> list[Body]:
+        return [port for port in items(self.spec, "ports") if (port.get("protocol") or "TCP") == "TCP"]
+
+    def port(self, number: int | None) -> Body | None:
+        return next((port for port in self.tcp_ports if port["port"] == number), None)
+
+
+@dataclass(eq=False)
+class Workload:
+    """`body`, `autoscaler` and `budgets` carry the repairs, if any. `subject` outlives a change of kind."""
+
+    manifest: Manifest
+    subject: str
+    body: Body
+    autoscaler: Body | None = None
+    autoscaler_manifest: Manifest | None = None
+    budgets: list[Body] = field(default_factory=list)
+    added: list[Body] = field(default_factory=list)
+    """Objects that repairs brought."""
+    services: list[Service] = field(default_factory=list)
+    calls: list[Service] = field(default_factory=list)
+    holds_state: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return str(self.body["kind"])
+
+    @property
+    def template(self) -> Body:
+        template: Body = self.body if self.kind == "Pod" else self.body["spec"]["template"]
+        return template
+
+    @property
+    def pod_spec(self) -> Body:
+        spec: Body = self.template["spec"]
+        return spec
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return dig(self.template, "metadata", "labels") or {}
+
+    @property
+    def containers(self) -> list[Body]:
+        return items(self.pod_spec, "containers")
+
+    @property
+    def replicas(self) -> int | None:
+        """The fewest that run. A DaemonSet's number is the cluster's to say."""
+        if self.kind == "DaemonSet":
+            return None
+        written = dig(self.body, "spec", "replicas")
+        if self.autoscaler and written != 0:
+            return int(dig(self.autoscaler, "spec", "minReplicas") or 1)
+        return 1 if written is None else int(written)
+
+    @property
+    def grace(self) -> int:
+        written = self.pod_spec.get("terminationGracePeriodSeconds")
+        return DEFAULT_GRACE if written is None else int(written)
+
+    @property
+    def declared_delay(self) -> int:
+        """Seconds before a new pod can count as ready, however quick its program."""
+        delays = (
+            dig(container, probe, "initialDelaySeconds") or 0
+            for container in self.containers
+            for probe in ("readinessProbe", "startupProbe")
+        )
+        return int(max(delays) + (dig(self.body, "spec", "minReadySeconds") or 0))
+
+    def endpoint(self, service_port: Body) -> tuple[Body, int | None]:
+        """The container that a Service's port leads to, and the number there if it has one."""
+        target = service_port.get("targetPort") or service_port["port"]
+        for container in self.containers:
+            if (number := declared_port(container, target)) is not None:
+                return container, number
+        return self.containers[0], target if isinstance(target, int) else None
+
+    @property
+    def serving(self) -> list[Body]:
+        """The containers behind its Services, or else the first."""
+        behind = (self.endpoint(port)[0] for service in self.services for port in service.tcp_ports)
+        return list({container["name"]: container for container in behind}.values()) or self.containers[:1]
+
+
+def declared_port(container: Body, name_or_number: Any) -> int | None:
+    for port in items(container, "ports"):
+        if name_or_number in (port["containerPort"], port.get("name")):
+            return int(port["containerPort"])
+    return None

@@ -1,0 +1,57 @@
+"""Live progress: a line for each trial, under which a terminal shows what is running."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.status import Status
+from rich.text import Text
+
+from seatrial.core.verdict import Trial
+from seatrial.report import facts
+from seatrial.report.terminal import COLOURS
+
+
+class Progress:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._began = time.monotonic()
+        self._phase = "survey"
+        self._running: list[str] = []
+        self._status = Status("", console=console, refresh_per_second=4)
+
+    @contextmanager
+    def live(self) -> Iterator[None]:
+        if not self._console.is_terminal:
+            yield
+            return
+        with self._status:
+            yield
+
+    def phase(self, name: str) -> None:
+        self._phase, self._running = name, []
+        self._line(Text(name.capitalize(), "bold"))
+
+    def say(self, text: str) -> None:
+        self._line(Text(f"  {facts.plain(text)}"))
+
+    def began(self, scenario: str) -> None:
+        self._running.append(scenario)
+        self._refresh()
+
+    def judged(self, trial: Trial) -> None:
+        self._running.remove(trial.scenario)
+        why = "" if trial.verdict == "held" else f": {trial.reason}"
+        verdict = Text(f"  {trial.verdict:<13}", COLOURS.get(trial.verdict, "yellow"))
+        self._line(Text.assemble(verdict, facts.plain(trial.scenario + why)))
+
+    def _line(self, text: Text) -> None:
+        minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
+        self._console.print(Text.assemble((f"{minutes:2}:{seconds:02} ", "dim"), text), soft_wrap=True)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self._status.update(
+            Text(f"{self._phase}: {facts.plain(', '.join(self._running)) or 'waiting for pods'}")
+        )
