@@ -61,9 +61,10 @@ def _import(state: State, archive: Path) -> dict[str, str]:
                 shutil.copyfileobj(packed, plain)
             plain.flush()
             archive = Path(plain.name)
-        said = _ctr(state, "import", "--base-name=unnamed.invalid/image", str(archive.resolve()))
+        said = _ctr(state, "import", str(archive.resolve()))
     found = re.findall(r"^unpacking (\S+) \((\S+)\)", said, re.MULTILINE)
-    return {name: digest for name, digest in found if not name.startswith("unnamed.invalid/")}
+    # For an image that has no name, ctr makes one up from the date.
+    return {name: digest for name, digest in found if not re.match(r"import-\d{4}-\d\d-\d\d[:@]", name)}
 
 
 def _register(state: State, imported: str, reference: Reference, *aliases: str) -> None:

@@ -76,8 +76,9 @@ class Builder:
         debian.link_merged_folders(root)
         busybox = next(root.glob("usr/*bin/busybox")).relative_to(root)
         applets = subprocess.check_output([*debian.command(root, str(busybox)), "--list"], text=True)
-        for applet in set(applets.split()) - {"busybox"}:
+        for applet in set(applets.split()) - {"busybox", "wget"}:
             _link(root, f"usr/bin/{applet}", f"/{busybox}")
+        _copy(root, "wget.sh", "usr/bin/wget")
         for folder in ("tmp", "var/tmp", "run", "root", "home", "usr/sbin"):
             (root / folder).mkdir(parents=True, exist_ok=True)
         for folder in ("tmp", "var/tmp"):
