@@ -24,5 +24,5 @@ setup: .venv/.synced
 	.uv/bin/pip install --quiet uv==$(UV_VERSION)
 
 .venv/.synced: pyproject.toml uv.lock | .uv/bin/uv
-	.uv/bin/uv sync --quiet --frozen --python .uv/bin/python
+	.uv/bin/uv sync --quiet --frozen --compile-bytecode --python .uv/bin/python
 	touch $@

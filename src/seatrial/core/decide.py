@@ -17,7 +17,7 @@ def decide(trials: Sequence[Trial], *, passes: int = 1) -> Decision:
     """Looks at one scenario's trials on one system, in order. `passes` held trials clear it."""
     counts = Counter(trial.verdict for trial in trials)
     first_break = next((i for i, trial in enumerate(trials) if trial.verdict == "broken"), None)
-    out_of_tries = counts["inconclusive"] >= max(MOST_INCONCLUSIVE, passes)
+    out_of_tries = _inconclusive_in_a_row(trials, MOST_INCONCLUSIVE)
     if first_break is None:
         if counts["held"] >= passes:
             return "clear"
@@ -30,8 +30,12 @@ def decide(trials: Sequence[Trial], *, passes: int = 1) -> Decision:
 
 def needs_quiet(trials: Sequence[Trial]) -> bool:
     """Whether the next trial must run with no other: to repeat a break, or as a last try."""
-    verdicts = [trial.verdict for trial in trials]
-    return "broken" in verdicts or verdicts[-2:] == ["inconclusive"] * 2
+    broke = any(trial.verdict == "broken" for trial in trials)
+    return broke or _inconclusive_in_a_row(trials, MOST_INCONCLUSIVE - 1)
+
+
+def _inconclusive_in_a_row(trials: Sequence[Trial], count: int) -> bool:
+    return [trial.verdict for trial in trials[-count:]] == ["inconclusive"] * count
 
 
 def proves(trials: Sequence[Trial], size: int) -> bool:

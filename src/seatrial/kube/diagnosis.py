@@ -30,10 +30,16 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
             return [causes.ROLLOUT_EMPTIES]
 
     # These two come from asking the pods themselves, since in a rollout their losses coincide.
-    found = []
-    if history.happened("ready-but-closed") or history.happened("ready-but-failing"):
-        found.append(causes.NO_READINESS)
     planned = scenario.occasion == "planned"
-    if planned and (history.happened("closed-early") or (not found and history.happened("stopping"))):
+    found = [causes.NO_READINESS] if history.happened("ready-early") else []
+    if planned and history.happened("closed-early"):
         found.append(causes.ABRUPT_STOP)
-    return found or [causes.UNEXPLAINED if planned else causes.TOO_FEW_REPLICAS]
+    if found or not planned:
+        return found or [causes.TOO_FEW_REPLICAS]
+
+    # No pod was caught in the act, so the suspects are the defences that it lacks.
+    if history.happened("stopping") and not workload.pauses_before_stopping:
+        return [causes.ABRUPT_STOP]
+    if history.happened("ready") and not workload.has_readiness_probe:
+        return [causes.NO_READINESS]
+    return [causes.ABRUPT_STOP if history.happened("stopping") else causes.UNEXPLAINED]

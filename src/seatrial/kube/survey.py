@@ -47,9 +47,9 @@ def _suspicions(workload: Workload) -> Iterator[Cause]:
         yield causes.single_replica(workload)
         if workload.holds_state:
             return
-    if not all(container.get("readinessProbe") for container in workload.serving):
+    if not workload.has_readiness_probe:
         yield causes.NO_READINESS
-    if not all(dig(container, "lifecycle", "preStop") for container in workload.serving):
+    if not workload.pauses_before_stopping:
         yield causes.ABRUPT_STOP
     if dig(workload.body, "spec", "strategy", "type") == "Recreate":
         yield causes.ROLLOUT_EMPTIES

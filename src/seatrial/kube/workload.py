@@ -106,6 +106,14 @@ class Workload:
         behind = (self.endpoint(port)[0] for service in self.services for port in service.tcp_ports)
         return list({container["name"]: container for container in behind}.values()) or self.containers[:1]
 
+    @property
+    def has_readiness_probe(self) -> bool:
+        return all(container.get("readinessProbe") for container in self.serving)
+
+    @property
+    def pauses_before_stopping(self) -> bool:
+        return all(dig(container, "lifecycle", "preStop") for container in self.serving)
+
 
 def declared_port(container: Body, name_or_number: Any) -> int | None:
     for port in items(container, "ports"):

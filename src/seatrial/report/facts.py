@@ -56,7 +56,11 @@ def headline(record: Record) -> str:
     found = ", ".join(f"{statuses.count(s)} {s}" for s in ("fixed", "open", "suspected") if s in statuses)
     unsure = sum(trial.verdict == "inconclusive" for trial in record.trials)
     trials = count(len(record.trials), "trial") + f" ({unsure} inconclusive)" * bool(unsure)
-    ending = "" if record.state == "done" else f" The run did not finish: {record.error or record.state}"
+    ending = (
+        ""
+        if record.state == "done"
+        else f" The run did not finish: {record.error.rstrip('.') or record.state}."
+    )
     return f"Findings: {found or 'none'}. {trials} in {record.seconds:.0f} s.{ending}"
 
 

@@ -45,6 +45,8 @@ async def remove(api: Api, entry: Entry) -> None:
         for name, namespace in zip(names, left, strict=True):
             if not dig(namespace, "metadata", "deletionTimestamp"):
                 await api.delete(f"/api/v1/namespaces/{name}")
+                # Left to itself, the namespace would wait out the longest grace period before looking again.
+                await api.delete(collection("v1", "Pod", name), gracePeriodSeconds="1")
         await asyncio.sleep(0.5)
     entry.forget()
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
@@ -17,6 +18,10 @@ from seatrial.kube.cluster.process import Process
 from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.fields import Body
 from seatrial.kube.probes.choice import Probe
+
+MOST_ERRORS = 10
+"""Distinct errors that one history keeps."""
+_SAMPLE = re.compile(r"sample (\d+) (\d+) (-?\d+) (?:1|0 (.*))")
 
 # k6 runs until our end of its standard input closes, however that comes about.
 _K6 = f"""
@@ -35,19 +40,22 @@ async def sampling(
     agent = await copy.prober.agent()
     offset = agent.clock_offset
 
-    def keep(name: str, sent: float, took: float, ok: bool) -> None:
-        recorder.sample(name, recorder.at(sent + offset), ok, took)
+    errors: set[tuple[str, str]] = set()
+
+    def keep(name: str, sent: float, took: float, error: str | None) -> None:
+        recorder.sample(name, recorder.at(sent + offset), error is None, took)
+        if error and (name, error) not in errors and len(errors) < MOST_ERRORS:
+            errors.add((name, error))
+            recorder.note("request-failed", name, error)
 
     def keep_answer(name: str, answer: Body) -> None:
-        keep(name, answer["sent"], answer["took"], answer["result"] == "ok")
+        keep(name, answer["sent"], answer["took"], None if answer["result"] == "ok" else answer["result"])
 
     async def read_k6(process: Process, names: list[str]) -> None:
         async for line in process.lines():
-            word, *numbers = line.split() or [""]
-            if word == "sample":
-                index, sent, took, ok = map(int, numbers)
-                keep(names[index], sent / 1000, took / 1000, bool(ok))
-            elif not all(name in recorder.history.samples for name in names):
+            if match := _SAMPLE.fullmatch(line):
+                keep(names[int(match[1])], int(match[2]) / 1000, int(match[3]) / 1000, match[4])
+            elif line != "Request Failed" and not any(name in recorder.history.samples for name in names):
                 recorder.note("probe-said", text=line[:300])
         recorder.problem(f"the k6 probe ended {' '.join(process.complaints)}".strip())
 

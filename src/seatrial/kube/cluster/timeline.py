@@ -28,8 +28,8 @@ async def timeline(
     async def on_ready(pod: Pod) -> None:
         with suppress(SeatrialError):
             result = await ask_pod(copy, probes, subject, pod)
-            if result in ("closed", "failing"):
-                recorder.note(f"ready-but-{result}", pod.name, "marked ready before it could answer")
+            if result != "ok":
+                recorder.note("ready-early", pod.name, f"marked ready, but {result} when asked")
 
     async def on_stopping(pod: Pod) -> None:
         since = recorder.now()

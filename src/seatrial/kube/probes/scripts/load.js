@@ -1,4 +1,4 @@
-// Open-loop HTTP load. Prints one line a request: "sample <index> <sent, ms> <took, ms> <ok>".
+// Open-loop HTTP load. Prints one line a request: "sample <index> <sent, ms> <took, ms> <ok> <why not>".
 import http from "k6/http";
 
 const targets = JSON.parse(__ENV.TARGETS);
@@ -29,7 +29,8 @@ export const options = {
 export default function () {
   const target = targets[__ENV.INDEX];
   const sent = Date.now();
-  const { status, error_code } = http.get(target.url, { timeout: "1s" });
+  const { status, error, error_code } = http.get(target.url, { timeout: "1s" });
   const answered = status >= 200 && (error_code === 0 || error_code === 1000 + status);
-  console.log(`sample ${__ENV.INDEX} ${sent} ${Date.now() - sent} ${answered && status < target.below ? 1 : 0}`);
+  const outcome = answered && status < target.below ? "1" : `0 ${error || `HTTP ${status}`}`;
+  console.log(`sample ${__ENV.INDEX} ${sent} ${Date.now() - sent} ${outcome}`);
 }

@@ -12,7 +12,7 @@ import socket
 import sys
 import time
 
-START_SECONDS = 1.0
+START_SECONDS = 2.0
 CONNECT_SECONDS = 0.5
 CHAIN_SECONDS = 2.0
 ASK_AGAIN_SECONDS = 30.0
