@@ -66,7 +66,7 @@ class Benchmarks:
         verdicts = [trial["verdict"] for trial in run.record["trials"]]
         print(
             f"{name}: {run.seconds:.0f} s, {run.record['state']}, {len(verdicts)} trials "
-            f"({verdicts.count('inconclusive')} inconclusive), {len(run.record['rejected'])} repairs rejected; "
+            f"({verdicts.count('inconclusive')} inconclusive), {len(run.record['rejected'])} rejected; "
             f"fixed {sorted(run.names('fixed'))}, open {sorted(run.names('open'))}",
             flush=True,
         )

@@ -88,7 +88,7 @@ def test_a_hook_keeps_only_its_sleep(command, becomes):
     assert hooks["preStop"]["exec"]["command"] == becomes
 
 
-@pytest.mark.parametrize(("asked", "given"), [("2", "25m"), ("100m", "25m"), ("10m", "10m")])
+@pytest.mark.parametrize(("asked", "given"), [("2", "40m"), ("100m", "40m"), ("10m", "10m")])
 def test_the_cpu_request_is_capped_and_the_limit_kept(asked, given):
     result = only({"resources": {"requests": {"cpu": asked}, "limits": {"cpu": "2"}}})
     assert result["resources"] == {"requests": {"cpu": given}, "limits": {"cpu": "2"}}
@@ -138,3 +138,8 @@ def test_only_consumed_config_maps_count():
         ("b", "10.96.0.7"),
         ("c", "c.shop.svc.cluster.local."),
     ]
+
+
+@pytest.mark.parametrize(("asked", "given"), [({}, "40m"), ({"requests": {"cpu": "2"}}, "2")])
+def test_a_real_program_keeps_its_cpu_request_or_gets_one(asked, given):
+    assert only({"image": "nginx", "resources": asked})["resources"] == {"requests": {"cpu": given}}

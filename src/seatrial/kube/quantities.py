@@ -4,7 +4,7 @@ import re
 
 from seatrial.kube.fields import Body, dig, items
 
-_QUANTITY = re.compile(r"([+-]?[\d.]+(?:[eE][+-]?\d+)?)([numkMGTPE]|[KMGTPE]i)?")
+_QUANTITY = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)([numkMGTPE]|[KMGTPE]i)?")
 _UNITS = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0}
 _UNITS |= {unit: 1000.0**power for power, unit in enumerate("kMGTPE", 1)}
 _UNITS |= {f"{unit}i": 1024.0**power for power, unit in enumerate("KMGTPE", 1)}
@@ -13,7 +13,7 @@ _UNITS |= {f"{unit}i": 1024.0**power for power, unit in enumerate("KMGTPE", 1)}
 def quantity(value: object) -> float:
     """Zero for what is missing or malformed: the API server is the one to refuse it."""
     match = _QUANTITY.fullmatch(str(value))
-    return float(match[1]) * _UNITS[match[2] or ""] if match and match[1].count(".") < 2 else 0.0
+    return float(match[1]) * _UNITS[match[2] or ""] if match else 0.0
 
 
 def requested(pod_spec: Body, resource: str) -> float:

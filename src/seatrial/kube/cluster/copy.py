@@ -25,8 +25,8 @@ class Copy:
         self._space = Namespaces(api, isolation.namespaces, isolation.labels)
         self.pods = self._space.pods
         containers = [
-            container("k6", settings.images.k6, cpu="400m", memory="256Mi"),
-            container("python", settings.images.python, cpu="100m", memory="48Mi"),
+            container("k6", settings.images.k6, cpu="100m", memory="256Mi"),
+            container("python", settings.images.python, cpu="50m", memory="48Mi"),
         ]
         metadata = {"namespace": isolation.name, "labels": isolation.labels}
         self.prober = HelperPod(api, self.pods, "probe", metadata, {"containers": containers})

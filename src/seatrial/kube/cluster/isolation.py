@@ -144,7 +144,9 @@ class Isolation:
                 isinstance(v, str) for v in value.values()
             ):
                 return {k: self._remap(v, k) if k == _NAMESPACE_LABEL else v for k, v in value.items()}
-            return {name: self._remap(inner, name) for name, inner in value.items()}
+            # Nor do the user's own keys mean what the same words do in a spec.
+            own_keys = key in ("data", "stringData", "annotations")
+            return {name: self._remap(inner, "" if own_keys else name) for name, inner in value.items()}
         if isinstance(value, list):
             return [self._remap(inner, key) for inner in value]
         if not isinstance(value, str) or key in ("image", "name"):

@@ -1,6 +1,7 @@
 """A live view of the pods in some namespaces."""
 
 import asyncio
+import json
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -77,7 +78,7 @@ class Pod:
         if self.unschedulable:
             return f"it cannot be scheduled: {self.unschedulable}"
         for status in (status for status in self._statuses if not status.get("ready")):
-            who = f"container {status['name']} (image {status['image']})"
+            who = f"container {status['name']} (image {self._image(status['name'])})"
             exited = dig(status, "state", "terminated") or dig(status, "lastState", "terminated")
             if exited:
                 return f"{who} ended with exit code {exited['exitCode']} ({exited.get('reason')})"
@@ -95,6 +96,15 @@ class Pod:
         return items(self.body, "status", "initContainerStatuses") + items(
             self.body, "status", "containerStatuses"
         )
+
+    @property
+    def substitutes(self) -> dict[str, Body]:
+        """For each container that does not run the image asked for: that image, and what runs instead."""
+        return dict(json.loads(dig(self.body, "metadata", "annotations", marks.SUBSTITUTED) or "{}"))
+
+    def _image(self, name: str) -> str:
+        containers = items(self.body, "spec", "initContainers") + items(self.body, "spec", "containers")
+        return str(self.substitutes.get(name, next(c for c in containers if c["name"] == name))["image"])
 
     def _condition(self, kind: str) -> Body:
         return next((c for c in items(self.body, "status", "conditions") if c["type"] == kind), {})

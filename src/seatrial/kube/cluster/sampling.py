@@ -25,10 +25,10 @@ _SAMPLE = re.compile(r"sample (\d+) (\d+) (-?\d+) (?:1|0 (.*))")
 
 # k6 runs until our end of its standard input closes, however that comes about.
 _K6 = f"""
-k6 run --quiet --no-summary --no-thresholds --no-usage-report --address= --log-format=raw \\
-  --log-output=stdout -e "TARGETS=$1" -e "SECONDS=$2" {SCRIPTS}/load.js </dev/null &
-read -r line
-kill -9 $!
+exec 3<&0
+(read -r line <&3; kill -9 $$) >/dev/null 2>&1 &
+exec k6 run --quiet --no-summary --no-thresholds --no-usage-report --address= --log-format=raw \\
+  --log-output=stdout -e "TARGETS=$1" -e "SECONDS=$2" {SCRIPTS}/load.js </dev/null
 """
 
 

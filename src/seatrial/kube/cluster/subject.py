@@ -1,6 +1,5 @@
 """Manifests on a cluster, as a subject of the cycle."""
 
-import json
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
@@ -23,7 +22,7 @@ from seatrial.kube.cluster.permissions import permitted_faults
 from seatrial.kube.cluster.pods import Pod
 from seatrial.kube.cluster.removal import remove
 from seatrial.kube.faults import KINDS, Aim
-from seatrial.kube.fields import Body, dig
+from seatrial.kube.fields import Body
 from seatrial.kube.manifests.patch import unified_diff, write_copy
 from seatrial.kube.probes.choice import Probe
 from seatrial.kube.repairs.catalogue import repaired_tree
@@ -157,8 +156,7 @@ class OnCluster:
 
     def _note_substitutes(self, old: Pod | None, new: Pod | None) -> None:
         if old is None and new and (subject := self._subjects.get(new.group)):
-            said = json.loads(dig(new.body, "metadata", "annotations", marks.SUBSTITUTED) or "{}")
-            for container, how in said.items():
+            for container, how in new.substitutes.items():
                 self._substitutions[subject, container] = Substitution(
                     subject=subject,
                     part=container,

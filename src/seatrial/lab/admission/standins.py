@@ -8,8 +8,6 @@ from seatrial.lab.admission.calls import Object, Surroundings
 from seatrial.lab.supply import catalogue
 
 _PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
-_CPU_REQUEST = 0.025
-_CPU_UNITS = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0}
 
 
 def _long_running(pod: Object) -> list[Object]:
@@ -60,7 +58,6 @@ def share_ports(pod: Object, images: Mapping[str, str], services: list[Object]) 
 
 def convert(container: Object, pod: Object, owners: Mapping[int, str], around: Surroundings) -> str:
     """Rewrites the container in place, and says what it will do."""
-    _cap_cpu_request(container)
     container.get("securityContext", {}).pop("privileged", None)
     for mount in container.get("volumeMounts", []):
         mount.pop("mountPropagation", None)  # Bidirectional is valid only with privileges
@@ -82,14 +79,6 @@ def convert(container: Object, pod: Object, owners: Mapping[int, str], around: S
             _rewrite_hook(hook, listening=moment == "preStop")
     detail = f"listens on {', '.join(map(str, ports)) or 'no port'}"
     return f"{detail}; calls {', '.join(name for name, _, _ in callees)}" if callees else detail
-
-
-def _cap_cpu_request(container: Object) -> None:
-    requests = container.get("resources", {}).get("requests", {})
-    if "cpu" in requests:
-        amount = re.fullmatch(r"([\d.]+)([num]?)", str(requests["cpu"]))
-        if not amount or float(amount[1]) * _CPU_UNITS[amount[2]] > _CPU_REQUEST:
-            requests["cpu"] = f"{_CPU_REQUEST * 1000:.0f}m"
 
 
 def _rewrite_probe(probe: Object, ports: list[int]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from seatrial.lab import references
-from seatrial.lab.admission import standins
+from seatrial.lab.admission import cpu, standins
 from seatrial.lab.admission.calls import Object, Surroundings
 from seatrial.lab.supply import catalogue
 
@@ -77,6 +77,8 @@ def substitute(given: Object, old: Object | None, stock: Stock, around: Surround
         if name not in choices:
             continue
         container.update(image=choices[name][0], imagePullPolicy="IfNotPresent")
+        if old is None:
+            cpu.settle_request(container, stand_in=built.get(name) == "stand-in")
         if built.get(name) == "stand-in":
             detail = standins.convert(container, pod, owners, around)
             notes[name] = {"image": original, "kind": "stand-in", "detail": detail}

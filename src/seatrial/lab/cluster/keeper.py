@@ -26,6 +26,7 @@ def _make_cgroups(state: State) -> None:
     write_private(state.cgroups, [str(folder) for folder in folders.values()])  # the undo comes first
     for hierarchy, folder in folders.items():
         cgroups.create(hierarchy, folder, ["hub", *(node.name for node in network.NODES)])
+        cgroups.favour(folder)  # a starved lab would show outages that the manifests do not have
         cgroups.favour(folder / "hub")  # busy nodes must not slow a real cluster's control plane either
 
 

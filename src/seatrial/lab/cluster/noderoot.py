@@ -105,3 +105,7 @@ def _cgroups(folder: Path, hierarchies: list[cgroups.Hierarchy]) -> None:
         if "," in name:
             for controller in name.split(","):
                 (folder / controller).symlink_to(name)
+        if "cpu" in name.split(","):
+            # Left in the root, each of the daemons' hundreds of threads would weigh half as much as all pods.
+            (folder / name / "daemons").mkdir()
+            cgroups.join([folder / name / "daemons"])

@@ -1,0 +1,20 @@
+"""CPU requests, which are also a container's weight when the machine is busy."""
+
+import re
+
+from seatrial.lab.admission.calls import Object
+
+_MILLICORES = 40
+_UNITS = {"n": 1e-6, "u": 1e-3, "m": 1.0, "": 1000.0}
+
+
+def settle_request(container: Object, *, stand_in: bool) -> None:
+    """Three nodes share one machine, so a container with no request would starve whenever a pod starts.
+
+    A stand-in does none of the real work, and gets no more than that least amount.
+    """
+    requests = container.setdefault("resources", {}).setdefault("requests", {})
+    amount = re.fullmatch(r"([\d.]+)([num]?)", str(requests.get("cpu")))
+    modest = amount and float(amount[1]) * _UNITS[amount[2]] <= _MILLICORES
+    if "cpu" not in requests or (stand_in and not modest):
+        requests["cpu"] = f"{_MILLICORES}m"

@@ -1,0 +1,63 @@
+"""Runs the real command, as a user would."""
+
+import json
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from seatrial.core.record import Record
+from seatrial.cycle.folder import RunFolder
+
+COMMAND = [sys.executable, "-m", "seatrial"]
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def record(self):
+        """Needs --json, and so also checks that nothing else was printed."""
+        return Record.model_validate(json.loads(self.out))
+
+    @property
+    def findings(self):
+        return {(finding.subject, finding.cause): finding.status for finding in self.record.findings}
+
+    @property
+    def message(self):
+        (line,) = [line for line in self.err.splitlines() if line.startswith("seatrial: ")]
+        return line
+
+
+def seatrial(*arguments, cwd=None):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    # Shown when the test fails.
+    print(done.stderr)
+    assert "Traceback" not in done.stderr
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def on_lab(command, source, *arguments):
+    """Gives the outcome, and the run folder."""
+    out = Path(f"{source}-{command}")
+    return seatrial(command, source, "--lab", "--json", "--yes", "--out", out, *arguments), RunFolder(out)
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never came about"
+        time.sleep(0.3)
+    return result

@@ -1,0 +1,134 @@
+"""A subject that knows nothing of Kubernetes: clerks who look up prices, and sometimes get no answer."""
+
+import asyncio
+import json
+from collections import Counter
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from seatrial.core.finding import Cause, Repair, variant_of
+from seatrial.core.history import History, Sample
+from seatrial.core.plan import Budget, Fault, Plan, Scenario, SteadyState
+from seatrial.core.record import Part, Record
+from seatrial.cycle.folder import RunFolder
+from seatrial.cycle.run import Scope, run_cycle
+
+RATE = 10
+
+
+class Office:
+    """`loses(clerk, fault, retries, attempt)` says whether a fault costs the clerk's customers anything.
+
+    It gets every clerk's number of retries, and gives None for a fault that does not land.
+    """
+
+    def __init__(self, clerks, loses, *, most_retries=3, seconds=0.0):
+        self.clerks, self.loses, self.most_retries, self.seconds = clerks, loses, most_retries, seconds
+        self.repairs = {}
+        self.running = self.most_at_once = 0
+
+    def check(self, plan):
+        assert {scenario.fault.kind for scenario in plan.scenarios} <= {"busy-line", "no-answer"}
+
+    async def deploy(self, targets):
+        self.targets = list(targets)
+
+    async def baseline(self):
+        return self.targets
+
+    @asynccontextmanager
+    async def stage(self, plan, scenario, attempt):
+        async def run(is_settled):
+            clerk, variant = scenario.fault.target, self.variant()
+            retries = Counter({name: r[0].params["count"] for name, r in self.repairs.items() if r})
+            self.running += 1
+            self.most_at_once = max(self.most_at_once, self.running)
+            await asyncio.sleep(self.seconds)
+            self.running -= 1
+            lost = self.loses(clerk, scenario.fault.kind, retries, attempt)
+            return History(
+                scenario=scenario.name,
+                injected_at=1,
+                landed=lost is not None,
+                recovered_at=3,
+                ended_at=4,
+                samples={clerk: [Sample(i / RATE, not (lost and 10 <= i < 25)) for i in range(41)]},
+                variant=variant if variant == self.variant() else None,
+            )
+
+        yield SimpleNamespace(run=run)
+
+    def variant(self):
+        return variant_of(repair for repairs in self.repairs.values() for repair in repairs)
+
+    async def adopt(self, target, repairs):
+        self.repairs[target] = repairs
+
+    def deliver(self, repairs, folder):
+        (folder / "fixes.patch").write_text(json.dumps({r.target: r.params["count"] for r in repairs}))
+
+    def substitutions(self):
+        return []
+
+    def notes(self):
+        return []
+
+    # It is its own planner.
+
+    def plan(self, baseline, seed):
+        return Plan(
+            seed=seed,
+            steady_states=[
+                SteadyState(name=c, probe={}, rate=RATE, sudden=Budget(outage=0.5)) for c in baseline
+            ],
+            scenarios=[
+                Scenario(
+                    name=f"{clerk} {kind}",
+                    fault=Fault(kind=kind, target=clerk),
+                    occasion="sudden",
+                    steady_states=[clerk],
+                    deadline=10,
+                )
+                for clerk in baseline
+                for kind in ("busy-line", "no-answer")
+            ],
+        )
+
+    def diagnose(self, scenario, history, repairs):
+        return [Cause(id=f"gives-up-on-{scenario.fault.kind}", text="It gives up.", advice="Ask again.")]
+
+    def repair(self, target, causes, repairs):
+        count = repairs[0].params["count"] + 1 if repairs else 1
+        if count > self.most_retries:
+            return None
+        return [
+            Repair(
+                kind="retry", target=target, params={"count": count}, summary=f"retry {count}", cost="calls"
+            )
+        ]
+
+
+class Unwatched:
+    def __getattr__(self, name):
+        return lambda *_: None
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return RunFolder(tmp_path / "run")
+
+
+@pytest.fixture
+def cycle(folder):
+    """Runs the cycle on an office, and gives the record as it was saved."""
+
+    async def run(clerks, loses, *, command="run", scope=None, **habits):
+        office = run.office = Office(clerks, loses, **habits)
+        parts = [Part(kind="Clerk", name=clerk, subject=clerk) for clerk in clerks]
+        record = Record(workloads=parts, evidence="agents", command=command, source="office")
+        await run_cycle(office, office, record, folder=folder, observer=Unwatched(), scope=scope or Scope())
+        return folder.record()
+
+    return run

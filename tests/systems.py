@@ -1,0 +1,55 @@
+"""Small Kubernetes systems for tests."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+from seatrial.kube.manifests.read import read_tree
+from seatrial.kube.system import System
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+CORPUS = ROOT.parent / "shared" / "corpus"
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus of real manifests is absent")
+
+READY = {"readinessProbe": {"tcpSocket": {"port": 80}, "periodSeconds": 1}}
+PAUSE = {"lifecycle": {"preStop": {"sleep": {"seconds": 5}}}}
+
+
+def thing(kind, name, api="v1", namespace=None, **fields):
+    metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
+    return {"apiVersion": api, "kind": kind, "metadata": metadata, **fields}
+
+
+def workload(name="web", *, kind="Deployment", replicas=1, namespace=None, pod=None, spec=None, **container):
+    container = {"name": "main", "image": "nginx:1.27", "ports": [{"containerPort": 80}]} | container
+    template = {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container]} | (pod or {})}
+    spec = {"selector": {"matchLabels": {"app": name}}, "template": template} | (spec or {})
+    return thing(kind, name, "apps/v1", namespace, spec=({"replicas": replicas} if replicas else {}) | spec)
+
+
+def service(name="web", *, namespace=None, port=None, **spec):
+    return thing(
+        "Service",
+        name,
+        "v1",
+        namespace,
+        spec={"selector": {"app": name}, "ports": [port or {"port": 80}]} | spec,
+    )
+
+
+def sound(name="web", **changes):
+    return [workload(name, **{"replicas": 2} | READY | PAUSE | changes), service(name)]
+
+
+def write(folder, *objects, config=None):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "app.yaml").write_text("---\n".join(yaml.safe_dump(body, sort_keys=False) for body in objects))
+    if config is not None:
+        (folder / "seatrial.yaml").write_text(yaml.safe_dump(config))
+    return folder
+
+
+def system(folder, *objects):
+    return System(read_tree(write(folder, *objects)))
