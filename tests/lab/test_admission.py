@@ -35,8 +35,9 @@ def listening(given, *services):
 
 
 def test_a_loaded_image_changes_only_in_its_pull_policy():
-    result = admitted(pod({"image": "acme/own:1", "imagePullPolicy": "Always"}))
-    assert result == pod({"image": "acme/own:1", "imagePullPolicy": "IfNotPresent"})
+    own = {"image": "acme/own:1", "resources": {"requests": {"cpu": "1"}}}
+    result = admitted(pod(own | {"imagePullPolicy": "Always"}))
+    assert result == pod(own | {"imagePullPolicy": "IfNotPresent"})
 
 
 def test_only_official_names_are_rebuilt():

@@ -6,6 +6,7 @@ from rich.console import Console
 from seatrial.core.finding import Finding
 from seatrial.core.judge import judge
 from seatrial.core.record import Record, Substitution
+from seatrial.core.verdict import Measure
 from seatrial.report import facts, markdown, terminal
 from tests.stories import history, plan, trials
 
@@ -56,3 +57,11 @@ def test_figures_give_counts_and_mark_what_was_cut_short():
     assert facts.figures(judged(held, history("." * 20))) == "held 2/2, out 0.20 s, lost 0.20 s"
     assert facts.figures(judged(held, cut)) == "broke 1/2, out ≥2.00 s, lost ≥2.00 s"
     assert facts.figures(judged(history("." * 20, landed=False))) == "inconclusive"
+
+
+def test_a_dip_in_ready_replicas_is_not_shown_as_an_outage():
+    dip = Measure(gauge=True, samples=20, failed=10, outage=2, lost_seconds=2)
+    calm = Measure(samples=90, failed=0, outage=0, lost_seconds=0)
+    trial = trials("h")[0].model_copy(update={"recovery_seconds": 3, "measures": {"ready": dip, "web": calm}})
+    assert facts.figures([trial]) == "held 1/1, out 0.00 s, lost 0.00 s"
+    assert facts.figures([trial.model_copy(update={"measures": {"ready": dip}})]) == "held 1/1"

@@ -48,6 +48,7 @@ class _Series:
         gauge = self.state.at_least is not None
         latencies = [sample.value for sample in self.trial if sample.ok and not gauge]
         return Measure(
+            gauge=gauge,
             samples=len(self.trial),
             failed=self.failed,
             outage=round(longest_outage(self.trial, self.state.rate), 3),

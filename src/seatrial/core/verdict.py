@@ -10,6 +10,8 @@ Verdict = Literal["held", "broken", "inconclusive"]
 class Measure(BaseModel):
     """One steady state, from the fault to the end of the trial."""
 
+    gauge: bool = False
+    """Its samples are readings, not requests, so its loss is not one that users met."""
     samples: int
     failed: int
     outage: float

@@ -31,11 +31,14 @@ def figures(trials: Sequence[Trial]) -> str:
     shown, pick = (broken, median) if broken else (held, max)
     if not shown:
         return "inconclusive" if trials else "not tried"
-    outage = pick(max(m.outage for m in trial.measures.values()) for trial in shown)
-    lost = pick(max(m.lost_seconds for m in trial.measures.values()) for trial in shown)
+    verdict = f"{'broke' if broken else 'held'} {len(shown)}/{len(broken) + len(held)}"
+    requests = [[m for m in trial.measures.values() if not m.gauge] for trial in shown]
+    if not all(requests):
+        return verdict
+    outage = pick(max(m.outage for m in measures) for measures in requests)
+    lost = pick(max(m.lost_seconds for m in measures) for measures in requests)
     # A trial that ended before recovery saw only the start of the loss.
     bound = "≥" if any(trial.recovery_seconds is None for trial in shown) else ""
-    verdict = f"{'broke' if broken else 'held'} {len(shown)}/{len(broken) + len(held)}"
     return f"{verdict}, out {bound}{outage:.2f} s, lost {bound}{lost:.2f} s"
 
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.commands import on_lab, seatrial
-from tests.systems import EXAMPLES, PAUSE, service, sound, workload, write
+from tests.systems import EXAMPLES, PAUSE, READY, service, sound, workload, write
 
 pytestmark = pytest.mark.usefixtures("lab")
 
@@ -61,10 +61,12 @@ def test_replicas_on_one_node_are_spread_or_else_given_a_budget(tmp_path):
             "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "preference": first}]
         }
     }
+    # A pod that is stopping still gets requests while none is ready, so the new ones must outlast its pause.
+    slow = {"readinessProbe": READY["readinessProbe"] | {"initialDelaySeconds": 6}}
     app = write(
         tmp_path / "app",
-        *sound("fond", pod={"affinity": fond}),
-        *sound("pinned", pod={"nodeSelector": {"kubernetes.io/hostname": "node2"}}),
+        *sound("fond", pod={"affinity": fond}, **slow),
+        *sound("pinned", pod={"nodeSelector": {"kubernetes.io/hostname": "node2"}}, **slow),
     )
     outcome, folder = on_lab("run", app, "--faults", "eviction", "--write")
     assert outcome.findings == {

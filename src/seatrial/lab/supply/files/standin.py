@@ -124,13 +124,15 @@ def age() -> float:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    # Waited for, not handled: a thread that is just starting can take a signal and leave this one asleep.
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
     given: dict[str, list[str]] = {"listen": [], "call": [], "serves": []}
     for argument in sys.argv[1:]:
         key, _, value = argument.partition("=")
         given[key].append(value)
     stand_in = StandIn([Callee(spec) for spec in given["call"]], {name.encode() for name in given["serves"]})
-    time.sleep(max(0.0, START_SECONDS - age()))
+    if signal.sigtimedwait({signal.SIGTERM}, max(0.0, START_SECONDS - age())):
+        return
     for port in given["listen"]:
         try:
             listener = socket.create_server(("", int(port)), backlog=1024)
@@ -139,8 +141,8 @@ def main() -> None:
         else:
             _thread.start_new_thread(stand_in.accept, (listener,))
     print("stand-in:", *sys.argv[1:], flush=True)
-    while True:
-        signal.pause()
+    signal.sigwait({signal.SIGTERM})
+    os._exit(0)
 
 
 if __name__ == "__main__":
