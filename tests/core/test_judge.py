@@ -120,3 +120,16 @@ def test_the_order_in_which_answers_came_does_not_matter(trial, seed):
     story, shuffled = history(trial), history(trial)
     random.Random(seed).shuffle(shuffled.samples["web"])
     assert judge(story, plan()) == judge(shuffled, plan())
+
+
+@pytest.mark.parametrize(
+    ("trial", "overlapped", "verdict"),
+    [
+        ("x" * 9 + ". " * 4 + OK * 3, True, "inconclusive"),
+        ("x" * 9 + ". " * 4 + OK * 3, False, "broken"),
+        ("x" * 9 + OK * 2 + ". " * 4 + OK, True, "broken"),
+        ("x" + ". " * 4 + OK * 3, True, "held"),
+    ],
+)
+def test_a_break_is_doubted_where_the_machine_was_strained(trial, overlapped, verdict):
+    assert judge(history(trial, overlapped=overlapped), plan()).verdict == verdict

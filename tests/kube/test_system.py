@@ -159,3 +159,8 @@ def test_selectors_agree_with_their_expressions(wanted, present):
 def test_quantities():
     texts = ["250m", 2, 0.5, "1.5Gi", "1e3", "2k", "1E", None, "lots", "."]
     assert list(map(quantity, texts)) == [0.25, 2, 0.5, 1.5 * 2**30, 1000, 2000, 1e18, 0, 0, 0]
+
+
+def test_no_namespace_and_the_default_one_are_the_same_place(tmp_path):
+    found = system(tmp_path, workload(**env(X="db:1")), service("db", namespace="default"))
+    assert [called.subject for called in found.workloads["Deployment/web"].calls] == ["Service/db"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from seatrial.core.history import History, Sample
 from seatrial.core.plan import Budget, Plan, Scenario, SteadyState
-from seatrial.core.statistics import failure_runs, longest_outage, longest_silence, percentile
+from seatrial.core.statistics import failure_runs, longest_outage, longest_silence, percentile, stalls
 from seatrial.core.verdict import Judgement, Measure, Verdict
 
 CONTROL_LOSS = 0.02
@@ -13,6 +13,9 @@ CONTROL_LOSS = 0.02
 KEEPING_UP = 0.9
 SILENCE = 0.5
 """Seconds that a probe may send nothing, beyond its own interval. An outage could hide in more."""
+STRAIN = {True: 3, False: 10}
+"""Stalls of the probe near its failures that put a loss in doubt, by whether trials overlapped."""
+NEAR = 3.0
 ROUNDING = 1e-9
 
 
@@ -67,6 +70,7 @@ def judge(history: History, plan: Plan) -> Judgement:
     # The order matters: a loss means nothing without evidence, and a pass needs more than no loss.
     rulings: list[tuple[Verdict, Iterator[str]]] = [
         ("inconclusive", _missing_evidence(history, scenario, series)),
+        ("inconclusive", _strain(history, scenario, series)),
         ("broken", _breaches(history, scenario, series)),
         ("inconclusive", _doubts(history, series)),
         ("held", iter(["every steady state stayed within its budget"])),
@@ -130,6 +134,15 @@ def _missing_evidence(history: History, scenario: Scenario, series: list[_Series
         for name, samples in history.witnesses.items():
             if any(len(run) > 1 for run in failure_runs(sorted(samples))):
                 yield f"{name} failed, though none of the overlapping faults was thought to reach it"
+
+
+def _strain(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:
+    """A starved machine fails requests of its own accord. That cannot fake a pass, but it can a break."""
+    for one in series:
+        failures = [sample.at for sample in one.trial if not sample.ok]
+        near = [at for at in stalls(one.trial, one.state.rate) if any(abs(at - f) < NEAR for f in failures)]
+        if len(near) >= STRAIN[history.overlapped] and any(_breaches(history, scenario, series)):
+            yield f"the probe of {one.state.name} fell behind {len(near)} times around the failed requests"
 
 
 def _breaches(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:

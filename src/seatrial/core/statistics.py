@@ -8,6 +8,7 @@ from seatrial.core.history import Sample
 
 SMALLEST_PROOF = 3
 FALSE_PROOF_CHANCE = 0.05
+STALL = 0.07
 
 
 def failure_runs(samples: Sequence[Sample]) -> list[list[Sample]]:
@@ -27,6 +28,11 @@ def longest_outage(samples: Sequence[Sample], rate: float) -> float:
 def longest_silence(samples: Sequence[Sample], start: float, end: float) -> float:
     """The longest stretch in which nothing was sent."""
     return max(later - earlier for earlier, later in pairwise([start, *(s.at for s in samples), end]))
+
+
+def stalls(samples: Sequence[Sample], rate: float) -> list[float]:
+    """When the probe was late in sending, which it is when its machine is short of CPU."""
+    return [later.at for earlier, later in pairwise(samples) if later.at - earlier.at > 1 / rate + STALL]
 
 
 def percentile(values: Sequence[float], share: float) -> float | None:

@@ -32,7 +32,8 @@ class Addresses:
                 or before.endswith(("//", "@"))
                 or _ADDRESS_LIKE.search(label + before.rpartition("\n")[2][-40:])
             )
-            service = self._services.get((labels[0], namespace))
+            homes = [namespace] if namespace not in (None, "default") else [None, "default"]
+            service = next(filter(None, (self._services.get((labels[0], home)) for home in homes)), None)
             if service and marked and len(labels) == 1 and after != ":/" and not re.search(r"[^/]/$", before):
                 yield service
 

@@ -10,8 +10,11 @@ from seatrial.core.errors import SeatrialError
 from seatrial.core.finding import Repair, variant_of
 from seatrial.core.tasks import stop
 from seatrial.kube.cluster.copy import Copy
+from seatrial.kube.cluster.pace import POD_START, Pace
 from seatrial.kube.cluster.waiting import until
 from seatrial.kube.repairs.catalogue import repaired
+
+POD_START_SECONDS = 5
 
 
 class Berth:
@@ -20,8 +23,9 @@ class Berth:
     A workload is in one of three states: free or read by trials, the victim of one trial, or being renewed.
     """
 
-    def __init__(self, copy: Copy, start_timeout: float) -> None:
+    def __init__(self, copy: Copy, pace: Pace, start_timeout: float) -> None:
         self.copy = copy
+        self._pace = pace
         self._start_timeout = start_timeout
         self._users: Counter[str] = Counter()
         self._victims: set[str] = set()
@@ -100,10 +104,13 @@ class Berth:
 
         while subject in self._stale:
             await until(lambda: not self._users[subject])
-            self._stale.remove(subject)
-            self._carried[subject] = self._wanted.get(subject, [])
-            began = time.monotonic()
-            await copy.rebuild(repaired(original, self._carried[subject]))
+            pods = repaired(original, self._wanted.get(subject, [])).replicas
+            async with self._pace.take(POD_START * (pods or 1)):
+                self._stale.remove(subject)
+                self._carried[subject] = self._wanted.get(subject, [])
+                began = time.monotonic()
+                await copy.rebuild(repaired(original, self._carried[subject]))
+                await until(lambda: decided() or copy.running(subject), POD_START_SECONDS)
             await until(decided, patience)
             self.start_seconds[subject] = time.monotonic() - began
             if subject not in self._stale and not copy.whole(subject):

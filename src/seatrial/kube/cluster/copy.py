@@ -9,6 +9,7 @@ from seatrial.kube.cluster.api import Api, ApiError, collection, path_of
 from seatrial.kube.cluster.helper_pod import HelperPod, container
 from seatrial.kube.cluster.isolation import Isolation
 from seatrial.kube.cluster.namespaces import Namespaces
+from seatrial.kube.cluster.probers import Probers
 from seatrial.kube.cluster.waiting import until
 from seatrial.kube.fields import Body, dig, items
 from seatrial.kube.manifests.read import Manifest
@@ -29,7 +30,9 @@ class Copy:
             container("python", settings.images.python, cpu="50m", memory="48Mi"),
         ]
         metadata = {"namespace": isolation.name, "labels": isolation.labels}
-        self.prober = HelperPod(api, self.pods, "probe", metadata, {"containers": containers})
+        self.prober = Probers(
+            lambda: HelperPod(api, self.pods, "probe", metadata, {"containers": containers})
+        )
         self.hosts: dict[str, str] = {}
         """Each Service's ClusterIP, which is steadier to probe than its name; the name if it has none."""
         self.workloads: dict[str, Workload] = {}
@@ -71,6 +74,11 @@ class Copy:
         """All the pods that it should have are ready, and none is on its way in or out."""
         pods = [pod for pod in self.pods.of(subject) if not pod.ended]
         return len(pods) >= self.wanted(subject) and all(pod.ready for pod in pods)
+
+    def running(self, subject: str) -> bool:
+        return sum(
+            dig(pod.body, "status", "phase") == "Running" for pod in self.pods.of(subject)
+        ) >= self.wanted(subject)
 
     async def make(self, workload: Workload) -> None:
         self.workloads[workload.subject] = workload

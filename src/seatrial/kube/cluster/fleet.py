@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Collection
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.history import History
@@ -28,7 +28,7 @@ from seatrial.kube.probes.choice import Probe, candidates
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 
-ADMISSION_SECONDS = 15
+ADMISSION_SECONDS = 60
 SERVING_SLACK = 15
 
 
@@ -53,7 +53,9 @@ class Fleet:
         async def add_copy() -> Berth:
             name = f"seatrial-{self._entry.run}-{'abcdefghijklmnop'[len(self.berths)]}"
             isolation = Isolation(self._system, self._entry.run, name, share_processes=share_processes)
-            berth = Berth(Copy(self._api, self._system, isolation, settings), settings.start_timeout)
+            berth = Berth(
+                Copy(self._api, self._system, isolation, settings), self._pace, settings.start_timeout
+            )
             berth.copy.pods.listeners.append(listener)
             self.berths.append(berth)
             self._witnesses[berth] = Witnesses(berth, self.probes)
@@ -116,33 +118,35 @@ class Fleet:
             yield NoTrial(History(scenario=scenario.name, problems=[problem]))
             return
         states = plan.states_of(scenario)
+        probed = [str(state.probe["target"]) for state in states]
         victims = set(system.workloads) if fault.kind == "node-pods-delete" else {workload.subject}
-        reach = victims | system.reach([workload.subject, *(str(state.probe["target"]) for state in states)])
-        berth = await self._free_berth(victims, reach)
-        with berth.reserve(victims, reach):
+        used = system.reach([workload.subject, *probed])
+        berth = await self._free_berth(victims, used | victims)
+        async with AsyncExitStack() as stack:
+            stack.enter_context(berth.reserve(victims, used | victims))
             try:
-                await together(
-                    self._ready(berth, s) for s in system.reach([workload.subject]) | (reach - victims)
-                )
+                prober = await stack.enter_async_context(berth.copy.prober.lease(probed))
+                await together(self._ready(berth, subject) for subject in used)
             except SeatrialError as error:
-                for subject in reach:
+                for subject in used:
                     berth.renew(subject)
                 yield NoTrial(History(scenario=scenario.name, problems=[str(error)]))
                 return
             trial = Trial(
-                scenario,
-                states,
-                workload.subject,
-                attempt,
-                berth,
-                self._witnesses[berth],
-                self.probes,
-                self._pace,
-                self._keeper,
-                self._settings.images,
+                scenario=scenario,
+                states=states,
+                target=workload.subject,
+                attempt=attempt,
+                berth=berth,
+                prober=prober,
+                witnesses=self._witnesses[berth],
+                probes=self.probes,
+                pace=self._pace,
+                keeper=self._keeper,
+                images=self._settings.images,
             )
             yield trial
-            for subject in _spoiled(trial, victims, reach):
+            for subject in _spoiled(trial, victims, used):
                 berth.renew(subject)
 
     async def close(self) -> None:
@@ -192,20 +196,19 @@ async def _started(copy: Copy) -> None:
     await copy.prober.agent()
 
 
-def _spoiled(trial: Trial, victims: set[str], reach: set[str]) -> set[str]:
+def _spoiled(trial: Trial, victims: set[str], used: set[str]) -> set[str]:
     """The workloads that the next trial cannot use as this one left them."""
     history, copy = trial.history, trial.berth.copy
     if history is None:
         return set()
     if not trial.injected:
-        return reach
-    if history.recovered_at is None:
-        return victims
-    return {
-        subject
-        for subject in victims
-        # Its data is no longer as deployed, or each of its pods would meet a back-off at its next crash.
-        if copy.workloads[subject].holds_state
-        or not copy.whole(subject)
-        or all(p.restarts for p in copy.pods.of(subject))
-    }
+        return used
+
+    def changed(subject: str) -> bool:
+        """Its data is no longer as deployed, or each of its pods would meet a back-off at its next crash."""
+        crashed = all(pod.restarts for pod in copy.pods.of(subject))
+        return bool(copy.workloads[subject].holds_state) or not copy.whole(subject) or crashed
+
+    # Their addresses are spoiled just as the probe pod's is: see `probers`.
+    callers = {s for s in used if trial.unanswered & {called.subject for called in copy.workloads[s].calls}}
+    return callers | {subject for subject in victims if history.recovered_at is None or changed(subject)}

@@ -1,7 +1,7 @@
 """Our own pods in the cluster. Each ends by itself soon after our heartbeat does."""
 
 import asyncio
-import itertools
+import secrets
 from importlib import resources
 
 from seatrial.core.errors import SeatrialError
@@ -55,7 +55,6 @@ class HelperPod:
         self._api, self._pods, self._role = api, pods, role
         self._metadata = metadata | {"labels": metadata["labels"] | {marks.HELPER: role}}
         self._spec = spec
-        self._numbers = itertools.count(1)
         self._starting = asyncio.Lock()
         self._agent: Agent | None = None
         self._pod: Pod | None = None
@@ -69,9 +68,7 @@ class HelperPod:
         """Starts the pod if there is none, or if the last one was lost."""
         async with self._starting:
             if self._agent is None or not self._agent.alive:
-                await self.close()
-                if self._pod:
-                    await self._api.delete(self._pod.path)
+                await self.remove()
                 await self._start()
                 self._agent = Agent(await self.run("python", "python3", "-I", f"{SCRIPTS}/agent.py"))
                 await self._agent.ask("beat", {})
@@ -84,8 +81,13 @@ class HelperPod:
         if self._agent:
             await self._agent.close()
 
+    async def remove(self) -> None:
+        await self.close()
+        if self._pod:
+            await self._api.delete(self._pod.path)
+
     async def _start(self) -> None:
-        metadata = self._metadata | {"name": f"seatrial-{self._role}-{next(self._numbers)}"}
+        metadata = self._metadata | {"name": f"seatrial-{self._role}-{secrets.token_hex(3)}"}
         files = resources.files(scripts)
         data = {name: (files / name).read_text() for name in ("agent.py", "uncordon.py", "load.js")}
         await self._api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})

@@ -1,34 +1,51 @@
-"""Keeps overlapping trials from loading the cluster enough to change each other's results."""
+"""Keeps overlapping trials, and the rebuilding between them, from loading the cluster enough to matter."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-BUSY_AT_ONCE = 4
+TRIAL = 3
+WAITING_TRIAL = 1
+"""One that only probes, while a pod sits out a delay."""
+POD_START = 1
+CAPACITY = 4 * TRIAL
 STAGGER = 1.2
 """Faults in the same second share one update of the nodes' routing, and so inflate each other's loss."""
 
 
 class Pace:
+    """A budget of load, handed out in order. It shrinks when probes show strain, and grows back."""
+
     def __init__(self) -> None:
-        self._busy = asyncio.Semaphore(BUSY_AT_ONCE)
+        self._capacity = CAPACITY
+        self._used = 0
+        self._door = asyncio.Lock()
+        self._freed = asyncio.Event()
         self._next_fault = 0.0
 
     @asynccontextmanager
-    async def busy(self) -> AsyncIterator[Callable[[], None]]:
-        """Gives a function by which a trial says that from now on it only waits."""
-        await self._busy.acquire()
-        held = [self._busy]
+    async def take(self, load: int) -> AsyncIterator[Callable[[int], None]]:
+        """Gives a function by which the holder lowers its load."""
+        async with self._door:
+            while self._used and self._used + load > self._capacity:
+                self._freed.clear()
+                await self._freed.wait()
+            self._used += load
 
-        def idle() -> None:
-            while held:
-                held.pop().release()
+        def lower(to: int) -> None:
+            nonlocal load
+            self._used -= load - to
+            load = to
+            self._freed.set()
 
         try:
-            yield idle
+            yield lower
         finally:
-            idle()
+            lower(0)
+
+    def learn(self, *, strained: bool) -> None:
+        self._capacity = max(2 * TRIAL, self._capacity - 2) if strained else min(CAPACITY, self._capacity + 1)
 
     async def stagger(self) -> None:
         due = max(self._next_fault, time.monotonic())

@@ -9,6 +9,8 @@ class Recorder:
     def __init__(self, scenario: str) -> None:
         self.history = History(scenario=scenario)
         self.failures = 0
+        self.unanswered: set[str] = set()
+        """Steady states at which a request met nothing at all, not even a refusal."""
         self._zero = time.monotonic()
 
     def now(self) -> float:

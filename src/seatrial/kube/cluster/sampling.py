@@ -13,37 +13,48 @@ from seatrial.core.plan import SteadyState
 from seatrial.core.tasks import background
 from seatrial.kube.cluster.agent import aim
 from seatrial.kube.cluster.copy import Copy
-from seatrial.kube.cluster.helper_pod import SCRIPTS
+from seatrial.kube.cluster.helper_pod import SCRIPTS, HelperPod
 from seatrial.kube.cluster.process import Process
 from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.fields import Body
 from seatrial.kube.probes.choice import Probe
 
+BATCH_SECONDS = 0.2
 MOST_ERRORS = 10
 """Distinct errors that one history keeps."""
+_UNANSWERED = re.compile("route|unreachable|timeout|silent")
 _SAMPLE = re.compile(r"sample (\d+) (\d+) (-?\d+) (?:1|0 (.*))")
 
-# k6 runs until our end of its standard input closes, however that comes about.
+# k6 runs until our end of its standard input closes, however that comes about. Its lines are sent on in
+# batches, since each write wakes every program between the pod and us.
 _K6 = f"""
 exec 3<&0
-(read -r line <&3; kill -9 $$) >/dev/null 2>&1 &
-exec k6 run --quiet --no-summary --no-thresholds --no-usage-report --address= --log-format=raw \\
-  --log-output=stdout -e "TARGETS=$1" -e "SECONDS=$2" {SCRIPTS}/load.js </dev/null
+(
+  GOMAXPROCS=1 GOGC=400 k6 run --quiet --no-summary --no-thresholds --no-usage-report --address= \\
+    --log-format=raw --log-output=stdout -e "TARGETS=$1" -e "SECONDS=$2" {SCRIPTS}/load.js </dev/null &
+  k6=$!
+  (read -r line <&3; kill -9 $k6) >/dev/null 2>&1 &
+  wait $k6
+) | awk -v n="$3" '{{ b = b $0 "\\n" }}
+  NR % n == 0 {{ printf "%s", b; fflush(); b = "" }}
+  END {{ printf "%s", b }}'
 """
 
 
 @asynccontextmanager
 async def sampling(
-    copy: Copy, states: list[SteadyState], seconds: float, recorder: Recorder
+    copy: Copy, prober: HelperPod, states: list[SteadyState], seconds: float, recorder: Recorder
 ) -> AsyncIterator[None]:
     """Samples the steady states for at most `seconds`."""
-    agent = await copy.prober.agent()
+    agent = await prober.agent()
     offset = agent.clock_offset
 
     errors: set[tuple[str, str]] = set()
 
     def keep(name: str, sent: float, took: float, error: str | None) -> None:
         recorder.sample(name, recorder.at(sent + offset), error is None, took)
+        if error and _UNANSWERED.search(error):
+            recorder.unanswered.add(name)
         if error and (name, error) not in errors and len(errors) < MOST_ERRORS:
             errors.add((name, error))
             recorder.note("request-failed", name, error)
@@ -77,7 +88,8 @@ async def sampling(
                 http[state.name] = {"url": url, "rate": state.rate, "below": order["below"]}
         if http:
             targets = json.dumps(list(http.values()))
-            k6 = await copy.prober.run("k6", "sh", "-c", _K6, "sh", targets, str(math.ceil(seconds)))
+            batch = max(1, int(BATCH_SECONDS * sum(target["rate"] for target in http.values())))
+            k6 = await prober.run("k6", "sh", "-c", _K6, "sh", targets, str(math.ceil(seconds)), str(batch))
             stack.push_async_callback(k6.close)
             await stack.enter_async_context(background(read_k6(k6, list(http))))
         yield

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from seatrial.core.errors import SeatrialError
 from seatrial.core.history import History
 from seatrial.core.plan import Scenario, SteadyState
+from seatrial.core.statistics import stalls
 from seatrial.core.tasks import background
 from seatrial.cycle.protocols import IsSettled
 from seatrial.kube.cluster.berth import Berth
 from seatrial.kube.cluster.discovery import serving
+from seatrial.kube.cluster.helper_pod import HelperPod
 from seatrial.kube.cluster.injectors.catalogue import INJECTORS
 from seatrial.kube.cluster.injectors.scene import Scene
 from seatrial.kube.cluster.keeper import Keeper
-from seatrial.kube.cluster.pace import Pace
+from seatrial.kube.cluster.pace import TRIAL, WAITING_TRIAL, Pace
 from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.cluster.sampling import sampling
 from seatrial.kube.cluster.timeline import ROUTING_LAG, timeline
@@ -27,10 +29,12 @@ from seatrial.kube.settings import Images
 PROBE_START = 30.0
 WARM_UP = 5.0
 CONTROL = 2.0
-IN_FLIGHT = 1.2
+IN_FLIGHT = 1.3
 """A request may take a second, so the samples of the last moments are not all in."""
 LANDING = 90.0
-BUSY = 6.0
+POD_CHURN = 5.0
+BUSY = 20.0
+"""A trial that lasts longer is waiting for something. With a declared delay, it is after the first churn."""
 LINGER = 2.0
 """A broken trial goes on this long, which is often enough to see the whole outage and its cause."""
 TICK = 0.25
@@ -43,6 +47,7 @@ class Trial:
     target: str
     attempt: int
     berth: Berth
+    prober: HelperPod
     witnesses: Witnesses
     probes: dict[str, Probe]
     pace: Pace
@@ -50,6 +55,7 @@ class Trial:
     images: Images
     history: History | None = field(default=None, init=False)
     injected: bool = field(default=False, init=False)
+    unanswered: set[str] = field(default_factory=set, init=False)
 
     async def run(self, is_settled: IsSettled) -> History:
         recorder = Recorder(self.scenario.name)
@@ -59,18 +65,21 @@ class Trial:
         longest = PROBE_START + WARM_UP + CONTROL + LANDING + self.scenario.deadline
         try:
             async with (
-                self.pace.busy() as idle,
-                sampling(copy, self.states, longest, recorder),
+                self.pace.take(TRIAL) as lower_load,
+                sampling(copy, self.prober, self.states, longest, recorder),
                 self.witnesses.attend(recorder),
             ):
                 await self._control(recorder)
                 if not is_settled(history):
                     async with timeline(copy, self.probes, self.target, recorder):
-                        await self._disturb(recorder, is_settled, idle)
+                        await self._disturb(recorder, is_settled, lower_load)
         except SeatrialError as error:
             recorder.problem(str(error))
         if copy.pods.lapses != lapses:
             recorder.problem("the watch on the pods was lost during the trial")
+        self.pace.learn(strained=any(_strained(history, state) for state in self.states))
+        self.unanswered = {str(s.probe["target"]) for s in self.states if s.name in recorder.unanswered}
+        copy.prober.spoil(self.prober, self.unanswered)
         history.variant = variant if variant == self.berth.variant else None
         return history
 
@@ -88,17 +97,20 @@ class Trial:
         await self.pace.stagger()
         history.injected_at = history.ended_at = recorder.now()
 
-    async def _disturb(self, recorder: Recorder, is_settled: IsSettled, idle: Callable[[], None]) -> None:
+    async def _disturb(
+        self, recorder: Recorder, is_settled: IsSettled, lower_load: Callable[[int], None]
+    ) -> None:
         history = recorder.history
         self.injected = True
         settled_at, judged = None, None
+        busy_for = POD_CHURN if self.berth.copy.workloads[self.target].declared_delay > BUSY else BUSY
         async with background(self._fault_and_recovery(recorder)) as course:
             while not course.done():
                 await asyncio.wait([course], timeout=TICK)
                 history.ended_at = max(history.injected_at, round(recorder.now() - IN_FLIGHT, 3))
                 elapsed = history.ended_at - history.injected_at
-                if elapsed > BUSY:
-                    idle()
+                if elapsed > busy_for:
+                    lower_load(WAITING_TRIAL)
                 if not history.landed and elapsed > LANDING:
                     return recorder.note("missed", text=f"nothing showed it within {LANDING:g} s")
                 if history.problems or (history.landed and elapsed > self.scenario.deadline):
@@ -135,6 +147,13 @@ class Trial:
 
     def _answering(self, recorder: Recorder) -> bool:
         return all(recorder.answering(state.name) for state in self.states if state.at_least is None)
+
+
+def _strained(history: History, state: SteadyState) -> bool:
+    samples = sorted(
+        sample for sample in history.samples.get(state.name, []) if sample.at > history.control_from
+    )
+    return len(stalls(samples, state.rate)) > max(2, len(samples) / 200)
 
 
 @dataclass

@@ -13,7 +13,7 @@ from seatrial.kube.cluster.discovery import answers
 from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.probes.choice import Probe
 
-PAUSE = 0.4
+PAUSE = 1.0
 
 
 class Witnesses:

@@ -3,6 +3,7 @@
 Nothing else of the host is in it, so a hostPath volume reaches only the node, and nothing needs deleting.
 """
 
+import os
 import shutil
 import uuid
 from pathlib import Path
@@ -108,4 +109,5 @@ def _cgroups(folder: Path, hierarchies: list[cgroups.Hierarchy]) -> None:
         if "cpu" in name.split(","):
             # Left in the root, each of the daemons' hundreds of threads would weigh half as much as all pods.
             (folder / name / "daemons").mkdir()
+            (folder / name / "daemons/cpu.shares").write_text(str(1024 * (os.cpu_count() or 1)))
             cgroups.join([folder / name / "daemons"])

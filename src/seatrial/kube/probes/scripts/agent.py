@@ -22,7 +22,7 @@ def reply(order: dict[str, Any], **fields: object) -> None:
 
 
 async def ask(order: dict[str, Any]) -> str:
-    """One of: ok; failing (an HTTP error); closed (no connection); silent (no answer in time); garbled."""
+    """One of: ok; failing (an HTTP error); closed; unreachable; silent (no answer in time); garbled."""
     writer = None
     try:
         async with asyncio.timeout(TIMEOUT):
@@ -40,8 +40,10 @@ async def ask(order: dict[str, Any]) -> str:
         return "silent"
     except (ssl.SSLError, ValueError, IndexError):
         return "garbled"
-    except OSError:
+    except ConnectionError:
         return "closed"
+    except OSError:
+        return "unreachable"
     finally:
         if writer:
             writer.close()
