@@ -13,8 +13,8 @@ CONTROL_LOSS = 0.02
 KEEPING_UP = 0.9
 SILENCE = 0.5
 """Seconds that a probe may send nothing, beyond its own interval. An outage could hide in more."""
-STRAIN = {True: 3, False: 10}
-"""Stalls of the probe near its failures that put a loss in doubt, by whether trials overlapped."""
+STRAIN = {True: 0.12, False: 1.0}
+"""Seconds of a probe's lateness near its failures that put a loss in doubt, by whether trials overlapped."""
 NEAR = 3.0
 ROUNDING = 1e-9
 
@@ -140,9 +140,10 @@ def _strain(history: History, scenario: Scenario, series: list[_Series]) -> Iter
     """A starved machine fails requests of its own accord. That cannot fake a pass, but it can a break."""
     for one in series:
         failures = [sample.at for sample in one.trial if not sample.ok]
-        near = [at for at in stalls(one.trial, one.state.rate) if any(abs(at - f) < NEAR for f in failures)]
-        if len(near) >= STRAIN[history.overlapped] and any(_breaches(history, scenario, series)):
-            yield f"the probe of {one.state.name} fell behind {len(near)} times around the failed requests"
+        lateness = stalls(one.trial, one.state.rate)
+        late = sum(by for at, by in lateness if any(abs(at - failure) < NEAR for failure in failures))
+        if late > STRAIN[history.overlapped] and any(_breaches(history, scenario, series)):
+            yield f"the probe of {one.state.name} fell behind by {late:.2f} s around the failed requests"
 
 
 def _breaches(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:

@@ -30,9 +30,10 @@ def longest_silence(samples: Sequence[Sample], start: float, end: float) -> floa
     return max(later - earlier for earlier, later in pairwise([start, *(s.at for s in samples), end]))
 
 
-def stalls(samples: Sequence[Sample], rate: float) -> list[float]:
-    """When the probe was late in sending, which it is when its machine is short of CPU."""
-    return [later.at for earlier, later in pairwise(samples) if later.at - earlier.at > 1 / rate + STALL]
+def stalls(samples: Sequence[Sample], rate: float) -> list[tuple[float, float]]:
+    """When the probe was late in sending, as it is when its machine is short of CPU, and by how much."""
+    lateness = ((later.at, later.at - earlier.at - 1 / rate) for earlier, later in pairwise(samples))
+    return [(at, late) for at, late in lateness if late > STALL]
 
 
 def percentile(values: Sequence[float], share: float) -> float | None:
