@@ -53,6 +53,7 @@ STORIES = {
         "broken",
         "out for",
     ),
+    "a gap where no loss is limited": ("start", history(OK + " " * 9 + OK), "held", "within"),
     "a start may take its time": ("start", history("x" * 99 + OK, "xxxx"), "held", "within"),
     "but not for ever": ("start", history("x" * 310, "xxxx", recovered_at=None), "broken", "within 30 s"),
 }

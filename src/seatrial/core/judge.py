@@ -125,7 +125,10 @@ def _missing_evidence(history: History, scenario: Scenario, series: list[_Series
     for one in series:
         due = (history.ended_at - history.injected_at) * one.state.rate
         silence = longest_silence(one.trial, history.injected_at, history.ended_at)
-        if not one.trial or len(one.trial) < KEEPING_UP * due - 1 or silence > SILENCE + 1 / one.state.rate:
+        behind = len(one.trial) < KEEPING_UP * due - 1 or silence > SILENCE + 1 / one.state.rate
+        # Where no loss is limited, there is none for a gap to hide.
+        limited = one.budget.outage is not None or one.budget.lost_seconds is not None
+        if not one.trial or (behind and limited):
             yield (
                 f"the probe of {one.state.name} fell behind: {len(one.trial)} of {due:.0f} samples, "
                 f"with a gap of {silence:.1f} s"
