@@ -77,7 +77,7 @@ class Trial:
             recorder.problem(str(error))
         if copy.pods.lapses != lapses:
             recorder.problem("the watch on the pods was lost during the trial")
-        self.pace.learn(strained=any(_strained(history, state) for state in self.states))
+        self.pace.learn(strained=any(_strained(history, s) for s in self.states if s.at_least is None))
         self.unanswered = {str(s.probe["target"]) for s in self.states if s.name in recorder.unanswered}
         copy.prober.spoil(self.prober, self.unanswered)
         history.variant = variant if variant == self.berth.variant else None
