@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: demo test lint setup
 
 demo: setup
-	$(BIN)/seatrial run examples/nginx --lab
+	$(BIN)/seatrial run examples/shop
 
 test: setup
 	$(BIN)/pytest $(ARGS)

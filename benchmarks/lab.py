@@ -35,14 +35,10 @@ class Run:
     @property
     def verdicts(self) -> dict:
         """For each scenario, what its conclusive trials said before repair and on the whole patch."""
-        patch = sorted(
-            f"{r['target']} {r['kind']} {json.dumps(r['params'], sort_keys=True)}"
-            for r in self.record["repairs"]
-        )
         said: dict = {}
         for trial in self.record["trials"]:
             if trial["verdict"] != "inconclusive" and (
-                trial["stage"] == "experiment" or trial["variant"] == patch
+                trial["stage"] == "experiment" or trial["variant"] == self.record["variant"]
             ):
                 said.setdefault((trial["scenario"], trial["stage"]), set()).add(trial["verdict"])
         return said

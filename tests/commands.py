@@ -49,10 +49,14 @@ def seatrial(*arguments, cwd=None):
     return Outcome(done.returncode, done.stdout, done.stderr)
 
 
-def on_lab(command, source, *arguments):
+def on_model(command, source, *arguments):
     """Gives the outcome, and the run folder."""
     out = Path(f"{source}-{command}")
-    return seatrial(command, source, "--lab", "--json", "--yes", "--out", out, *arguments), RunFolder(out)
+    return seatrial(command, source, "--json", "--yes", "--out", out, *arguments), RunFolder(out)
+
+
+def on_lab(command, source, *arguments):
+    return on_model(command, source, "--lab", *arguments)
 
 
 def eventually(condition, seconds=120):

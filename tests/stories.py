@@ -58,7 +58,7 @@ def trials(marks):
             landed=True,
             reason="",
             alone=mark.isupper(),
-            variant=[],
+            variant="",
         )
         for number, mark in enumerate(marks, 1)
     ]

@@ -43,9 +43,19 @@ def sound(name="web", **changes):
     return [workload(name, **{"replicas": 2} | READY | PAUSE | changes), service(name)]
 
 
+def budget(name="web", **spec):
+    return thing(
+        "PodDisruptionBudget", name, "policy/v1", spec={"selector": {"matchLabels": {"app": name}}} | spec
+    )
+
+
+def text_of(objects):
+    return "---\n".join(yaml.safe_dump(body, sort_keys=False) for body in objects)
+
+
 def write(folder, *objects, config=None):
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "app.yaml").write_text("---\n".join(yaml.safe_dump(body, sort_keys=False) for body in objects))
+    (folder / "app.yaml").write_text(text_of(objects))
     if config is not None:
         (folder / "seatrial.yaml").write_text(yaml.safe_dump(config))
     return folder

@@ -1,4 +1,5 @@
 import random
+from itertools import groupby
 
 import pytest
 from hypothesis import given
@@ -134,3 +135,15 @@ def test_the_order_in_which_answers_came_does_not_matter(trial, seed):
 )
 def test_a_break_is_doubted_where_the_machine_was_strained(trial, overlapped, verdict):
     assert judge(history(trial, overlapped=overlapped), plan()).verdict == verdict
+
+
+@given(marks, marks, occasions, st.booleans())
+def test_samples_that_stand_for_many_are_judged_as_the_many(trial, control, occasion, overlapped):
+    story, compact = (history(trial, control, overlapped=overlapped) for _ in range(2))
+    packed, sent = [], 0
+    for mark, run in groupby(control + trial):
+        times = len(list(run))
+        packed += [Sample(sent / 10, mark == ".", 0.01, times)] * (mark != " ")
+        sent += times
+    compact.samples["web"] = packed
+    assert judge(compact, plan(occasion)) == judge(story, plan(occasion))

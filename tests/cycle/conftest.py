@@ -4,6 +4,8 @@ import asyncio
 import json
 from collections import Counter
 from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -16,6 +18,22 @@ from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.run import Scope, run_cycle
 
 RATE = 10
+
+
+def retries_of(repairs):
+    return Counter({repair.target: repair.params["count"] for repair in repairs})
+
+
+def story(scenario, lost):
+    samples = [Sample(i / RATE, not (lost and 10 <= i < 25)) for i in range(41)]
+    return History(
+        scenario=scenario.name,
+        injected_at=1,
+        landed=lost is not None,
+        recovered_at=3,
+        ended_at=4,
+        samples={scenario.fault.target: samples},
+    )
 
 
 class Office:
@@ -39,24 +57,17 @@ class Office:
         return self.targets
 
     @asynccontextmanager
-    async def stage(self, plan, scenario, attempt):
+    async def stage(self, plan, scenario, attempt, loses=None):
         async def run(is_settled):
             clerk, variant = scenario.fault.target, self.variant()
-            retries = Counter({name: r[0].params["count"] for name, r in self.repairs.items() if r})
+            retries = retries_of(repair for repairs in self.repairs.values() for repair in repairs)
             self.running += 1
             self.most_at_once = max(self.most_at_once, self.running)
             await asyncio.sleep(self.seconds)
             self.running -= 1
-            lost = self.loses(clerk, scenario.fault.kind, retries, attempt)
-            return History(
-                scenario=scenario.name,
-                injected_at=1,
-                landed=lost is not None,
-                recovered_at=3,
-                ended_at=4,
-                samples={clerk: [Sample(i / RATE, not (lost and 10 <= i < 25)) for i in range(41)]},
-                variant=variant if variant == self.variant() else None,
-            )
+            history = story(scenario, (loses or self.loses)(clerk, scenario.fault.kind, retries, attempt))
+            history.variant = variant if variant == self.variant() else None
+            return history
 
         yield SimpleNamespace(run=run)
 
@@ -65,6 +76,15 @@ class Office:
 
     async def adopt(self, target, repairs):
         self.repairs[target] = repairs
+
+    def learn(self, scenario, history):
+        pass
+
+    def undeliverable(self, repairs):
+        return {repair.target: "it is set in stone" for repair in repairs if repair.target == "stone"}
+
+    def facts(self):
+        return []
 
     def deliver(self, repairs, folder):
         (folder / "fixes.patch").write_text(json.dumps({r.target: r.params["count"] for r in repairs}))
@@ -122,13 +142,25 @@ def folder(tmp_path):
 
 @pytest.fixture
 def cycle(folder):
-    """Runs the cycle on an office, and gives the record as it was saved."""
+    """Runs the cycle on an office, and gives the record as it was saved.
 
-    async def run(clerks, loses, *, command="run", scope=None, **habits):
+    `otherwise` is `loses` under other assumptions, and `guesses` are what a model takes it to be.
+    """
+
+    async def run(clerks, loses, *, command="run", scope=None, otherwise=None, guesses=(), **habits):
+        def forecaster(plan, scenario, repairs):
+            asked = (scenario.fault.target, scenario.fault.kind, retries_of(repairs), 0)
+            return [story(scenario, guess(*asked)) for guess in guesses]
+
         office = run.office = Office(clerks, loses, **habits)
+        scope = replace(
+            scope or Scope(),
+            otherwise=otherwise and partial(office.stage, loses=otherwise),
+            forecaster=forecaster if guesses else None,
+        )
         parts = [Part(kind="Clerk", name=clerk, subject=clerk) for clerk in clerks]
         record = Record(workloads=parts, evidence="agents", command=command, source="office")
-        await run_cycle(office, office, record, folder=folder, observer=Unwatched(), scope=scope or Scope())
+        await run_cycle(office, office, record, folder=folder, observer=Unwatched(), scope=scope)
         return folder.record()
 
     return run

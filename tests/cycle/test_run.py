@@ -9,6 +9,7 @@ from seatrial.core.plan import Plan
 from seatrial.cycle.analysis import rejudge
 from seatrial.cycle.run import Scope
 from seatrial.kube.manifests.read import load_yaml
+from seatrial.report import facts
 
 
 def needs(count, of="busy-line"):
@@ -202,3 +203,59 @@ async def test_a_saved_run_is_judged_again_by_the_plan_as_it_stands(cycle, folde
     assert [(finding.cause, finding.scenarios) for finding in again.findings] == [
         ("undiagnosed", ["ann busy-line"])
     ]
+
+
+async def test_a_scenario_that_held_by_luck_is_not_blamed_on_the_patch(cycle, folder):
+    def loses(clerk, fault, retries, attempt):
+        return fault == "busy-line" and not retries[clerk] and (clerk, attempt) != ("bo", 0)
+
+    record = await cycle(["ann", "bo"], loses)
+    assert statuses(record) == {("ann", "busy-line"): "fixed", ("bo", "busy-line"): "fixed"}
+    assert {trial.variant for trial in record.before("bo busy-line")} == {""}
+    assert patch(folder) == {"ann": 1, "bo": 1}
+
+
+async def test_a_repair_that_cannot_be_handed_over_fixes_nothing(cycle, folder):
+    record = await cycle(["ann", "stone"], needs(1))
+    assert (statuses(record)["stone", "busy-line"], patch(folder)) == ("open", {"ann": 1})
+    assert "it is set in stone" in {finding.why_open for finding in record.findings}
+
+
+@pytest.mark.parametrize("command", ["run", "check"])
+@pytest.mark.parametrize(("loses", "otherwise"), [(needs(1), needs(0)), (needs(0), needs(1))])
+async def test_what_breaks_only_one_way_is_suspected(cycle, folder, command, loses, otherwise):
+    record = await cycle(["ann"], loses, otherwise=otherwise, command=command)
+    assert (statuses(record), record.repairs) == ({("ann", "busy-line"): "suspected"}, [])
+    assert record.exit_status == 0
+    again = folder.record()
+    rejudge(again, saved_plan(folder), folder)
+    assert again == record
+
+
+async def test_what_the_patch_leaves_possible_is_suspected(cycle, folder):
+    record = await cycle(["ann"], needs(1), otherwise=needs(2))
+    assert [finding.status for finding in record.findings] == ["fixed", "suspected"]
+    assert patch(folder) == {"ann": 1}
+
+
+async def test_likely_breaks_are_tried_first(cycle):
+    record = await cycle(["ann"], needs(0), guesses=[needs(1, of="no-answer")], scope=Scope(jobs=1))
+    assert [trial.scenario for trial in record.trials] == ["ann no-answer", "ann busy-line"]
+    assert record.findings == []
+    assert facts.surprises(record) == [
+        "ann no-answer: predicted broken; observed: held 1/1, out 0.00 s, lost 0.00 s"
+    ]
+
+
+async def test_repairs_that_the_model_rules_out_cost_no_trial(cycle, folder):
+    record = await cycle(["ann"], needs(3), guesses=[needs(2), needs(3)])
+    assert [(a.repairs[0].params["count"], a.tried) for a in record.rejected] == [(1, False), (2, True)]
+    assert not any('"count": 1' in key for trial in record.trials for key in trial.repairs)
+    assert (patch(folder), len(record.after("ann busy-line"))) == ({"ann": 3}, 3)
+
+
+async def test_the_model_neither_proves_a_repair_nor_gives_up_on_one(cycle, folder):
+    record = await cycle(["ann"], needs(2), guesses=[needs(0)])
+    assert (patch(folder), len(facts.surprises(record))) == ({"ann": 2}, 2)
+    await cycle(["ann"], needs(1), guesses=[needs(9)])
+    assert patch(folder) == {"ann": 1}

@@ -62,7 +62,7 @@ def test_dependants_follow_calls_and_survive_cycles(tmp_path):
     found = system(
         tmp_path, *sound("a", **env(X="b:80")), *sound("b", **env(X="c:80,a:80")), *sound("c"), *sound("d")
     )
-    assert [s.subject for s in found.dependants("Deployment/c")] == ["Service/c", "Service/a", "Service/b"]
+    assert [s.subject for s in found.dependants("Deployment/c")] == ["Service/c", "Service/b", "Service/a"]
     assert found.reach(["Service/c"]) == {"Deployment/c"}
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from seatrial import __version__
-from seatrial.cli import check, clean, lab, report, run, survey
+from seatrial.cli import check, clean, explore, lab, report, run, survey
 from seatrial.core.errors import SeatrialError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -44,7 +44,7 @@ def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-for _command in (run.run, check.check, survey.survey, report.report, clean.clean):
+for _command in (run.run, check.check, explore.explore, survey.survey, report.report, clean.clean):
     app.command()(_interruptible(_command))
 app.add_typer(lab.app, name="lab")
 

@@ -22,7 +22,7 @@ class Config(Settings):
     seed: int = 0
     max_time: float | None = Field(default=None, gt=0)
     jobs: int = Field(default=16, ge=1)
-    trials: int = Field(default=1, ge=1)
+    trials: int | None = Field(default=None, ge=1)
     pull: bool = True
 
     @field_validator("only", "faults", mode="before")

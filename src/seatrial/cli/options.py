@@ -1,5 +1,7 @@
 """Options that more than one command takes. None means "not given"."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -59,11 +61,62 @@ MaxTime = Annotated[
 ]
 Trials = Annotated[
     int | None,
-    Option(metavar="N", help="Held trials that clear a scenario. Default: 1.", rich_help_panel=_WHAT),
+    Option(
+        metavar="N", help="Held trials that clear a scenario: 1, or 2 on the model.", rich_help_panel=_WHAT
+    ),
 ]
 Jobs = Annotated[
     int | None, Option(metavar="N", help="Most trials at once. Default: 16.", rich_help_panel=_WHAT)
 ]
 Seed = Annotated[
-    int | None, Option(metavar="N", help="Where the rotation of victims starts.", rich_help_panel=_WHAT)
+    int | None, Option(metavar="N", help="Decides victims, and the model's chances.", rich_help_panel=_WHAT)
 ]
+
+_MODEL = "The model, which runs when no cluster is named"
+Assume = Annotated[
+    str | None,
+    Option(
+        metavar="plausible|worst",
+        help="With `worst`, what only some plausible programs would suffer counts as a finding.",
+        rich_help_panel=_MODEL,
+    ),
+]
+Measured = Annotated[
+    Path | None,
+    Option(
+        metavar="RUN", help="Replace assumptions with a cluster run's measurements.", rich_help_panel=_MODEL
+    ),
+]
+
+
+def _trial_options(
+    source: Source,
+    *,
+    lab: Lab = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+    allow_egress: AllowEgress = None,
+    allow_node_faults: AllowNodeFaults = None,
+    load: Load = None,
+    pull: Pull = None,
+    assume: Assume = None,
+    measured: Measured = None,
+    only: Only = None,
+    faults: Faults = None,
+    max_time: MaxTime = None,
+    trials: Trials = None,
+    jobs: Jobs = None,
+    seed: Seed = None,
+    out: Out = None,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Only its signature is used."""
+
+
+def with_trial_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Has typer offer the options of every command that runs trials, and pass them as `**options`."""
+    source, *shared = inspect.signature(_trial_options).parameters.values()
+    *own, _ = inspect.signature(command).parameters.values()
+    command.__signature__ = inspect.Signature([source, *own, *shared])  # type: ignore[attr-defined]
+    return command

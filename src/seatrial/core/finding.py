@@ -1,5 +1,6 @@
 """Why a system broke, and what mends it."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from typing import Literal
@@ -7,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from seatrial.core.plan import Frozen
+from seatrial.core.verdict import Prediction
 
 
 class Cause(Frozen):
@@ -29,9 +31,20 @@ class Repair(Frozen):
         return f"{self.target} {self.kind} {json.dumps(self.params, sort_keys=True)}"
 
 
-def variant_of(repairs: Iterable[Repair]) -> list[str]:
-    """Names the system that carries exactly these repairs."""
+def keys_of(repairs: Iterable[Repair]) -> list[str]:
     return sorted(repair.key for repair in repairs)
+
+
+def variant_of(repairs: Iterable[Repair], toggled_in: str = "") -> str:
+    """Names the system that carries exactly these repairs; the unrepaired one is "".
+
+    Given another variant, it adds those that it lacks and takes out those that it has, so that a large
+    patch need not be read again for each change.
+    """
+    digest = int(toggled_in or "0", 16)
+    for repair in repairs:
+        digest ^= int(hashlib.sha256(repair.key.encode()).hexdigest()[:16], 16)
+    return f"{digest:016x}" if digest else ""
 
 
 class Finding(BaseModel):
@@ -43,6 +56,8 @@ class Finding(BaseModel):
     scenarios: list[str] = []
     """The scenarios that showed it. None did if it was only read from the system's description."""
     why_open: str = ""
+    assumed: bool = False
+    """It shows under some plausible assumptions and not under others, so it can only be suspected."""
 
     @classmethod
     def suspect(cls, subject: str, cause: Cause) -> "Finding":
@@ -56,3 +71,6 @@ class Attempt(BaseModel):
 
     repairs: list[Repair]
     reason: str
+    tried: bool = True
+    """False if it was passed over on a prediction."""
+    predicted: Prediction | None = None

@@ -10,7 +10,9 @@ class Sample(NamedTuple):
     """When the request was sent."""
     ok: bool
     value: float = 0.0
-    """A request's latency in seconds, or a gauge's reading."""
+    """A request's latency in seconds, or a gauge's reading. A latency of zero was not measured."""
+    times: int = 1
+    """It stands for this many alike, sent evenly at the steady state's rate."""
 
 
 class Event(BaseModel):
@@ -37,8 +39,8 @@ class History(BaseModel):
     """What went wrong with the trial itself."""
     overlapped: bool = False
     """Whether another trial ran during this one."""
-    variant: list[str] | None = None
-    """The keys of all repairs that the system carried, or None if they changed during the trial."""
+    variant: str | None = None
+    """Names the repairs that the system carried; None if they changed during the trial."""
 
     def happened(self, kind: str) -> list[Event]:
         return [event for event in self.events if event.kind == kind]

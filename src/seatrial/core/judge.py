@@ -1,11 +1,20 @@
 """One trial's verdict, from its history and the plan alone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from seatrial.core.history import History, Sample
-from seatrial.core.plan import Budget, Plan, Scenario, SteadyState
-from seatrial.core.statistics import failure_runs, longest_outage, longest_silence, percentile, stalls
+from seatrial.core.history import History
+from seatrial.core.plan import Plan, Scenario, SteadyState
+from seatrial.core.statistics import (
+    ROUNDING,
+    between,
+    failure_runs,
+    last_sent,
+    longest_outage,
+    longest_silence,
+    percentile,
+    stalls,
+    total,
+)
 from seatrial.core.verdict import Judgement, Measure, Verdict
 
 CONTROL_LOSS = 0.02
@@ -16,30 +25,26 @@ SILENCE = 0.5
 STRAIN = {True: 0.12, False: 1.0}
 """Seconds of a probe's lateness near its failures that put a loss in doubt, by whether trials overlapped."""
 NEAR = 3.0
-ROUNDING = 1e-9
+INSTANT = 1e-6
 
 
-@dataclass(frozen=True)
 class _Series:
     """One steady state's samples in order of sending, either side of the fault."""
 
-    state: SteadyState
-    budget: Budget
-    control: list[Sample]
-    trial: list[Sample]
-
-    @property
-    def failed(self) -> int:
-        return sum(not sample.ok for sample in self.trial)
-
-    @property
-    def control_failed(self) -> int:
-        return sum(not sample.ok for sample in self.control)
-
-    @property
-    def expected_failures(self) -> float:
-        """What the control would have lost over a window as long as the trial's."""
-        return self.control_failed * len(self.trial) / len(self.control) if self.control else 0.0
+    def __init__(self, history: History, scenario: Scenario, state: SteadyState) -> None:
+        self.state, self.budget = state, state.budget(scenario.occasion)
+        samples = sorted(history.samples.get(state.name, []))
+        if state.at_least is not None:
+            samples = [s._replace(ok=s.ok and s.value >= state.at_least) for s in samples]
+        control_from = history.injected_at if scenario.occasion == "start" else history.control_from
+        control = between(samples, state.rate, control_from, history.injected_at)
+        self.trial = between(samples, state.rate, history.injected_at, history.ended_at + INSTANT)
+        self.failures = [sample for sample in self.trial if not sample.ok]
+        self.sent, self.failed = total(self.trial), total(self.failures)
+        self.control_sent, self.control_failed = total(control), total([s for s in control if not s.ok])
+        # What the control would have lost over a window as long as the trial's.
+        self.expected_failures = self.control_failed * self.sent / self.control_sent if control else 0.0
+        self.measure = self._measure()
 
     def too_many(self, failures: float) -> bool:
         limit = self.budget.lost_seconds
@@ -47,14 +52,14 @@ class _Series:
             return False
         return failures > max(limit * self.state.rate, self.budget.min_requests) + ROUNDING
 
-    def measure(self) -> Measure:
+    def _measure(self) -> Measure:
         gauge = self.state.at_least is not None
-        latencies = [sample.value for sample in self.trial if sample.ok and not gauge]
+        latencies = [s.value for s in self.trial if s.ok and s.value and not gauge for _ in range(s.times)]
         return Measure(
             gauge=gauge,
-            samples=len(self.trial),
+            samples=self.sent,
             failed=self.failed,
-            outage=round(longest_outage(self.trial, self.state.rate), 3),
+            outage=round(longest_outage(self.trial, self.state.rate), 3) if self.failed else 0.0,
             lost_seconds=round(max(self.failed - self.expected_failures, 0) / self.state.rate, 3),
             latency_p50=percentile(latencies, 0.5),
             latency_p99=percentile(latencies, 0.99),
@@ -63,8 +68,8 @@ class _Series:
 
 def judge(history: History, plan: Plan) -> Judgement:
     scenario = plan.scenario(history.scenario)
-    series = [_split(history, scenario, state) for state in plan.states_of(scenario)]
-    measures = {one.state.name: one.measure() for one in series if one.trial}
+    series = [_Series(history, scenario, state) for state in plan.states_of(scenario)]
+    measures = {one.state.name: one.measure for one in series if one.trial}
     recovery = None if history.recovered_at is None else round(history.recovered_at - history.injected_at, 3)
 
     # The order matters: a loss means nothing without evidence, and a pass needs more than no loss.
@@ -84,34 +89,21 @@ def judge(history: History, plan: Plan) -> Judgement:
 def is_settled(history: History, plan: Plan) -> bool:
     """Whether a trial under way can no longer hold, so that it may end."""
     scenario = plan.scenario(history.scenario)
-    series = [_split(history, scenario, state) for state in plan.states_of(scenario)]
+    series = [_Series(history, scenario, state) for state in plan.states_of(scenario)]
     return any(_bad_controls(scenario, series)) or (
         history.landed and any(_breaches(history, scenario, series))
     )
 
 
-def _split(history: History, scenario: Scenario, state: SteadyState) -> _Series:
-    samples = sorted(history.samples.get(state.name, []))
-    if state.at_least is not None:
-        samples = [s._replace(ok=s.ok and s.value >= state.at_least) for s in samples]
-    has_control = scenario.occasion != "start"
-    return _Series(
-        state,
-        state.budget(scenario.occasion),
-        control=[s for s in samples if has_control and history.control_from <= s.at < history.injected_at],
-        trial=[s for s in samples if history.injected_at <= s.at <= history.ended_at],
-    )
-
-
 def _bad_controls(scenario: Scenario, series: list[_Series]) -> Iterator[str]:
     for one in series:
-        if scenario.occasion != "start" and not one.control:
+        if scenario.occasion != "start" and not one.control_sent:
             yield f"the probe of {one.state.name} gave no control samples"
-        if one.control_failed > max(1, CONTROL_LOSS * len(one.control)) or (
-            one.control and one.control_failed == len(one.control)
+        if one.control_failed > max(1, CONTROL_LOSS * one.control_sent) or (
+            0 < one.control_failed == one.control_sent
         ):
             yield (
-                f"the control was unhealthy: {one.control_failed} of {len(one.control)} samples "
+                f"the control was unhealthy: {one.control_failed} of {one.control_sent} samples "
                 f"of {one.state.name} failed before the fault"
             )
 
@@ -124,13 +116,13 @@ def _missing_evidence(history: History, scenario: Scenario, series: list[_Series
         yield f"the fault was not seen to land{why}"
     for one in series:
         due = (history.ended_at - history.injected_at) * one.state.rate
-        silence = longest_silence(one.trial, history.injected_at, history.ended_at)
-        behind = len(one.trial) < KEEPING_UP * due - 1 or silence > SILENCE + 1 / one.state.rate
+        silence = longest_silence(one.trial, one.state.rate, history.injected_at, history.ended_at)
+        behind = one.sent < KEEPING_UP * due - 1 or silence > SILENCE + 1 / one.state.rate
         # Where no loss is limited, there is none for a gap to hide.
         limited = one.budget.outage is not None or one.budget.lost_seconds is not None
         if not one.trial or (behind and limited):
             yield (
-                f"the probe of {one.state.name} fell behind: {len(one.trial)} of {due:.0f} samples, "
+                f"the probe of {one.state.name} fell behind: {one.sent} of {due:.0f} samples, "
                 f"with a gap of {silence:.1f} s"
             )
     if history.overlapped:
@@ -142,16 +134,19 @@ def _missing_evidence(history: History, scenario: Scenario, series: list[_Series
 def _strain(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:
     """A starved machine fails requests of its own accord. That cannot fake a pass, but it can a break."""
     for one in series:
-        failures = [sample.at for sample in one.trial if not sample.ok]
-        lateness = stalls(one.trial, one.state.rate)
-        late = sum(by for at, by in lateness if any(abs(at - failure) < NEAR for failure in failures))
+        rate = one.state.rate
+        late = sum(
+            by
+            for at, by in (stalls(one.trial, rate) if one.failures else [])
+            if any(failure.at - NEAR < at < last_sent(failure, rate) + NEAR for failure in one.failures)
+        )
         if late > STRAIN[history.overlapped] and any(_breaches(history, scenario, series)):
             yield f"the probe of {one.state.name} fell behind by {late:.2f} s around the failed requests"
 
 
 def _breaches(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:
     for one in series:
-        name, budget, measure = one.state.name, one.budget, one.measure()
+        name, budget, measure = one.state.name, one.budget, one.measure
         if budget.outage is not None and measure.outage > budget.outage and one.failed > budget.min_requests:
             yield f"{name} was out for {measure.outage:.2f} s; the budget is {budget.outage:g} s"
         if one.too_many(one.failed - one.expected_failures):
@@ -168,5 +163,5 @@ def _doubts(history: History, series: list[_Series]) -> Iterator[str]:
         # One stray failure in a short control must not excuse a real loss in a long trial.
         if one.too_many(one.failed - min(one.control_failed, one.expected_failures)):
             yield f"the loss at {one.state.name} cannot be told from the control's"
-        if not any(sample.ok for sample in one.trial[-3:]):
+        if not any([sample.ok for sample in one.trial[-3:] for _ in range(min(sample.times, 3))][-3:]):
             yield f"{one.state.name} was still failing when the trial ended"

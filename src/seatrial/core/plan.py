@@ -1,6 +1,8 @@
 """The plan: what must stay true, and what will be done to shake it."""
 
 from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
@@ -45,13 +47,23 @@ class Fault(Frozen):
     params: dict[str, JsonValue] = {}
 
 
+class LaterFault(Fault):
+    after: float = Field(ge=0, le=86_400)
+    """Seconds from the scenario's first fault."""
+
+
 class Scenario(Frozen):
     name: str
     fault: Fault
+    then: tuple[LaterFault, ...] = ()
     occasion: Occasion
     steady_states: tuple[str, ...] = Field(min_length=1)
     deadline: float = Field(gt=0, le=86_400)
-    """Seconds from the fault by which the system must be whole again."""
+    """Seconds from the first fault by which the system must be whole again."""
+
+    @property
+    def timed_faults(self) -> list[tuple[float, Fault]]:
+        return [(0.0, self.fault), *((later.after, later) for later in self.then)]
 
 
 class Plan(Frozen):
@@ -68,12 +80,37 @@ class Plan(Frozen):
                 if count > 1:
                     raise ValueError(f"the name {name!r} is used {count} times")
         for scenario in self.scenarios:
-            for name in sorted(set(scenario.steady_states) - set(states)):
+            for name in (name for name in scenario.steady_states if name not in self._states):
                 raise ValueError(f"scenario {scenario.name!r} names an unknown steady state, {name!r}")
         return self
 
     def scenario(self, name: str) -> Scenario:
-        return {scenario.name: scenario for scenario in self.scenarios}[name]
+        return self._scenarios[name]
 
     def states_of(self, scenario: Scenario) -> list[SteadyState]:
-        return [state for state in self.steady_states if state.name in scenario.steady_states]
+        return [self._states[name] for name in dict.fromkeys(scenario.steady_states)]
+
+    def narrowed(self, scenarios: Sequence[Scenario]) -> "Plan":
+        """Only these scenarios, and the steady states that they watch."""
+        watched = {name for scenario in scenarios for name in scenario.steady_states}
+        states = tuple(state for state in self.steady_states if state.name in watched)
+        return Plan(seed=self.seed, steady_states=states, scenarios=tuple(scenarios))
+
+    def __copy__(self) -> Self:
+        """Leaves the indexes behind, since a copy is made in order to be changed."""
+        return self.model_construct(**{name: getattr(self, name) for name in type(self).model_fields})
+
+    @cached_property
+    def by_target(self) -> dict[str, list[Scenario]]:
+        found: dict[str, list[Scenario]] = {}
+        for scenario in self.scenarios:
+            found.setdefault(scenario.fault.target, []).append(scenario)
+        return found
+
+    @cached_property
+    def _scenarios(self) -> dict[str, Scenario]:
+        return {scenario.name: scenario for scenario in self.scenarios}
+
+    @cached_property
+    def _states(self) -> dict[str, SteadyState]:
+        return {state.name: state for state in self.steady_states}

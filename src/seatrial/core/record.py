@@ -1,12 +1,13 @@
 """The record of a run, `result.json`. Every report is a view of it."""
 
+from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel
 
 from seatrial.core.decide import Decision
-from seatrial.core.finding import Attempt, Finding, Repair, variant_of
-from seatrial.core.verdict import Trial
+from seatrial.core.finding import Attempt, Finding, Repair
+from seatrial.core.verdict import Prediction, Purpose, Trial
 
 
 class Part(BaseModel):
@@ -39,15 +40,54 @@ class Substitution(BaseModel):
     detail: str = ""
 
 
+class Fact(BaseModel):
+    """Something about the system that its description cannot tell."""
+
+    subject: str
+    name: str
+    value: float | str
+    other: float | str | None = None
+    """What else is plausible, and was tried as well."""
+    source: Literal["assumed", "set", "measured"]
+
+
+class Find(BaseModel):
+    """A smallest scenario that a search found to break the model."""
+
+    scenario: str
+    plan: str
+    breaks: int
+    draws: int
+    lost_seconds: float
+    known: bool
+
+
 class Cost(BaseModel):
     input_tokens: int = 0
     output_tokens: int = 0
     usd: float = 0.0
 
 
+class _Index:
+    """Trials by scenario. It is derived, so it has no say in whether two records are equal."""
+
+    def __init__(self) -> None:
+        self._trials: list[Trial] = []
+        self._seen = 0
+        self._found: dict[tuple[str, Purpose], list[Trial]] = {}
+
+    def find(self, trials: list[Trial], scenario: str, stage: Purpose) -> list[Trial]:
+        if trials is not self._trials:
+            self._trials, self._seen, self._found = trials, 0, {}
+        for trial in trials[self._seen :]:
+            self._found.setdefault((trial.scenario, trial.stage), []).append(trial)
+        self._seen = len(trials)
+        return list(self._found.get((scenario, stage), []))
+
+
 class Record(Survey):
     evidence: Literal["model", "lab", "cluster", "agents"]
-    command: Literal["run", "check"]
+    command: Literal["run", "check", "explore"]
     source: str
     state: Literal["running", "done", "out of time", "interrupted", "failed"] = "running"
     error: str = ""
@@ -59,25 +99,47 @@ class Record(Survey):
     proof_sizes: dict[str, int] = {}
     repairs: list[Repair] = []
     """The proven patch."""
+    variant: str = ""
+    """Names the system with that patch."""
     rejected: list[Attempt] = []
     substitutions: list[Substitution] = []
+    facts: list[Fact] = []
+    """What the model assumed, or what real trials measured."""
+    predictions: dict[str, Prediction] = {}
+    """For each scenario of a real run, what the model expected before the first trial."""
+    finds: list[Find] = []
+    confirm_with: str = ""
+    """For a prediction, the command that tries it for real."""
     trials: list[Trial] = []
     cost: Cost = Cost()
 
-    def before(self, scenario: str) -> list[Trial]:
-        return [t for t in self.trials if t.scenario == scenario and t.stage == "experiment"]
+    @cached_property
+    def _index(self) -> _Index:
+        return _Index()
 
-    def proofs(self, scenario: str, variant: list[str]) -> list[Trial]:
-        return [t for t in self.trials if (t.scenario, t.stage, t.variant) == (scenario, "proof", variant)]
+    def trials_of(self, scenario: str, stage: Purpose) -> list[Trial]:
+        return self._index.find(self.trials, scenario, stage)
+
+    def before(self, scenario: str) -> list[Trial]:
+        return self.trials_of(scenario, "experiment")
 
     def after(self, scenario: str) -> list[Trial]:
         """The scenario's trials on the whole patch."""
-        return self.proofs(scenario, variant_of(self.repairs)) if self.repairs else []
+        return [t for t in self.trials_of(scenario, "proof") if self.repairs and t.variant == self.variant]
+
+    def shown_by(self, finding: Finding) -> list[Trial]:
+        """The trials on which the finding rests."""
+        doubts = [
+            t for n in finding.scenarios for t in self.trials_of(n, "doubt") if t.variant == self.variant
+        ]
+        if finding.assumed and any(trial.verdict == "broken" for trial in doubts):
+            return doubts
+        return [trial for name in finding.scenarios for trial in self.before(name)]
 
     @property
     def unsettled(self) -> list[str]:
-        """Scenarios that neither held nor belong to a confirmed finding."""
-        explained = {name for f in self.findings if f.status != "suspected" for name in f.scenarios}
+        """Scenarios that neither held nor belong to a finding that further trials could not change."""
+        explained = {n for f in self.findings if f.assumed or f.status != "suspected" for n in f.scenarios}
         return [name for name, said in self.decisions.items() if said != "clear" and name not in explained]
 
     @property

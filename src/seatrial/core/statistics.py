@@ -9,6 +9,30 @@ from seatrial.core.history import Sample
 SMALLEST_PROOF = 3
 FALSE_PROOF_CHANCE = 0.05
 STALL = 0.07
+ROUNDING = 1e-9
+
+
+def total(samples: Sequence[Sample]) -> int:
+    return sum(sample.times for sample in samples)
+
+
+def last_sent(sample: Sample, rate: float) -> float:
+    return sample.at + (sample.times - 1) / rate
+
+
+def between(samples: Sequence[Sample], rate: float, start: float, end: float) -> list[Sample]:
+    """Those sent from `start` up to, but not at, `end`. One that stands for many is cut to fit."""
+    kept = []
+    for sample in samples:
+        if sample.times == 1:
+            if start <= sample.at < end:
+                kept.append(sample)
+            continue
+        first = max(0, math.ceil((start - sample.at) * rate - ROUNDING))
+        past = min(sample.times, math.ceil((end - sample.at) * rate - ROUNDING))
+        if first < past:
+            kept.append(Sample(sample.at + first / rate, sample.ok, sample.value, past - first))
+    return kept
 
 
 def failure_runs(samples: Sequence[Sample]) -> list[list[Sample]]:
@@ -21,18 +45,24 @@ def longest_outage(samples: Sequence[Sample], rate: float) -> float:
     A stalled load generator stretches a run in time, and its catching up swells a run in number.
     Neither is the system's doing, so the smaller reading counts.
     """
-    runs = failure_runs(samples)
-    return max((min(len(run) / rate, run[-1].at - run[0].at + 1 / rate) for run in runs), default=0.0)
+    readings = (
+        min(total(run) / rate, last_sent(run[-1], rate) - run[0].at + 1 / rate)
+        for run in failure_runs(samples)
+    )
+    return max(readings, default=0.0)
 
 
-def longest_silence(samples: Sequence[Sample], start: float, end: float) -> float:
+def longest_silence(samples: Sequence[Sample], rate: float, start: float, end: float) -> float:
     """The longest stretch in which nothing was sent."""
-    return max(later - earlier for earlier, later in pairwise([start, *(s.at for s in samples), end]))
+    ends = [start, *(last_sent(sample, rate) for sample in samples)]
+    return max(later - earlier for earlier, later in zip(ends, [*(s.at for s in samples), end], strict=True))
 
 
 def stalls(samples: Sequence[Sample], rate: float) -> list[tuple[float, float]]:
     """When the probe was late in sending, as it is when its machine is short of CPU, and by how much."""
-    lateness = ((later.at, later.at - earlier.at - 1 / rate) for earlier, later in pairwise(samples))
+    lateness = (
+        (later.at, later.at - earlier.at - earlier.times / rate) for earlier, later in pairwise(samples)
+    )
     return [(at, late) for at, late in lateness if late > STALL]
 
 

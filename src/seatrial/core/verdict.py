@@ -5,6 +5,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 Verdict = Literal["held", "broken", "inconclusive"]
+Prediction = Literal["held", "broken", "either"]
+"""What a model expects of a real trial. With `either`, it depends on assumptions or on chance."""
+Purpose = Literal["experiment", "proof", "doubt"]
+"""A doubt is a trial under other assumptions than the run's own."""
 
 
 class Measure(BaseModel):
@@ -31,8 +35,8 @@ class Judgement(BaseModel):
 class Trial(Judgement):
     number: int
     scenario: str
-    stage: Literal["experiment", "proof"]
+    stage: Purpose
     alone: bool
-    variant: list[str] | None
+    variant: str | None
     repairs: list[str] = []
     """The keys of the repairs to the scenario's own target."""

@@ -1,10 +1,12 @@
 """Analysis: turn judged trials into findings, one for each target and cause."""
 
+from collections.abc import Sequence
+
 from seatrial.core.decide import decide, proves
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Cause, Finding
 from seatrial.core.judge import judge
-from seatrial.core.plan import Plan
+from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Record
 from seatrial.cycle.bench import Bench
 from seatrial.cycle.folder import RunFolder
@@ -19,18 +21,27 @@ REJUDGED = Cause(
 def analyse(bench: Bench) -> None:
     """Replaces what the survey suspected of the tried targets with what the trials showed."""
     record = bench.record
-    shown: dict[tuple[str, str], Finding] = {}
-    for scenario in bench.plan.scenarios:
-        target = scenario.fault.target
-        for cause in bench.causes(record.before(scenario.name)):
-            shown.setdefault((target, cause.id), Finding.suspect(target, cause)).scenarios.append(
-                scenario.name
-            )
     tried = {
         bench.plan.scenario(t.scenario).fault.target for t in record.trials if t.verdict != "inconclusive"
     }
-    record.findings = [*shown.values(), *(f for f in record.findings if f.subject not in tried)]
+    record.findings = [finding for finding in record.findings if finding.subject not in tried]
+    add_findings(bench, bench.plan.scenarios)
+
+
+def add_findings(bench: Bench, scenarios: Sequence[Scenario]) -> list[Finding]:
+    """Records why these scenarios broke on the unrepaired system, and gives the findings that are new."""
+    record = bench.record
+    shown = {(f.subject, f.cause): f for f in record.findings if f.scenarios}
+    earlier = len(shown)
+    for scenario in scenarios:
+        target = scenario.fault.target
+        for cause in bench.causes(record.before(scenario.name)):
+            finding = shown.setdefault((target, cause.id), Finding.suspect(target, cause))
+            finding.scenarios.append(scenario.name)
+    new = list(shown.values())[earlier:]
+    record.findings += new
     conclude(record, bench.plan)
+    return new
 
 
 def conclude(record: Record, plan: Plan) -> None:
@@ -41,7 +52,7 @@ def conclude(record: Record, plan: Plan) -> None:
         return name in record.proof_sizes and proves(record.after(name), record.proof_sizes[name])
 
     for finding in record.findings:
-        if not any(record.decisions[name] == "finding" for name in finding.scenarios):
+        if finding.assumed or not any(record.decisions[name] == "finding" for name in finding.scenarios):
             finding.status = "suspected"
         else:
             finding.status = "fixed" if all(map(proven, finding.scenarios)) else "open"
@@ -60,7 +71,11 @@ def rejudge(record: Record, plan: Plan, folder: RunFolder) -> None:
     def broke(name: str) -> bool:
         return any(trial.verdict == "broken" for trial in record.before(name))
 
-    record.findings = [f for f in record.findings if not f.scenarios or any(map(broke, f.scenarios))]
+    record.findings = [
+        f
+        for f in record.findings
+        if not f.scenarios or any(t.verdict == "broken" for t in record.shown_by(f))
+    ]
     explained = {name for finding in record.findings for name in finding.scenarios}
     for scenario in plan.scenarios:
         if broke(scenario.name) and scenario.name not in explained:

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
-from seatrial.core.finding import Cause, Repair, variant_of
+from seatrial.core.finding import Cause, Repair, keys_of
 from seatrial.core.history import History
 from seatrial.core.judge import is_settled, judge
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Record
-from seatrial.core.verdict import Trial
+from seatrial.core.verdict import Purpose, Trial
 from seatrial.cycle.folder import RunFolder
-from seatrial.cycle.protocols import Observer, Planner, Subject
+from seatrial.cycle.protocols import Forecaster, Observer, Planner, Staging, Subject
 from seatrial.cycle.turns import Turns
 
 
@@ -25,6 +25,8 @@ class Bench:
     folder: RunFolder
     observer: Observer
     turns: Turns
+    otherwise: Staging | None = None
+    forecaster: Forecaster | None = None
     _adopted: dict[str, list[Repair]] = field(default_factory=dict)
     _attempts: Counter[str] = field(default_factory=Counter)
     _causes: dict[int, list[Cause]] = field(default_factory=dict)
@@ -49,40 +51,39 @@ class Bench:
     async def trial(
         self,
         scenario: Scenario,
-        stage: Literal["experiment", "proof"],
+        stage: Purpose,
         *,
         alone: bool,
         on_start: Callable[[], object] = lambda: None,
     ) -> Trial:
         attempt = self.plan.seed + self._attempts[scenario.name]
         self._attempts[scenario.name] += 1
-        async with (
-            self.subject.stage(self.plan, scenario, attempt) as place,
-            self.turns.take(alone=alone) as turn,
-        ):
+        staging = self.otherwise if stage == "doubt" and self.otherwise else self.subject.stage
+        async with staging(self.plan, scenario, attempt) as place, self.turns.take(alone=alone) as turn:
             on_start()
             self.observer.began(scenario.name)
             history = await place.run(lambda so_far: is_settled(so_far, self.plan))
         history.overlapped = turn.overlapped
         return self._keep(scenario, stage, history)
 
-    def _keep(self, scenario: Scenario, stage: Literal["experiment", "proof"], history: History) -> Trial:
+    def _keep(self, scenario: Scenario, stage: Purpose, history: History) -> Trial:
         number = len(self.record.trials) + 1
         self.folder.save_history(number, history)
+        self.subject.learn(scenario, history)
         repairs = self.repairs(scenario.fault.target)
         trial = Trial(
-            **dict(judge(history, self.plan)),
+            **vars(judge(history, self.plan)),
             number=number,
             scenario=scenario.name,
             stage=stage,
             alone=not history.overlapped,
             variant=history.variant,
-            repairs=variant_of(repairs),
+            repairs=keys_of(repairs),
         )
         if trial.verdict == "broken":
             self._causes[number] = self.planner.diagnose(scenario, history, repairs)
         self.record.trials.append(trial)
         self.record.substitutions = self.subject.substitutions()
-        self.folder.save_record(self.record)
+        self.folder.keep_up(self.record)
         self.observer.judged(trial)
         return trial

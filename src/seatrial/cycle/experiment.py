@@ -4,14 +4,17 @@ from seatrial.core.decide import Decision, decide, needs_quiet
 from seatrial.core.plan import Scenario
 from seatrial.core.tasks import together
 from seatrial.cycle.bench import Bench
+from seatrial.cycle.forecast import predict
+
+_URGENCY = {"broken": 0, "either": 1, None: 1, "held": 2}
 
 
 async def experiment(bench: Bench) -> None:
-    scenarios = bench.plan.scenarios
-    # Longest first, so that the short ones fill the time that they take.
-    await together(_until_first_break(bench, s) for s in sorted(scenarios, key=lambda s: -s.deadline))
-    targets = dict.fromkeys(scenario.fault.target for scenario in scenarios)
-    await together(_repeat_breaks(bench, [s for s in scenarios if s.fault.target == t]) for t in targets)
+    expected = bench.record.predictions = await predict(bench)
+    # Likely breaks first. Among equals the longest, so that the short ones fill the time that they take.
+    order = sorted(bench.plan.scenarios, key=lambda s: (_URGENCY[expected.get(s.name)], -s.deadline))
+    await together(_until_first_break(bench, scenario) for scenario in order)
+    await together(_repeat_breaks(bench, scenarios) for scenarios in bench.plan.by_target.values())
 
 
 def _decision(bench: Bench, scenario: Scenario) -> Decision:

@@ -1,10 +1,14 @@
 """The run folder. Every write is atomic, so an interrupted run leaves whole files."""
 
 import json
+import os
 import re
+import shutil
+import time
 from pathlib import Path
 from typing import Any
 
+import platformdirs
 import yaml
 
 from seatrial.core.documents import parse
@@ -14,9 +18,12 @@ from seatrial.core.plan import Plan
 from seatrial.core.record import Record
 
 MARKER = ".seatrial-run"
+_CONTENTS = ("result.json", "plan.yaml", "report.md", "fixes.patch", "fixed", "histories", "plans")
+SAVING_SHARE = 1 / 30
+"""The most of a run's time that goes into saving its record as it grows."""
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
     """Also quotes `y`, `n` and `1e3`, which are strings to PyYAML but not to the reader of plans."""
 
 
@@ -25,10 +32,16 @@ _Dumper.add_implicit_resolver(
 )
 
 
+def state_folder() -> Path:
+    """For what outlasts a run."""
+    return Path(os.environ.get("SEATRIAL_STATE") or platformdirs.user_state_dir("seatrial"))
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.plan_file = path / "plan.yaml"
+        self._next_save = 0.0
 
     def create(self) -> None:
         try:
@@ -38,6 +51,14 @@ class RunFolder:
         except OSError as error:
             raise InputError(f"cannot write the run folder {self.path}: {error.strerror}") from None
 
+    def empty(self) -> None:
+        """Removes an earlier run, and nothing else."""
+        for path in (self.path / name for name in _CONTENTS):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+
     def write(self, name: str, text: str) -> None:
         draft = self.path / f"{name}.part"
         draft.write_text(text, encoding="utf-8")
@@ -46,9 +67,19 @@ class RunFolder:
     def save_record(self, record: Record) -> None:
         self.write("result.json", record.model_dump_json(indent=2) + "\n")
 
-    def save_plan(self, plan: Plan) -> None:
+    def keep_up(self, record: Record) -> None:
+        """Saves it, unless trials come so fast that saving after each would be most of the work."""
+        began = time.monotonic()
+        if began >= self._next_save:
+            self.save_record(record)
+            self._next_save = began + (time.monotonic() - began) / SAVING_SHARE
+
+    def save_plan(self, plan: Plan, name: str = "plan.yaml") -> None:
         data = plan.model_dump(mode="json", exclude_none=True)
-        self.write(self.plan_file.name, yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True))
+        for scenario in (scenario for scenario in data["scenarios"] if not scenario["then"]):
+            del scenario["then"]
+        (self.path / name).parent.mkdir(exist_ok=True)
+        self.write(name, yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True))
 
     def save_history(self, number: int, history: History) -> None:
         self.write(_history_name(number), history.model_dump_json() + "\n")

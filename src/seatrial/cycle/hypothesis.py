@@ -22,7 +22,7 @@ async def repeat(subject: Subject[B], plan: Plan, targets: Collection[str] | Non
     scenarios = tuple(s for s in plan.scenarios if targets is None or s.fault.target in targets)
     if not scenarios:
         raise InputError("--only leaves none of the plan's scenarios")
-    plan = plan.model_copy(update={"scenarios": scenarios})
+    plan = plan.narrowed(scenarios)
     subject.check(plan)
-    await subject.deploy({scenario.fault.target for scenario in scenarios})
+    await subject.deploy(list(dict.fromkeys(f.target for s in scenarios for _, f in s.timed_faults)))
     return plan

@@ -16,7 +16,7 @@ async def prove(bench: Bench, sizes: Mapping[str, int], counts: Callable[[Trial]
     Earlier trials that `counts` accepts are part of the proof. What comes back is empty for a proof,
     and otherwise holds broken trials or, if there are none, inconclusive ones.
     """
-    earlier = [t for t in bench.record.trials if t.stage == "proof" and t.scenario in sizes and counts(t)]
+    earlier = [trial for name in sizes for trial in bench.record.trials_of(name, "proof") if counts(trial)]
     if broken := [trial for trial in earlier if trial.verdict == "broken"]:
         return broken
     owed = [

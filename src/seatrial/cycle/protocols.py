@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 from seatrial.core.finding import Cause, Repair
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
-from seatrial.core.record import Substitution
+from seatrial.core.record import Fact, Substitution
 from seatrial.core.verdict import Trial
 
 Measured = TypeVar("Measured", covariant=True)
@@ -42,16 +42,39 @@ class Subject(Protocol[Measured]):
     def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AbstractAsyncContextManager[Stage]:
         """Waits for a place where no other trial can disturb this one. Victims rotate with `attempt`."""
 
+    def learn(self, scenario: Scenario, history: History) -> None:
+        """Is shown each finished history, to measure from it."""
+
     async def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
         """From now on the target carries exactly these repairs."""
+
+    def undeliverable(self, repairs: Sequence[Repair]) -> dict[str, str]:
+        """The targets whose repairs cannot be handed over, each with the reason."""
 
     def deliver(self, repairs: Sequence[Repair], folder: Path) -> None:
         """Writes `fixes.patch` and `fixed/`."""
 
     def substitutions(self) -> list[Substitution]: ...
 
+    def facts(self) -> list[Fact]: ...
+
     def notes(self) -> list[str]:
         """How the tried system differs from the real one."""
+
+
+class Staging(Protocol):
+    """The system under other plausible assumptions, carrying the same repairs."""
+
+    def __call__(
+        self, plan: Plan, scenario: Scenario, attempt: int
+    ) -> AbstractAsyncContextManager[Stage]: ...
+
+
+class Forecaster(Protocol):
+    """A quick model of a slow subject. It decides what is tried first, and never a verdict."""
+
+    def __call__(self, plan: Plan, scenario: Scenario, repairs: Sequence[Repair]) -> list[History]:
+        """How the trial may go, across what is plausible, if its target carries these repairs."""
 
 
 class Planner(Protocol[Given]):

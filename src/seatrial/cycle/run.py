@@ -12,10 +12,11 @@ from seatrial.core.record import Record
 from seatrial.cycle import hypothesis
 from seatrial.cycle.analysis import analyse, conclude
 from seatrial.cycle.bench import Bench
+from seatrial.cycle.doubt import doubt_findings, doubt_passes
 from seatrial.cycle.experiment import experiment
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.improvement import improve
-from seatrial.cycle.protocols import Observer, Planner, Subject
+from seatrial.cycle.protocols import Forecaster, Observer, Planner, Staging, Subject
 from seatrial.cycle.summary import summarise
 from seatrial.cycle.survey import choose_targets
 from seatrial.cycle.turns import Turns
@@ -30,6 +31,9 @@ class Scope:
     seed: int = 0
     jobs: int = 16
     max_time: float | None = None
+    otherwise: Staging | None = None
+    """For a subject that rests on assumptions."""
+    forecaster: Forecaster | None = None
 
 
 async def run_cycle(
@@ -59,7 +63,12 @@ async def run_cycle(
                 plan = await hypothesis.repeat(subject, scope.plan, targets if scope.only else None)
             folder.save_plan(plan)
             conclude(record, plan)
-            await _try_and_repair(Bench(subject, planner, plan, record, folder, observer, Turns(scope.jobs)))
+            turns = Turns(scope.jobs)
+            await _try_and_repair(
+                Bench(
+                    subject, planner, plan, record, folder, observer, turns, scope.otherwise, scope.forecaster
+                )
+            )
         record.state = "done"
     except asyncio.CancelledError:
         record.state = "interrupted"
@@ -82,7 +91,9 @@ async def _try_and_repair(bench: Bench) -> None:
     finally:
         bench.observer.phase("analysis")
         analyse(bench)
+    await doubt_findings(bench, bench.record.findings)
     if bench.record.command == "run":
         bench.folder.save_record(bench.record)
         bench.observer.phase("improvement")
         await improve(bench)
+    await doubt_passes(bench)

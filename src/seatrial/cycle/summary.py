@@ -3,6 +3,7 @@
 from typing import Any
 
 from seatrial.core.plan import Plan
+from seatrial.core.ranking import group_findings
 from seatrial.core.record import Record
 from seatrial.cycle.analysis import conclude
 from seatrial.cycle.folder import RunFolder
@@ -11,6 +12,7 @@ from seatrial.cycle.protocols import Subject
 
 def summarise(subject: Subject[Any], record: Record, plan: Plan | None, folder: RunFolder) -> None:
     record.substitutions = subject.substitutions()
+    record.facts = subject.facts()
     record.notes += subject.notes()
     if plan is not None:
         conclude(record, plan)
@@ -18,6 +20,7 @@ def summarise(subject: Subject[Any], record: Record, plan: Plan | None, folder: 
         for finding in record.findings:
             if finding.status == "open" and not finding.why_open:
                 finding.why_open = "the run ended before a repair was proven"
+    record.findings = [finding for group in group_findings(record) for finding in group.findings]
     folder.save_record(record)
     if record.command == "run" and plan is not None:
         subject.deliver(record.repairs, folder.path)

@@ -18,3 +18,5 @@ class Baseline:
     faults: set[str]
     """Those that this place can run."""
     nodes: int
+    may_not_start: frozenset[str] = frozenset()
+    """Workloads that started, but under other assumptions would not."""

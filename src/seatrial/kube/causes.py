@@ -53,6 +53,36 @@ SELECTS_NOTHING = Cause(
     text="Its selector matches no workload in these manifests.",
     advice="Check the selector against the pods' labels.",
 )
+CANNOT_SCHEDULE = Cause(
+    id="cannot-schedule",
+    text="A new pod fits on no node, so the workload never gets all its pods.",
+    advice="Loosen its affinity, spread or requests; or set maxUnavailable: 1, so that a rollout makes room.",
+)
+VOLUME_IN_USE = Cause(
+    id="volume-in-use",
+    text="A new pod waits for a ReadWriteOnce volume that a pod on another node keeps.",
+    advice="Use one replica with the Recreate strategy, or a StatefulSet with a claim for each pod.",
+)
+KILLED_STARTING = Cause(
+    id="killed-while-starting",
+    text="Its liveness or startup probe kills it before it has started.",
+    advice="Give it a startup probe that allows for its slowest start.",
+)
+NODE_LOSS = Cause(
+    id="silent-node-loss",
+    text="Requests go to the pods of a lost node until the cluster notices, which takes most of a minute.",
+    advice="No manifest hides this. Have callers time out and retry, and keep replicas on several nodes.",
+)
+CALLEE_LOST = Cause(
+    id="callee-lost",
+    text="It kept ready pods, but the node held others' pods too, and it calls other Services.",
+    advice="Mend the workloads that it calls first, or have it retry.",
+)
+FAULTS_COMBINE = Cause(
+    id="overlapping-faults",
+    text="One fault comes before it has got over another, and the two take more than it can spare.",
+    advice="Have planned events wait, with a disruption budget and maxUnavailable: 0; or add a replica.",
+)
 NO_RECOVERY = Cause(
     id="no-recovery",
     text="It did not return to all its ready replicas by the deadline.",

@@ -7,14 +7,23 @@ from seatrial.kube import causes
 from seatrial.kube.faults import KINDS
 from seatrial.kube.workload import Workload
 
+_STUCK = {
+    "eviction-refused": causes.BUDGET_BLOCKS,
+    "volume-in-use": causes.VOLUME_IN_USE,
+    "probe-killed": causes.KILLED_STARTING,
+    "unschedulable": causes.CANNOT_SCHEDULE,
+}
+
 
 def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[Cause]:
     fault = scenario.fault.kind
     late = (history.recovered_at or history.ended_at) - history.injected_at > scenario.deadline
+    if any(one.kind == "node-loss" for _, one in scenario.timed_faults):
+        return [causes.NODE_LOSS]
+    if late and (stuck := [cause for event, cause in _STUCK.items() if history.happened(event)]):
+        return stuck[:1]
     if fault == "deploy":
         return [causes.NEVER_ANSWERS]
-    if late and history.happened("eviction-refused"):
-        return [causes.BUDGET_BLOCKS]
     if workload.kind == "Pod":
         return [causes.BARE_POD]
     if late:
@@ -23,11 +32,15 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
     surges = fault == "rolling-restart" and workload.kind == "Deployment"
     if workload.replicas == 1 and not surges:
         return [causes.single_replica(workload)]
+    if scenario.then:
+        return [causes.FAULTS_COMBINE]
     if history.happened("none-ready"):
         if KINDS[fault].whole_node:
             return [causes.ONE_NODE]
         if fault == "rolling-restart":
             return [causes.ROLLOUT_EMPTIES]
+    if KINDS[fault].everyone and workload.calls and not history.happened("ready-early"):
+        return [causes.CALLEE_LOST]
 
     # These two come from asking the pods themselves, since in a rollout their losses coincide.
     planned = scenario.occasion == "planned"

@@ -24,17 +24,21 @@ def strings(value: Any) -> Iterator[str]:
             yield from strings(inner)
 
 
+def satisfies(rule: Mapping[str, Any], labels: Mapping[str, str]) -> bool:
+    """For one of a selector's matchExpressions."""
+    key, operator = rule["key"], rule["operator"]
+    present = (
+        key in labels if operator.endswith(("Exists", "Exist")) else labels.get(key) in items(rule, "values")
+    )
+    return present == (operator in ("In", "Exists"))
+
+
 def selects(selector: Mapping[str, Any] | None, labels: Mapping[str, str]) -> bool:
     """Whether a label selector matches. A missing one matches nothing, and an empty one everything."""
     if selector is None:
         return False
-    for rule in items(selector, "matchExpressions"):
-        key, values = rule["key"], items(rule, "values")
-        present = (
-            key in labels if rule["operator"].endswith(("Exists", "Exist")) else labels.get(key) in values
-        )
-        if present != (rule["operator"] in ("In", "Exists")):
-            return False
+    if not all(satisfies(rule, labels) for rule in items(selector, "matchExpressions")):
+        return False
     return all(labels.get(key) == value for key, value in (selector.get("matchLabels") or {}).items())
 
 

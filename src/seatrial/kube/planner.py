@@ -8,8 +8,7 @@ from seatrial.core.plan import Plan, Scenario
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.causes import UNEXPLAINED
 from seatrial.kube.diagnosis import diagnose
-from seatrial.kube.manifests.edit import EditError
-from seatrial.kube.repairs.catalogue import next_repairs, repaired, repaired_tree
+from seatrial.kube.repairs.catalogue import next_repairs, repaired
 from seatrial.kube.scenarios import choose_plan
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
@@ -31,10 +30,4 @@ class Rules:
 
     def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:
         assert self._baseline is not None, "repairs follow a plan"
-        proposal = next_repairs(self._system.workloads[target], causes, repairs, self._baseline)
-        try:
-            # What cannot be written into the user's files is not worth proving.
-            repaired_tree(self._system, proposal or [])
-        except EditError:
-            return None
-        return proposal
+        return next_repairs(self._system.workloads[target], causes, repairs, self._baseline)

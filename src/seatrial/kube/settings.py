@@ -6,6 +6,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from seatrial.core.plan import Budget, Frozen
 from seatrial.kube.faults import CHOOSABLE
+from seatrial.kube.quantities import quantity
 
 
 class ServiceSettings(Frozen):
@@ -31,7 +32,42 @@ class Budgets(Frozen):
         return default.model_copy(update=given.model_dump(exclude_unset=True))
 
 
+class Habits(Frozen):
+    start_seconds: float | None = Field(default=None, ge=0, le=86_400)
+    """From the start of a container until its program answers."""
+    stop_seconds: float | None = Field(default=None, ge=0, le=86_400)
+    """How long the program goes on answering after SIGTERM."""
+
+
+class WorkloadAssumptions(Habits):
+    calls: tuple[str, ...] = ()
+    demand: float | None = Field(default=None, ge=0)
+    """For its autoscaler: how many pods the traffic would keep exactly at the target."""
+
+
+class Assumptions(Habits):
+    """What the manifests cannot tell. What is left out is tried both ways."""
+
+    nodes: int | None = Field(default=None, ge=1, le=5000)
+    zones: int | None = Field(default=None, ge=1, le=100)
+    node_cpu: float | str | None = None
+    node_memory: float | str | None = None
+    churn: Literal["quiet", "busy"] | None = None
+    """Whether other Services' pods change all the time, which makes every change of routing wait its turn."""
+    volumes: Literal["local", "network"] | None = None
+    workloads: dict[str, WorkloadAssumptions] = Field(default_factory=dict)
+
+    @field_validator("node_cpu", "node_memory")
+    @classmethod
+    def _is_a_quantity(cls, given: float | str | None) -> float | str | None:
+        if given is not None and quantity(given) <= 0:
+            raise ValueError(f"{given!r} is not a quantity such as 4, 3500m or 16Gi")
+        return given
+
+
 class Settings(Frozen):
+    assume: Literal["plausible", "worst"] = "plausible"
+    assumptions: Assumptions = Assumptions()
     services: dict[str, ServiceSettings] = Field(default_factory=dict)
     images: Images = Images()
     budgets: Budgets = Budgets()

@@ -1,18 +1,27 @@
 """The shape of the fields that we read, checked once so that the rest can trust it.
 
-The API server checks everything else when the copy is made.
+On a cluster, the API server checks everything else when the copy is made.
 """
 
-from typing import Any, Literal
+import re
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 from pydantic.alias_generators import to_camel
 
 from seatrial.core.documents import parse
 from seatrial.kube.manifests.read import Manifest
 
-Mapping = dict[str, Any] | None
+
+def _amount(value: Any) -> Any:
+    if value is not None and not re.fullmatch(r"\d+%" if isinstance(value, str) else r"\d+", str(value)):
+        raise ValueError(f"{value!r} is neither a number of pods nor a percentage such as 25%")
+    return value
+
+
 Labels = dict[str, str] | None
+Count = Annotated[int | None, Field(ge=0)]
+Amount = Annotated[Any, AfterValidator(_amount)]
 
 
 class _Shape(BaseModel):
@@ -38,6 +47,7 @@ class _Selector(_Shape):
 
 class _Port(_Shape):
     container_port: int
+    host_port: int | None = None
     name: str | None = None
 
 
@@ -48,9 +58,85 @@ class _Get(_Shape):
 
 class _Probe(_Shape):
     http_get: _Get | None = None
-    initial_delay_seconds: int | None = None
-    period_seconds: int | None = None
-    failure_threshold: int | None = None
+    initial_delay_seconds: Count = None
+    period_seconds: Count = None
+    success_threshold: Count = None
+    failure_threshold: Count = None
+
+
+class _Sleep(_Shape):
+    seconds: int = Field(ge=0)
+
+
+class _Exec(_Shape):
+    command: list[str] | None = None
+
+
+class _Hook(_Shape):
+    sleep: _Sleep | None = None
+    exec: _Exec | None = None
+
+
+class _Lifecycle(_Shape):
+    pre_stop: _Hook | None = None
+
+
+class _NodeRequirement(_Shape):
+    key: str
+    operator: Literal["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]
+    values: list[str] | None = None
+
+
+class _NodeTerm(_Shape):
+    match_expressions: list[_NodeRequirement] | None = None
+
+
+class _NodeTerms(_Shape):
+    node_selector_terms: list[_NodeTerm]
+
+
+class _NodePreference(_Shape):
+    weight: int
+    preference: _NodeTerm
+
+
+class _NodeAffinity(_Shape):
+    required_during_scheduling_ignored_during_execution: _NodeTerms | None = None
+    preferred_during_scheduling_ignored_during_execution: list[_NodePreference] | None = None
+
+
+class _PodTerm(_Shape):
+    topology_key: str
+    label_selector: _Selector | None = None
+    namespaces: list[str] | None = None
+    match_label_keys: list[str] | None = None
+
+
+class _PodPreference(_Shape):
+    weight: int
+    pod_affinity_term: _PodTerm
+
+
+class _PodAffinity(_Shape):
+    required_during_scheduling_ignored_during_execution: list[_PodTerm] | None = None
+    preferred_during_scheduling_ignored_during_execution: list[_PodPreference] | None = None
+
+
+class _Affinity(_Shape):
+    node_affinity: _NodeAffinity | None = None
+    pod_affinity: _PodAffinity | None = None
+    pod_anti_affinity: _PodAffinity | None = None
+
+
+class _Spread(_PodTerm):
+    max_skew: int = Field(ge=1)
+    min_domains: Count = None
+    when_unsatisfiable: Literal["DoNotSchedule", "ScheduleAnyway"]
+
+
+class _Toleration(_Shape):
+    key: str | None = None
+    toleration_seconds: int | None = None
 
 
 class _Container(_Shape):
@@ -63,7 +149,7 @@ class _Container(_Shape):
     readiness_probe: _Probe | None = None
     liveness_probe: _Probe | None = None
     startup_probe: _Probe | None = None
-    lifecycle: Mapping = None
+    lifecycle: _Lifecycle | None = None
 
 
 class _PodSpec(_Shape):
@@ -71,7 +157,12 @@ class _PodSpec(_Shape):
     init_containers: list[_Container] | None = None
     volumes: list[dict[str, Any]] | None = None
     termination_grace_period_seconds: int | None = None
-    topology_spread_constraints: list[dict[str, Any]] | None = None
+    restart_policy: Literal["Always", "OnFailure", "Never"] | None = None
+    node_name: str | None = None
+    node_selector: Labels = None
+    affinity: _Affinity | None = None
+    tolerations: list[_Toleration] | None = None
+    topology_spread_constraints: list[_Spread] | None = None
 
 
 class _Template(_Shape):
@@ -79,12 +170,34 @@ class _Template(_Shape):
     spec: _PodSpec
 
 
+class _RollingUpdate(_Shape):
+    max_surge: Amount = None
+    max_unavailable: Amount = None
+    partition: Count = None
+
+
+class _Strategy(_Shape):
+    type: Literal["RollingUpdate", "Recreate", "OnDelete"] | None = None
+    rolling_update: _RollingUpdate | None = None
+
+
+class _ClaimSpec(_Shape):
+    access_modes: list[str] | None = None
+
+
+class _Claim(_Shape):
+    spec: _ClaimSpec | None = None
+
+
 class _ControllerSpec(_Shape):
-    replicas: int | None = Field(default=None, ge=0)
-    min_ready_seconds: int | None = None
+    replicas: Count = None
+    min_ready_seconds: Count = None
+    strategy: _Strategy | None = None
+    update_strategy: _Strategy | None = None
+    pod_management_policy: Literal["OrderedReady", "Parallel"] | None = None
     selector: _Selector
     template: _Template
-    volume_claim_templates: list[dict[str, Any]] | None = None
+    volume_claim_templates: list[_Claim] | None = None
 
 
 class _ServicePort(_Shape):
@@ -101,11 +214,13 @@ class _ServiceSpec(_Shape):
 
 class _AutoscalerSpec(_Shape):
     scale_target_ref: dict[str, str]
-    min_replicas: int | None = None
-    max_replicas: int
+    min_replicas: Count = None
+    max_replicas: int = Field(ge=1)
 
 
 class _BudgetSpec(_Shape):
+    min_available: Amount = None
+    max_unavailable: Amount = None
     selector: _Selector | None = None
 
 
@@ -135,7 +250,7 @@ _SPECS = {
     "HorizontalPodAutoscaler": _AutoscalerSpec,
     "PodDisruptionBudget": _BudgetSpec,
     "NetworkPolicy": _PolicySpec,
-    "PersistentVolumeClaim": _Shape,
+    "PersistentVolumeClaim": _ClaimSpec,
 }
 _SHAPES: dict[str, type[BaseModel]] = {
     "ConfigMap": _Data,

@@ -1,12 +1,13 @@
 """The system map: which Service selects what, who calls whom, and where users come in."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from seatrial.core.errors import InputError
 from seatrial.kube.addresses import Addresses
-from seatrial.kube.fields import dig, items, selects, strings
+from seatrial.kube.fields import Body, dig, items, strings
+from seatrial.kube.labels import LabelIndex
 from seatrial.kube.manifests.read import Manifest, Tree
 from seatrial.kube.shapes import check_shape, is_built_in
 from seatrial.kube.state import holds_state
@@ -25,8 +26,17 @@ class System:
         self._repeated = Counter((m.kind, m.name) for m in self.objects)
         self.services = {s.subject: s for s in (Service(m, self._subject(m)) for m in self._of("Service"))}
         self.addresses = Addresses(self.services.values(), (m.namespace for m in self.objects))
-        workloads = (self._workload(manifest) for manifest in self._of(*KINDS))
+        self._named = {(m.kind, self.home(m), m.name): m for m in self.objects}
+        self._callers: defaultdict[str, list[Workload]] = defaultdict(list)
+        workloads = [Workload(m, self._subject(m), m.body) for m in self._of(*KINDS)]
+        self._labelled = LabelIndex((self.home(w.manifest), w.labels, w) for w in workloads)
+        self._attach(workloads)
         self.workloads = {w.subject: w for w in workloads if not _runs_once(w)}
+        for workload in self.workloads.values():
+            workload.holds_state = holds_state(workload)
+            for label, text in self._configuration(workload):
+                for service in self.addresses.named_in(text, workload.manifest.namespace, label=label):
+                    self.add_call(workload, service)
         if not self.workloads:
             kinds = ", ".join(sorted({m.kind for m in tree.manifests})) or "no Kubernetes objects"
             raise InputError(
@@ -38,8 +48,22 @@ class System:
         """A plan made before a bare Pod was repaired still finds it."""
         return self.workloads.get(target) or self.workloads.get(target.replace("Pod/", "Deployment/", 1))
 
+    def named(self, kind: str, home: str, name: str) -> Manifest | None:
+        return self._named.get((kind, home, name))
+
+    def selected(self, selector: Body | None, home: str) -> list[Workload]:
+        return [w for w in self._labelled.selected(selector, home) if w.subject in self.workloads]
+
+    def add_call(self, workload: Workload, service: Service) -> bool:
+        """Whether it is news."""
+        if service in workload.calls or service in workload.services:
+            return False
+        workload.calls.append(service)
+        self._callers[service.subject].append(workload)
+        return True
+
     def reach(self, subjects: Iterable[str]) -> set[str]:
-        """The workloads that requests to these Services or workloads may touch, by declared calls."""
+        """The workloads that requests to these Services or workloads may touch, by known calls."""
         reached: set[str] = set()
         todo = list(subjects)
         while todo:
@@ -53,8 +77,18 @@ class System:
 
     def dependants(self, subject: str) -> list[Service]:
         """The Services whose users would notice the loss of this workload, its own first."""
-        found = [s for s in self.services.values() if subject in self.reach([s.subject])]
-        return sorted(found, key=lambda service: subject not in service.backends)
+        return self.upstream(self.workloads[subject].services)
+
+    def upstream(self, services: Iterable[Service]) -> list[Service]:
+        """These Services, and then those that lead to them by known calls, the nearest first."""
+        found = list(dict.fromkeys(services))
+        seen = set(found)
+        for service in found:
+            for served in (s for caller in self._callers[service.subject] for s in caller.services):
+                if served not in seen:
+                    seen.add(served)
+                    found.append(served)
+        return found
 
     @property
     def entry_points(self) -> list[str]:
@@ -74,9 +108,6 @@ class System:
     def _of(self, *kinds: str) -> list[Manifest]:
         return [manifest for manifest in self.objects if manifest.kind in kinds]
 
-    def _beside(self, manifest: Manifest, kind: str) -> list[Manifest]:
-        return [other for other in self._of(kind) if self.home(other) == self.home(manifest)]
-
     def home(self, manifest: Manifest) -> str:
         return manifest.namespace or "default"
 
@@ -84,35 +115,29 @@ class System:
         ambiguous = self._repeated[manifest.kind, manifest.name] > 1
         return f"{manifest.kind}/{manifest.name}" + (f"@{self.home(manifest)}" if ambiguous else "")
 
-    def _workload(self, manifest: Manifest) -> Workload:
-        workload = Workload(manifest, self._subject(manifest), manifest.body)
+    def _attach(self, workloads: list[Workload]) -> None:
+        """Gives each workload its Services, its autoscaler and its budgets."""
         for service in self.services.values():
-            selector = service.spec.get("selector")
-            near = self.home(service.manifest) == self.home(manifest)
-            if selector and near and selects({"matchLabels": selector}, workload.labels):
+            selector = {"matchLabels": labels} if (labels := service.spec.get("selector")) else None
+            for workload in self._labelled.selected(selector, self.home(service.manifest)):
                 workload.services.append(service)
                 service.backends.append(workload.subject)
-        for scaler in self._beside(manifest, "HorizontalPodAutoscaler"):
+        by_name = {(w.manifest.kind, self.home(w.manifest), w.manifest.name): w for w in workloads}
+        for scaler in self._of("HorizontalPodAutoscaler"):
             target = scaler.body["spec"]["scaleTargetRef"]
-            if (target.get("kind"), target.get("name")) == (manifest.kind, manifest.name):
-                workload.autoscaler, workload.autoscaler_manifest = scaler.body, scaler
-        workload.budgets = [
-            budget.body
-            for budget in self._beside(manifest, "PodDisruptionBudget")
-            if selects(dig(budget.body, "spec", "selector"), workload.labels)
-        ]
-        called = (
-            service
-            for label, text in self._configuration(workload)
-            for service in self.addresses.named_in(text, manifest.namespace, label=label)
-        )
-        workload.calls = [service for service in dict.fromkeys(called) if service not in workload.services]
-        workload.holds_state = holds_state(workload)
-        return workload
+            if scaled := by_name.get((target.get("kind"), self.home(scaler), target.get("name"))):
+                scaled.autoscaler, scaled.autoscaler_manifest = scaler.body, scaler
+        for budget in self._of("PodDisruptionBudget"):
+            for workload in self._labelled.selected(dig(budget.body, "spec", "selector"), self.home(budget)):
+                workload.budgets.append(budget.body)
 
     def _configuration(self, workload: Workload) -> Iterator[tuple[str, str]]:
         """Each text that the workload is configured with, and the name that it goes by."""
-        maps = {m.name: m.body.get("data") or {} for m in self._beside(workload.manifest, "ConfigMap")}
+
+        def data(name: object) -> dict[str, str]:
+            found = self.named("ConfigMap", self.home(workload.manifest), str(name))
+            return (found.body.get("data") if found else None) or {}
+
         volumes = items(workload.pod_spec, "volumes")
         sources = volumes + [source for volume in volumes for source in items(volume, "projected", "sources")]
         consumed = [dig(source, "configMap", "name") for source in sources]
@@ -121,11 +146,11 @@ class System:
             consumed += [dig(source, "configMapRef", "name") for source in items(container, "envFrom")]
             for variable in items(container, "env"):
                 key = dig(variable, "valueFrom", "configMapKeyRef")
-                value = dig(maps, str(dig(key, "name")), str(dig(key, "key"))) or variable.get("value")
+                value = data(dig(key, "name")).get(str(dig(key, "key"))) or variable.get("value")
                 yield str(variable.get("name")), str(value or "")
         for name in consumed:
             # A file's name says nothing of each word in it, as a variable's does.
-            yield from (("" if "\n" in text else key, text) for key, text in maps.get(str(name), {}).items())
+            yield from (("" if "\n" in text else key, text) for key, text in data(name).items())
 
 
 def _is_hook(manifest: Manifest) -> bool:

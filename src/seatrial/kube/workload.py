@@ -1,5 +1,6 @@
 """Workloads and Services, as the manifests describe them."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ from seatrial.kube.manifests.read import Manifest
 
 KINDS = ("Pod", "Deployment", "StatefulSet", "DaemonSet")
 DEFAULT_GRACE = 30
+_SLEEP = re.compile(r"\bsleep\s+(\d+(?:\.\d+)?)([smh]?)\b")
 
 
 @dataclass(eq=False)
@@ -113,6 +115,14 @@ class Workload:
     @property
     def pauses_before_stopping(self) -> bool:
         return all(dig(container, "lifecycle", "preStop") for container in self.serving)
+
+
+def pause_of(container: Body) -> float:
+    """Seconds that its preStop hook is written to take. What else a hook does is the program's affair."""
+    hook = dig(container, "lifecycle", "preStop")
+    sleeps = _SLEEP.findall(" ".join(items(hook, "exec", "command")))
+    written = sum(float(amount) * {"m": 60, "h": 3600}.get(unit, 1) for amount, unit in sleeps)
+    return float(dig(hook, "sleep", "seconds") or written)
 
 
 def declared_port(container: Body, name_or_number: Any) -> int | None:

@@ -4,15 +4,22 @@ from collections.abc import Sequence
 from statistics import median
 
 from seatrial.core.finding import Finding, Repair
-from seatrial.core.record import Record
+from seatrial.core.ranking import Group
+from seatrial.core.record import Fact, Find, Record
 from seatrial.core.verdict import Trial
 
 EVIDENCE = {
     "lab": "Observed on the lab, a real three-node Kubernetes.",
     "cluster": "Observed on a copy in the named cluster.",
-    "model": "Predicted by the model, not observed.",
+    "model": "Simulated on the model, not observed.",
     "agents": "Observed on the running agents.",
 }
+
+
+ASSUMED = (
+    "What is suspected depends on things that the manifests cannot tell, so it is not repaired and fails no "
+    "check. Set the assumptions in seatrial.yaml, give --measured RUN, or take the worst with --assume worst."
+)
 
 
 def plain(text: str) -> str:
@@ -42,12 +49,75 @@ def figures(trials: Sequence[Trial]) -> str:
     return f"{verdict}, out {bound}{outage:.2f} s, lost {bound}{lost:.2f} s"
 
 
-def before_and_after(record: Record, finding: Finding) -> tuple[str, str]:
-    if not finding.scenarios:
-        return "not tried", ""
-    before = [trial for name in finding.scenarios for trial in record.before(name)]
-    after = [trial for name in finding.scenarios for trial in record.after(name)]
-    return figures(before), figures(after) if finding.status == "fixed" else ""
+def before_and_after(record: Record, findings: Sequence[Finding]) -> tuple[str, str]:
+    before = [trial for finding in findings for trial in record.shown_by(finding)]
+    fixed = (name for finding in findings if finding.status == "fixed" for name in finding.scenarios)
+    after = [trial for name in fixed for trial in record.after(name)]
+    return figures(before), figures(after) if after else ""
+
+
+def how_known(record: Record) -> str:
+    return "Predicted" if record.evidence == "model" else "Observed"
+
+
+def figure_titles(record: Record) -> list[str]:
+    return [f"{how_known(record)} {when}" for when in ("before", "after")]
+
+
+def some(names: Sequence[str], most: int) -> str:
+    shown = names if len(names) <= most + 1 else names[:most]
+    return ", ".join(shown) + f" and {len(names) - len(shown)} more" * (len(shown) < len(names))
+
+
+def summary_head(record: Record) -> list[str]:
+    return ["Cause", "Status", "Where", "Entry points", *figure_titles(record)]
+
+
+def summary_row(record: Record, group: Group) -> list[str]:
+    where = some([finding.subject for finding in group.findings], 2)
+    # Few calls are declared, so no loss that we can show is not the same as none.
+    entry = "not known"
+    if losses := group.entry_losses:
+        entry = f"lose {max(losses):.2f} s" + f" ({len(losses)} of {len(group.findings)})" * (
+            len(losses) < len(group.findings)
+        )
+    return [group.cause, group.status, where, entry, *before_and_after(record, group.findings)]
+
+
+def find_row(record: Record, find: Find) -> list[str]:
+    predicted = f"broke {find.breaks}/{find.draws}, lost {find.lost_seconds:.2f} s"
+    observed = [figures(record.before(find.scenario))] if record.evidence != "model" else []
+    return [find.scenario + " (known)" * find.known, predicted, *observed, find.plan]
+
+
+def find_head(record: Record) -> list[str]:
+    return ["Smallest scenario", "Predicted", *["Observed"] * (record.evidence != "model"), "Plan"]
+
+
+def fact_value(fact: Fact) -> str:
+    return " or ".join(
+        f"{v:g}" if isinstance(v, float) else v for v in (fact.value, fact.other) if v is not None
+    )
+
+
+def surprises(record: Record) -> list[str]:
+    """Where the model was sure, and real trials showed otherwise."""
+    lines = []
+    for name, predicted in record.predictions.items():
+        seen = {trial.verdict for trial in record.before(name)} - {"inconclusive"}
+        if predicted != "either" and seen - {predicted}:
+            lines.append(f"{name}: predicted {predicted}; observed: {figures(record.before(name))}")
+    for attempt in record.rejected:
+        if attempt.tried and attempt.predicted == "held":
+            repairs = "; ".join(repair.summary for repair in attempt.repairs)
+            lines.append(
+                f"{attempt.repairs[0].target}, to {repairs}: predicted to hold; observed: {attempt.reason}"
+            )
+    return lines
+
+
+def confirmation(record: Record) -> str:
+    return f"Confirm it on a real Kubernetes (or with --context NAME): {record.confirm_with}"
 
 
 def describe(repair: Repair) -> str:
@@ -64,7 +134,8 @@ def headline(record: Record) -> str:
         if record.state == "done"
         else f" The run did not finish: {record.error.rstrip('.') or record.state}."
     )
-    return f"Findings: {found or 'none'}. {trials} in {record.seconds:.0f} s.{ending}"
+    lead = "Predicted findings" if record.evidence == "model" else "Findings"
+    return f"{lead}: {found or 'none'}. {trials} in {record.seconds:.{int(record.seconds < 10)}f} s.{ending}"
 
 
 def unsettled(record: Record) -> list[str]:

@@ -1,15 +1,19 @@
 """The Markdown report."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 
+from seatrial.core.finding import Finding
+from seatrial.core.ranking import Group, group_findings
 from seatrial.core.record import Record
 from seatrial.report import facts
 
 LEGEND = (
     "*Out* is the longest stretch in which every request failed. *Lost* is failed requests divided by the "
     "request rate, less the control's loss. Figures are the median of the broken trials, or the worst of "
-    "the held ones; ≥ marks trials that ended, already broken, before the system recovered."
+    "the held ones; ≥ marks trials that ended, already broken, before the system recovered. *Entry points* "
+    "is the worst loss seen where users come in; with no known call that leads there, it is not known."
 )
 
 
@@ -33,21 +37,18 @@ def _list(lines: Iterable[str]) -> str:
 def _blocks(record: Record) -> Iterator[str]:
     yield f"# Seatrial: {_text(record.source)}"
     yield f"{_text(facts.headline(record))} {facts.EVIDENCE[record.evidence]}"
-    if record.findings:
+    if record.confirm_with:
+        yield _text(facts.confirmation(record))
+    if groups := group_findings(record):
         yield "## Findings"
-        rows = ([f.subject, f.cause, f.status, *facts.before_and_after(record, f)] for f in record.findings)
-        yield _table(["Subject", "Cause", "Status", "Before", "After"], rows)
+        yield _table(facts.summary_head(record), (facts.summary_row(record, group) for group in groups))
         yield LEGEND
-    for finding in record.findings:
-        yield f"### {_text(finding.subject)}: {_text(finding.cause)} ({finding.status})"
-        yield _text(finding.explanation)
-        breaks = [t for name in finding.scenarios for t in record.before(name) if t.verdict == "broken"]
-        if breaks:
-            yield _list(f"Trial {trial.number}, {trial.scenario}: {trial.reason}." for trial in breaks)
-        if finding.why_open:
-            yield f"Left open: {_text(finding.why_open)}."
-        if finding.status != "fixed":
-            yield f"Advice: {_text(finding.advice)}"
+    for group in groups:
+        yield from _group(record, group)
+    if record.finds:
+        yield "## What the search found"
+        yield "Repeat one with `seatrial check PATH --plan FILE`, on the model or on a cluster."
+        yield _table(facts.find_head(record), (facts.find_row(record, find) for find in record.finds))
     if record.repairs:
         yield "## The patch"
         yield "Apply `fixes.patch` with `git apply` or `patch -p1`, in the folder of the manifests."
@@ -57,7 +58,12 @@ def _blocks(record: Record) -> Iterator[str]:
     if record.rejected:
         yield "## Repairs that were rejected"
         rows = (
-            [a.repairs[0].target, "; ".join(r.summary for r in a.repairs), a.reason] for a in record.rejected
+            [
+                a.repairs[0].target,
+                "; ".join(r.summary for r in a.repairs),
+                "Not tried; predicted: " * (not a.tried) + a.reason,
+            ]
+            for a in record.rejected
         )
         yield _table(["Subject", "Repair", "Why"], rows)
     if record.unsettled:
@@ -69,6 +75,7 @@ def _blocks(record: Record) -> Iterator[str]:
             [n, facts.figures(record.before(n)), facts.figures(record.after(n))] for n in record.decisions
         )
         yield _table(["Scenario", "As given", "With the whole patch"], rows)
+    yield from _beyond_the_manifests(record)
     if record.substitutions:
         yield "## Substitutes"
         yield "These containers did not run their own images. A stand-in is not the real program."
@@ -77,10 +84,51 @@ def _blocks(record: Record) -> Iterator[str]:
     if record.notes:
         yield "## Notes"
         yield _list(record.notes)
-    if record.trials:
+    # The model's trials are many and cheap, and result.json has them.
+    if record.trials and record.evidence != "model":
         yield "## Trials"
         rows = (
             [str(t.number), t.scenario, t.stage + ", alone" * t.alone, t.verdict, t.reason]
             for t in record.trials
         )
         yield _table(["Trial", "Scenario", "Stage", "Verdict", "Why"], rows)
+
+
+def _group(record: Record, group: Group) -> Iterator[str]:
+    def rows() -> Iterator[list[str]]:
+        for finding in group.findings:
+            breaks = (t for t in record.shown_by(finding) if t.verdict == "broken")
+            first = "".join(f"Trial {t.number}, {t.scenario}: {t.reason}" for t in islice(breaks, 1))
+            yield [finding.subject, *facts.before_and_after(record, [finding]), first]
+
+    def each_once(lead: str, text_of: Callable[[Finding], str]) -> Iterator[str]:
+        subjects: dict[str, list[str]] = {}
+        for finding in filter(text_of, group.findings):
+            subjects.setdefault(text_of(finding), []).append(finding.subject)
+        for text, names in subjects.items():
+            whose = f" ({', '.join(names)})" * (len(names) < len(group.findings))
+            yield _text(f"{lead}{whose}: {text.removesuffix('.')}.")
+
+    yield f"### {_text(group.cause)} ({group.status})"
+    yield from each_once("Why", lambda finding: finding.explanation)
+    yield _table(["Subject", *facts.figure_titles(record), "First break"], rows())
+    yield from each_once("Left open", lambda finding: finding.why_open)
+    if any(finding.assumed for finding in group.findings):
+        yield _text(facts.ASSUMED)
+    if group.status != "fixed":
+        yield from each_once("Advice", lambda finding: finding.advice)
+
+
+def _beyond_the_manifests(record: Record) -> Iterator[str]:
+    if record.predictions:
+        kinds = list(record.predictions.values())
+        yield "## Prediction and observation"
+        yield (
+            f"The model expected {kinds.count('broken')} scenarios to break and {kinds.count('held')} to "
+            f"hold; {kinds.count('either')} could go either way. It set the order, and no verdict."
+        )
+        yield _list(facts.surprises(record)) or "No real trial contradicted it."
+    if record.facts:
+        yield "## Assumptions" if record.evidence == "model" else "## Measurements"
+        rows = ([fact.subject, fact.name, facts.fact_value(fact), fact.source] for fact in record.facts)
+        yield _table(["Subject", "What", "Value", "Source"], rows)

@@ -14,8 +14,9 @@ from seatrial.report.terminal import COLOURS
 
 
 class Progress:
-    def __init__(self, console: Console) -> None:
-        self._console = console
+    def __init__(self, console: Console, *, brief: bool) -> None:
+        """`brief` is for trials that come too fast to read: it shows only the phases."""
+        self._console, self._brief = console, brief
         self._began = time.monotonic()
         self._phase = "survey"
         self._running: list[str] = []
@@ -34,13 +35,20 @@ class Progress:
         self._line(Text(name.capitalize(), "bold"))
 
     def say(self, text: str) -> None:
+        if not self._brief:
+            self.tell(text)
+
+    def tell(self, text: str) -> None:
         self._line(Text(f"  {facts.plain(text)}"))
 
     def began(self, scenario: str) -> None:
-        self._running.append(scenario)
-        self._refresh()
+        if not self._brief:
+            self._running.append(scenario)
+            self._refresh()
 
     def judged(self, trial: Trial) -> None:
+        if self._brief:
+            return
         self._running.remove(trial.scenario)
         why = "" if trial.verdict == "held" else f": {trial.reason}"
         verdict = Text(f"  {trial.verdict:<13}", COLOURS.get(trial.verdict, "yellow"))
@@ -52,6 +60,5 @@ class Progress:
         self._refresh()
 
     def _refresh(self) -> None:
-        self._status.update(
-            Text(f"{self._phase}: {facts.plain(', '.join(self._running)) or 'waiting for pods'}")
-        )
+        idle = "simulating" if self._brief else "waiting for pods"
+        self._status.update(Text(f"{self._phase}: {facts.plain(', '.join(self._running)) or idle}"))

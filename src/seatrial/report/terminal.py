@@ -7,10 +7,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from seatrial.core.ranking import group_findings
 from seatrial.core.record import Record, Survey
 from seatrial.report import facts
 
 COLOURS = {"fixed": "green", "open": "red", "suspected": "yellow", "held": "green", "broken": "red"}
+MOST_LINES = 10
 
 
 def say(console: Console, text: str, style: str = "") -> None:
@@ -26,22 +28,62 @@ def _table(console: Console, head: Sequence[str], rows: Iterable[Sequence[str]])
     console.print(table)
 
 
+def _lines(console: Console, lines: Sequence[str], style: str = "") -> None:
+    for line in lines[:MOST_LINES]:
+        say(console, line, style)
+    if len(lines) > MOST_LINES:
+        say(console, f"... and {len(lines) - MOST_LINES} more, in the report.", style)
+
+
+def _grouped(console: Console, lead: str, said: Iterable[tuple[str, str]]) -> None:
+    """One line for all the subjects of which the same is said."""
+    subjects: dict[str, list[str]] = {}
+    for subject, text in said:
+        subjects.setdefault(text, []).append(subject)
+    _lines(console, [f"{lead} {facts.some(names, 3)}: {text}" for text, names in subjects.items()])
+
+
+def _findings(console: Console, record: Record) -> None:
+    """Three columns, so that it fits 80."""
+    table = Table("Cause", "Where", facts.how_known(record), box=box.SIMPLE_HEAD, pad_edge=False, leading=1)
+    table.columns[0].no_wrap, table.columns[1].overflow = True, "fold"
+    for group in group_findings(record):
+        cause, status, where, entry, before, after = map(facts.plain, facts.summary_row(record, group))
+        figures = [f"before: {before}", *[f"after: {after}"] * bool(after), f"entry points: {entry}"]
+        head = Text.assemble(f"{cause}\n", (status, COLOURS[status]))
+        table.add_row(
+            head, Text(where.replace(", ", "\n").replace(" and ", "\nand ")), Text("\n".join(figures))
+        )
+    console.print(table)
+
+
 def show_record(console: Console, record: Record) -> None:
     if record.findings:
-        rows = ([f.subject, f.cause, f.status, *facts.before_and_after(record, f)] for f in record.findings)
-        _table(console, ["Subject", "Cause", "Status", "Before", "After"], rows)
-    for target in dict.fromkeys(repair.target for repair in record.repairs):
-        repairs = "; ".join(facts.describe(repair) for repair in record.repairs if repair.target == target)
-        say(console, f"Repair of {target}: {repairs}")
-    for finding in record.findings:
-        if finding.status == "open":
-            say(console, f"Advice for {finding.subject}: {finding.advice}")
-    for line in facts.unsettled(record):
-        say(console, f"Not settled: {line}", "yellow")
+        _findings(console, record)
+    if record.finds:
+        rows = (facts.find_row(record, find) for find in record.finds[:MOST_LINES])
+        _table(console, facts.find_head(record), rows)
+    if len(record.finds) > MOST_LINES:
+        say(console, f"... and {len(record.finds) - MOST_LINES} more, in the report.")
+    patches: dict[str, list[str]] = {}
+    for repair in record.repairs:
+        patches.setdefault(repair.target, []).append(facts.describe(repair))
+    _grouped(console, "Repair of", ((target, "; ".join(steps)) for target, steps in patches.items()))
+    _grouped(console, "Advice for", ((f.subject, f.advice) for f in record.findings if f.status == "open"))
+    _lines(console, [f"Not settled: {line}" for line in facts.unsettled(record)], "yellow")
+    _lines(console, [f"The model was wrong about {line}" for line in facts.surprises(record)])
+    learned = (fact for fact in record.facts if (fact.name, fact.source) == ("calls", "measured"))
+    _lines(console, [f"Seen, though not declared: {fact.subject} needs {fact.value}" for fact in learned])
+    if any(finding.assumed for finding in record.findings):
+        say(console, facts.ASSUMED)
+    if record.command == "explore":
+        _lines(console, record.notes)
     for kind in dict.fromkeys(substitution.kind for substitution in record.substitutions):
         images = dict.fromkeys(s.original for s in record.substitutions if s.kind == kind)
         say(console, f"Substituted ({kind}): {', '.join(images)}")
     say(console, f"{facts.headline(record)} {facts.EVIDENCE[record.evidence]}", "bold")
+    if record.confirm_with:
+        say(console, facts.confirmation(record))
 
 
 def show_survey(console: Console, survey: Survey) -> None:

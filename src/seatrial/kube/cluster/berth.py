@@ -42,7 +42,7 @@ class Berth:
         return len(self._victims)
 
     @property
-    def variant(self) -> list[str]:
+    def variant(self) -> str:
         return variant_of(repair for repairs in self._carried.values() for repair in repairs)
 
     def renewing(self, subject: str) -> bool:

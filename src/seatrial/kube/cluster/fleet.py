@@ -23,6 +23,7 @@ from seatrial.kube.cluster.pods import Listener
 from seatrial.kube.cluster.trial import NoTrial, Trial
 from seatrial.kube.cluster.waiting import POLL, until
 from seatrial.kube.cluster.witnesses import Witnesses
+from seatrial.kube.faults import KINDS
 from seatrial.kube.fields import Body
 from seatrial.kube.probes.choice import Probe, candidates
 from seatrial.kube.settings import Settings
@@ -70,11 +71,11 @@ class Fleet:
         async def another() -> None:
             berth = await add_copy()
             await berth.copy.fence()
-            await together([fill(berth), _started(berth.copy)])
+            await together([fill(berth), berth.copy.prober.agent()])
 
         first = await add_copy()
         needs_keeper = settings.allow_node_faults or not settings.allow_egress
-        await together([_started(first.copy), *([self._keeper.start()] if needs_keeper else [])])
+        await together([first.copy.prober.agent(), *([self._keeper.start()] if needs_keeper else [])])
         await self._fence_and_test(first.copy)
         await fill(first)
         if settings.copies > 1:
@@ -111,16 +112,17 @@ class Fleet:
 
     @asynccontextmanager
     async def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AsyncIterator[Stage]:
-        system, fault = self._system, scenario.fault
-        workload = system.find(fault.target)
-        if workload is None:
-            problem = f"the fault selects nothing: the system has no {fault.target}"
+        system, faults = self._system, [fault for _, fault in scenario.timed_faults]
+        targets = {f.target: workload.subject for f in faults if (workload := system.find(f.target))}
+        if absent := [fault.target for fault in faults if fault.target not in targets]:
+            problem = f"the fault selects nothing: the system has no {absent[0]}"
             yield NoTrial(History(scenario=scenario.name, problems=[problem]))
             return
         states = plan.states_of(scenario)
         probed = [str(state.probe["target"]) for state in states]
-        victims = set(system.workloads) if fault.kind == "node-pods-delete" else {workload.subject}
-        used = system.reach([workload.subject, *probed])
+        hits_all = any(KINDS[fault.kind].everyone for fault in faults)
+        victims = set(system.workloads if hits_all else targets.values())
+        used = system.reach([*targets.values(), *probed])
         berth = await self._free_berth(victims, used | victims)
         async with AsyncExitStack() as stack:
             stack.enter_context(berth.reserve(victims, used | victims))
@@ -135,7 +137,7 @@ class Fleet:
             trial = Trial(
                 scenario=scenario,
                 states=states,
-                target=workload.subject,
+                targets=targets,
                 attempt=attempt,
                 berth=berth,
                 prober=prober,
@@ -190,10 +192,6 @@ class Fleet:
                 await serving(berth.copy, self.probes, subject)
         if not berth.copy.whole(subject):
             raise SeatrialError(f"the control was unhealthy: {subject}: {await berth.copy.trouble(subject)}")
-
-
-async def _started(copy: Copy) -> None:
-    await copy.prober.agent()
 
 
 def _spoiled(trial: Trial, victims: set[str], used: set[str]) -> set[str]:

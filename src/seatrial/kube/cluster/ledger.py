@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-import platformdirs
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from seatrial.core.errors import SeatrialError
+from seatrial.cycle.folder import state_folder
 from seatrial.kube.cluster.api import Address
 
 
@@ -21,7 +21,7 @@ class _Undo(BaseModel):
 
 
 def _folder() -> Path:
-    return Path(os.environ.get("SEATRIAL_STATE") or platformdirs.user_state_dir("seatrial")) / "runs"
+    return state_folder() / "runs"
 
 
 class Entry:

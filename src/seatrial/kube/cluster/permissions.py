@@ -4,7 +4,7 @@ from seatrial.core.errors import InputError
 from seatrial.core.tasks import together
 from seatrial.kube.cluster.api import Api, ApiError, collection
 from seatrial.kube.cluster.isolation import SUPPORTING_KINDS
-from seatrial.kube.faults import KINDS
+from seatrial.kube.faults import ON_CLUSTERS
 from seatrial.kube.fields import dig
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
@@ -67,7 +67,7 @@ async def permitted_faults(api: Api, system: System, settings: Settings, context
     if missing:
         lacks = "; ".join(f"{', '.join(verbs)} {resource}" for resource, verbs in missing.items())
         raise InputError(f"context {context!r} lacks these permissions, cluster-wide: {lacks}")
-    faults = {kind for kind in KINDS if kind not in _OPTIONAL or allowed[_OPTIONAL[kind]]}
+    faults = {kind for kind in ON_CLUSTERS if kind not in _OPTIONAL or allowed[_OPTIONAL[kind]]}
     return faults if settings.allow_node_faults else faults - {"drain"}
 
 

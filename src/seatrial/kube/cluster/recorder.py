@@ -3,11 +3,14 @@
 import time
 
 from seatrial.core.history import Event, History, Sample
+from seatrial.core.plan import Scenario
 
 
 class Recorder:
-    def __init__(self, scenario: str) -> None:
-        self.history = History(scenario=scenario)
+    def __init__(self, scenario: Scenario) -> None:
+        self.history = History(scenario=scenario.name)
+        self.to_land = set(range(len(scenario.timed_faults)))
+        self.victims: set[str] = set()
         self.failures = 0
         self.unanswered: set[str] = set()
         """Steady states at which a request met nothing at all, not even a refusal."""

@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
-from seatrial.core.documents import parse
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
+from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
-from seatrial.core.record import Substitution
+from seatrial.core.record import Fact, Substitution
 from seatrial.core.tasks import together
 from seatrial.cycle.protocols import Stage
 from seatrial.kube.baseline import Baseline
@@ -18,14 +18,14 @@ from seatrial.kube.cluster.capacity import usable_nodes
 from seatrial.kube.cluster.fleet import Fleet
 from seatrial.kube.cluster.isolation import left_out
 from seatrial.kube.cluster.ledger import Entry
+from seatrial.kube.cluster.measurements import Measurements
 from seatrial.kube.cluster.permissions import permitted_faults
 from seatrial.kube.cluster.pods import Pod
 from seatrial.kube.cluster.removal import remove
-from seatrial.kube.faults import KINDS, Aim
+from seatrial.kube.delivery import Delivery
+from seatrial.kube.faults import KINDS, ON_CLUSTERS
 from seatrial.kube.fields import Body
-from seatrial.kube.manifests.patch import unified_diff, write_copy
-from seatrial.kube.probes.choice import Probe
-from seatrial.kube.repairs.catalogue import repaired_tree
+from seatrial.kube.scenarios import check_plan
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 
@@ -62,7 +62,7 @@ async def on_cluster(
                 entry.forget()
 
 
-class OnCluster:
+class OnCluster(Delivery):
     def __init__(
         self,
         source: Path,
@@ -72,7 +72,9 @@ class OnCluster:
         faults: set[str],
         nodes: list[Body],
     ) -> None:
-        self._source, self._system, self._fleet = source, system, fleet
+        super().__init__(source, system)
+        self._fleet = fleet
+        self._measurements = Measurements(system, len(nodes))
         self._faults, self._nodes = faults, nodes
         self._targets: list[str] = []
         self._subjects = {marks.tag(subject): subject for subject in system.workloads}
@@ -83,15 +85,12 @@ class OnCluster:
         self._crashes = "crash" in faults and bool({"crash", "all"} & set(settings.faults or ["all"]))
 
     def check(self, plan: Plan) -> None:
-        for scenario in plan.scenarios:
-            self._check_fault(scenario.fault.kind)
-            parse(Aim, scenario.fault.params, f"scenario {scenario.name!r}: fault.params")
-        for state in plan.steady_states:
-            probe = parse(Probe, state.probe, f"steady state {state.name!r}: probe")
-            if probe.type != "ready" and probe.port is None:
-                raise InputError(f"steady state {state.name!r}: a probe of type {probe.type} needs a port")
+        check_plan(plan)
+        kinds = [fault.kind for scenario in plan.scenarios for _, fault in scenario.timed_faults]
+        for kind in kinds:
+            self._check_fault(kind)
         if not self._fleet.berths:
-            self._crashes = any(scenario.fault.kind == "crash" for scenario in plan.scenarios)
+            self._crashes = "crash" in kinds
 
     async def deploy(self, targets: Collection[str]) -> None:
         self._targets = [workload.subject for workload in map(self._system.find, targets) if workload]
@@ -116,10 +115,11 @@ class OnCluster:
     async def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
         await together(berth.adopt(target, repairs) for berth in self._fleet.berths)
 
-    def deliver(self, repairs: Sequence[Repair], folder: Path) -> None:
-        fixed = repaired_tree(self._system, repairs)
-        (folder / "fixes.patch").write_bytes(unified_diff(self._system.tree, fixed))
-        write_copy(self._source, fixed, folder / "fixed")
+    def learn(self, scenario: Scenario, history: History) -> None:
+        self._measurements.learn(scenario, history)
+
+    def facts(self) -> list[Fact]:
+        return self._measurements.facts()
 
     def substitutions(self) -> list[Substitution]:
         return [self._substitutions[key] for key in sorted(self._substitutions)]
@@ -139,13 +139,13 @@ class OnCluster:
             notes.append(
                 f"With no Service to probe, judged only on getting their pods back: {', '.join(unserved)}."
             )
-        if forbidden := sorted(set(KINDS) - self._faults):
+        if forbidden := sorted(set(ON_CLUSTERS) - self._faults):
             notes.append(f"Not allowed here, so not tried: {', '.join(forbidden)}.")
         return notes
 
     def _check_fault(self, kind: str) -> None:
-        if kind not in KINDS:
-            raise InputError(f"{kind!r} is not a fault; choose from {', '.join(KINDS)}")
+        if KINDS[kind].model_only:
+            raise InputError(f"the fault {kind} runs only on the model; leave out --lab and --context")
         if kind not in self._faults:
             hint = (
                 "cordons a node, so it needs --allow-node-faults"

@@ -1,51 +1,75 @@
 """Notes what the target's pods do during a trial, and asks them whether they can serve."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine
 from contextlib import asynccontextmanager, suppress
 
 from seatrial.core.errors import SeatrialError
+from seatrial.core.history import Event
 from seatrial.core.tasks import stop
 from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.copy import Copy
 from seatrial.kube.cluster.discovery import ask_pod
 from seatrial.kube.cluster.pods import Pod
 from seatrial.kube.cluster.recorder import Recorder
+from seatrial.kube.fields import dig
 from seatrial.kube.probes.choice import Probe
 
 ROUTING_LAG = 1.0
 """kube-proxy rewrites its rules at most once a second by default."""
+ASK_EVERY = 0.2
 _NO_ROOM = ("Insufficient", "Too many pods")
 
 
 @asynccontextmanager
 async def timeline(
-    copy: Copy, probes: dict[str, Probe], subject: str, recorder: Recorder
+    copy: Copy, probes: dict[str, Probe], subjects: Collection[str], recorder: Recorder
 ) -> AsyncIterator[None]:
-    tag = marks.tag(subject)
+    tagged = {marks.tag(subject): subject for subject in subjects}
     questions: list[asyncio.Task[None]] = []
+
+    def ask(question: Callable[[Pod], Coroutine[None, None, None]], pod: Pod) -> None:
+        if any(service.subject in probes for service in copy.workloads[tagged[pod.group]].services):
+            questions.append(asyncio.create_task(question(pod)))
+
+    def running_as(pod: Pod | None) -> str:
+        """The id of its serving container, if that runs."""
+        status = pod.status_of(copy.workloads[tagged[pod.group]].serving[0]["name"]) if pod and pod.ip else {}
+        return status.get("containerID", "") if dig(status, "state", "running") else ""
+
+    async def on_running(pod: Pod) -> None:
+        recorder.note("running", pod.name)
+        with suppress(SeatrialError):
+            while running_as(copy.pods.now(pod)) == running_as(pod):
+                if await ask_pod(copy, probes, tagged[pod.group], pod) == "ok":
+                    return recorder.note("answering", pod.name)
+                await asyncio.sleep(ASK_EVERY)
+        return None
 
     async def on_ready(pod: Pod) -> None:
         with suppress(SeatrialError):
-            result = await ask_pod(copy, probes, subject, pod)
+            result = await ask_pod(copy, probes, tagged[pod.group], pod)
             if result != "ok":
                 recorder.note("ready-early", pod.name, f"marked ready, but {result} when asked")
 
     async def on_stopping(pod: Pod) -> None:
-        since = recorder.now()
+        since = asked = recorder.now()
         with suppress(SeatrialError):
-            while recorder.now() - since < ROUTING_LAG:
-                if await ask_pod(copy, probes, subject, pod) != "ok":
-                    return recorder.note(
-                        "closed-early", pod.name, "stopped answering as soon as it was told to stop"
-                    )
-                await asyncio.sleep(0.2)
-        return None
+            while await ask_pod(copy, probes, tagged[pod.group], pod) == "ok":
+                await asyncio.sleep(ASK_EVERY if asked - since < ROUTING_LAG else 2 * ASK_EVERY)
+                asked = recorder.now()
+            # A pod that is gone answers nothing, so the time of the question counts, not that of the answer.
+            recorder.history.events.append(Event(at=asked, kind="closed", about=pod.name))
+            if asked - since < ROUTING_LAG:
+                recorder.note("closed-early", pod.name, "stopped answering as soon as it was told to stop")
 
     def changed(old: Pod | None, new: Pod | None) -> None:
         pod = new or old
-        if pod is None or pod.group != tag:
+        if pod is None or pod.group not in tagged:
             return
+        subject = tagged[pod.group]
+        if running_as(new) not in ("", running_as(old)):
+            ask(on_running, pod)
         was_ready, is_ready = bool(old and old.ready), bool(new and new.ready)
         restarted = bool(old and new and new.restarts > old.restarts)
         if old is None:
@@ -54,12 +78,12 @@ async def timeline(
             recorder.note("restarted", pod.name)
         if is_ready and (restarted or not was_ready):
             recorder.note("ready", pod.name, f"on {pod.node}")
-            questions.append(asyncio.create_task(on_ready(pod)))
+            ask(on_ready, pod)
         if new is None:
             recorder.note("gone", pod.name)
         elif new.stopping and old and not old.stopping:
             recorder.note("stopping", pod.name)
-            questions.append(asyncio.create_task(on_stopping(pod)))
+            ask(on_stopping, pod)
         elif was_ready and not is_ready:
             recorder.note("unready", pod.name, pod.trouble)
         if was_ready and not any(other.ready for other in copy.pods.of(subject)):

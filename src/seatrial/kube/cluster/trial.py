@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from seatrial.core.errors import SeatrialError
 from seatrial.core.history import History
-from seatrial.core.plan import Scenario, SteadyState
+from seatrial.core.plan import Fault, Scenario, SteadyState
 from seatrial.core.statistics import stalls
-from seatrial.core.tasks import background
+from seatrial.core.tasks import background, together
 from seatrial.cycle.protocols import IsSettled
 from seatrial.kube.cluster.berth import Berth
 from seatrial.kube.cluster.discovery import serving
@@ -44,7 +44,8 @@ TICK = 0.25
 class Trial:
     scenario: Scenario
     states: list[SteadyState]
-    target: str
+    targets: dict[str, str]
+    """The workload that each fault's target stands for."""
     attempt: int
     berth: Berth
     prober: HelperPod
@@ -58,7 +59,7 @@ class Trial:
     unanswered: set[str] = field(default_factory=set, init=False)
 
     async def run(self, is_settled: IsSettled) -> History:
-        recorder = Recorder(self.scenario.name)
+        recorder = Recorder(self.scenario)
         history = self.history = recorder.history
         copy = self.berth.copy
         variant, lapses = self.berth.variant, copy.pods.lapses
@@ -71,7 +72,7 @@ class Trial:
             ):
                 await self._control(recorder)
                 if not is_settled(history):
-                    async with timeline(copy, self.probes, self.target, recorder):
+                    async with timeline(copy, self.probes, self.targets.values(), recorder):
                         await self._disturb(recorder, is_settled, lower_load)
         except SeatrialError as error:
             recorder.problem(str(error))
@@ -103,7 +104,9 @@ class Trial:
         history = recorder.history
         self.injected = True
         settled_at, judged = None, None
-        busy_for = POD_CHURN if self.berth.copy.workloads[self.target].declared_delay > BUSY else BUSY
+        last_fault = max(after for after, _ in self.scenario.timed_faults)
+        waits = all(self.berth.copy.workloads[one].declared_delay > BUSY for one in self.targets.values())
+        busy_for = last_fault + (POD_CHURN if waits else BUSY)
         async with background(self._fault_and_recovery(recorder)) as course:
             while not course.done():
                 await asyncio.wait([course], timeout=TICK)
@@ -111,7 +114,7 @@ class Trial:
                 elapsed = history.ended_at - history.injected_at
                 if elapsed > busy_for:
                     lower_load(WAITING_TRIAL)
-                if not history.landed and elapsed > LANDING:
+                if not history.landed and elapsed > last_fault + LANDING:
                     return recorder.note("missed", text=f"nothing showed it within {LANDING:g} s")
                 if history.problems or (history.landed and elapsed > self.scenario.deadline):
                     return None
@@ -128,18 +131,22 @@ class Trial:
             return course.result()
 
     async def _fault_and_recovery(self, recorder: Recorder) -> None:
-        copy, fault = self.berth.copy, self.scenario.fault
-        aim = Aim.model_validate(fault.params)
-        scene = Scene(
-            copy, copy.workloads[self.target], aim, self.attempt, recorder, self.keeper, self.images
-        )
-        try:
+        copy = self.berth.copy
+
+        async def inject(place: int, after: float, fault: Fault) -> None:
+            await asyncio.sleep(after)
+            workload, aim = copy.workloads[self.targets[fault.target]], Aim.model_validate(fault.params)
+            scene = Scene(copy, workload, aim, self.attempt, place, recorder, self.keeper, self.images)
             await INJECTORS[fault.kind](scene)
+
+        try:
+            await together(inject(place, *timed) for place, timed in enumerate(self.scenario.timed_faults))
         except SeatrialError as error:
             if recorder.history.landed:
                 raise
             return recorder.note("missed", text=str(error))
-        await serving(copy, self.probes, self.target)
+        for target in self.targets.values():
+            await serving(copy, self.probes, target)
         await until(lambda: self._answering(recorder))
         recorder.history.recovered_at = recorder.now()
         # The last change of pods has yet to reach every node, and could still cost requests.

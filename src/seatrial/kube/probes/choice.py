@@ -74,6 +74,11 @@ def candidates(system: System, service: Service, settings: Settings) -> list[Pro
     return http if path else [*http, tcp]
 
 
+def best_guess(options: list[Probe]) -> Probe:
+    """With nothing to try them on: plain HTTP where that is among them, accepting the most statuses."""
+    return max(options, key=lambda probe: (probe.type == options[0].type, probe.status_below or 0))
+
+
 def _plain_name(service: Service) -> str:
     return service.subject.removeprefix("Service/")
 

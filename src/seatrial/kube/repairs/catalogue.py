@@ -72,11 +72,18 @@ def repaired(original: Workload, repairs: Sequence[Repair]) -> Workload:
     return workload
 
 
+def by_target(repairs: Sequence[Repair]) -> dict[str, list[Repair]]:
+    found: dict[str, list[Repair]] = {}
+    for repair in repairs:
+        found.setdefault(repair.target, []).append(repair)
+    return found
+
+
 def repaired_tree(system: System, repairs: Sequence[Repair]) -> Tree:
     changed: list[tuple[Manifest, Body]] = []
     added: list[tuple[Manifest, Body]] = []
-    for target in dict.fromkeys(repair.target for repair in repairs):
-        workload = repaired(system.workloads[target], [r for r in repairs if r.target == target])
+    for target, its_own in by_target(repairs).items():
+        workload = repaired(system.workloads[target], its_own)
         changed.append((workload.manifest, workload.body))
         if workload.autoscaler_manifest and workload.autoscaler:
             changed.append((workload.autoscaler_manifest, workload.autoscaler))

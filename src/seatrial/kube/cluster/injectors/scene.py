@@ -24,6 +24,8 @@ class Scene:
     workload: Workload
     aim: Aim
     attempt: int
+    place: int
+    """Which of the scenario's faults this is."""
     recorder: Recorder
     keeper: Keeper
     images: Images
@@ -39,10 +41,13 @@ class Scene:
 
     def victim(self) -> Pod:
         """Rotates over pods and so over nodes. One that has crashed before would restart with a back-off."""
-        pods = self.candidates()
+        # A pod that has just been hit may still count as ready, and a second fault is meant for another.
+        pods = [pod for pod in self.candidates() if pod.uid not in self.recorder.victims] or self.candidates()
         fewest = min(pod.restarts for pod in pods)
         fresh = sorted((pod for pod in pods if pod.restarts == fewest), key=lambda pod: (pod.node, pod.name))
-        return fresh[self.attempt % len(fresh)]
+        victim = fresh[self.attempt % len(fresh)]
+        self.recorder.victims.add(victim.uid)
+        return victim
 
     def neighbours(self, victim: Pod) -> list[Pod]:
         """The target's pods on the victim's node, itself among them."""
@@ -52,8 +57,10 @@ class Scene:
         self.recorder.note("hit", pod.name, f"{how}, on {pod.node}")
 
     def landed(self, evidence: str) -> None:
-        if not self.recorder.history.landed:
-            self.recorder.history.landed = True
+        """The scenario has landed once each of its faults has."""
+        if self.place in self.recorder.to_land:
+            self.recorder.to_land.remove(self.place)
+            self.recorder.history.landed = not self.recorder.to_land
             self.recorder.note("landed", text=evidence)
 
     def leaving(self, pod: Pod) -> bool:

@@ -1,0 +1,26 @@
+"""`seatrial explore`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seatrial.cli import options as o
+
+
+@o.with_trial_options
+def explore(
+    memory: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="What earlier searches covered. Default: one kept for PATH."),
+    ] = None,
+    confirm: Annotated[
+        int, typer.Option(metavar="N", min=1, help="On a cluster, how many of the finds to try.")
+    ] = 3,
+    **options: object,
+) -> None:
+    """Search the model for combinations of faults that break the system, for --max-time (30s)."""
+    from seatrial.cli.exploring import carry_out
+    from seatrial.cli.request import Request
+
+    raise typer.Exit(carry_out(Request.from_options("explore", options), memory, confirm))

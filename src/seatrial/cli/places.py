@@ -1,0 +1,90 @@
+"""Runs the cycle where it was asked for. The model needs nothing of a cluster's, so that is not imported."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from seatrial.cli.request import Request
+from seatrial.cycle.run import Scope, run_cycle
+from seatrial.kube.fields import items
+from seatrial.kube.model.forecast import Forecast
+from seatrial.kube.model.subject import OnModel
+from seatrial.kube.model.twin import Twin
+from seatrial.kube.planner import Rules
+from seatrial.report.progress import Progress
+
+if TYPE_CHECKING:
+    from seatrial.kube.cluster.api import Address
+
+
+def cycle_in_place(
+    request: Request, planner: Rules, scope: Scope, progress: Progress, begin: Callable[[], None]
+) -> None:
+    """`begin` is called once nothing stands in the way, so that a refusal costs no earlier run."""
+    system, config = request.system, request.config
+
+    async def on_the_model() -> None:
+        seed = scope.plan.seed if scope.plan else scope.seed
+        subject = OnModel(request.source, system, Twin(system, config, request.known, seed))
+        begin()
+        doubting = replace(scope, otherwise=subject.otherwise)
+        await run_cycle(
+            subject, planner, request.record, folder=request.folder, observer=progress, scope=doubting
+        )
+
+    async def on_a_cluster(address: "Address", *, tidy: bool) -> None:
+        from seatrial.kube.cluster.subject import on_cluster
+
+        async with on_cluster(request.source, system, config, address, progress.say, tidy=tidy) as subject:
+            begin()
+            advised = replace(
+                scope, forecaster=Forecast(system, config, lambda: request.known + subject.facts())
+            )
+            await run_cycle(
+                subject, planner, request.record, folder=request.folder, observer=progress, scope=advised
+            )
+
+    if request.record.evidence == "model":
+        with progress.live():
+            asyncio.run(on_the_model())
+    else:
+        with _cluster(request) as (address, lasts), progress.live():
+            asyncio.run(on_a_cluster(address, tidy=lasts))
+
+
+@contextmanager
+def _cluster(request: Request) -> Iterator[tuple["Address", bool]]:
+    """The cluster, and whether it outlasts this run."""
+    from seatrial.kube.cluster.api import Address
+    from seatrial.lab import control
+
+    if request.config.context:
+        yield Address.named(request.config.context, request.kubeconfig), True
+        return
+    specs = [workload.pod_spec for workload in request.system.workloads.values()]
+    images = sorted(
+        {c["image"] for spec in specs for c in items(spec, "containers") + items(spec, "initContainers")}
+    )
+    was_up = control.running() is not None
+    with control.borrowed(images=images, archives=request.load, pull=request.config.pull) as lab:
+        yield Address(str(lab.kubeconfig), lab.context), was_up
+
+
+@contextmanager
+def signals_interrupt() -> Iterator[None]:
+    """A CI job's cancellation and a closed terminal get the same clean-up as Ctrl-C."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+    before = {
+        number: signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT)) for number in numbers
+    }
+    # A shell starts background jobs with SIGINT ignored.
+    before[signal.SIGINT] = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,101 @@
+"""What was asked for, read and checked. All that can be refused without a cluster is refused here."""
+
+import shlex
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import typer
+
+from seatrial.cli.config import Config, load_config
+from seatrial.core.errors import InputError
+from seatrial.core.record import Fact, Record
+from seatrial.cycle.folder import MARKER, RunFolder
+from seatrial.cycle.survey import choose_targets
+from seatrial.kube.knowledge import add_calls, facts_measured, facts_set
+from seatrial.kube.manifests.read import read_tree
+from seatrial.kube.probes.choice import check_settings
+from seatrial.kube.survey import survey
+from seatrial.kube.system import System
+from seatrial.lab.state import CONTEXT as LAB_CONTEXT
+
+Command = Literal["run", "check", "explore"]
+MODEL_PASSES = 2
+"""One draw can hold by luck, and the model's cost next to nothing."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    source: Path
+    config: Config
+    kubeconfig: Path | None
+    load: Sequence[Path]
+    as_json: bool
+    system: System
+    known: list[Fact]
+    record: Record
+    folder: RunFolder
+
+    @classmethod
+    def from_options(cls, command: Command, options: dict[str, Any]) -> "Request":
+        source = options["source"]
+        config = load_config(source, {k: value for k, value in options.items() if k in Config.model_fields})
+        system = System(read_tree(source))
+        check_settings(system, config)
+        known = facts_set(system, config.assumptions)
+        notes: list[str] = []
+        if saved := options["measured"]:
+            measured, notes = facts_measured(system, RunFolder(saved).record(), str(saved))
+            known += measured
+        add_calls(system, known)
+        on_lab = config.lab or config.context == LAB_CONTEXT
+        record = Record(
+            **dict(survey(system)),
+            evidence="lab" if on_lab else "cluster" if config.context else "model",
+            command=command,
+            source=str(source),
+            passes=config.trials or (1 if config.lab or config.context else MODEL_PASSES),
+        )
+        record.notes += notes
+        choose_targets(record, config.only)
+        if options["load"] and not config.lab:
+            raise InputError("--load needs --lab")
+        if options["kubeconfig"] and not config.context:
+            raise InputError("--kubeconfig needs --context NAME. The current context is never assumed.")
+        return cls(
+            source=source,
+            config=config,
+            kubeconfig=options["kubeconfig"],
+            load=options["load"] or (),
+            as_json=options["as_json"],
+            system=system,
+            known=known,
+            record=record,
+            folder=_choose_folder(source, options["out"], yes=options["yes"]),
+        )
+
+    def on_lab(self, command: Command, plan: Path | None = None) -> str:
+        """The command that tries the same for real."""
+        words = ["seatrial", command, str(self.source), *(["--plan", str(plan)] if plan else [])]
+        for flag, names in (("--only", self.config.only), ("--faults", () if plan else self.config.faults)):
+            words += [flag, ",".join(names)] if names else []
+        return shlex.join([*words, "--lab"])
+
+
+def _choose_folder(source: Path, path: Path | None, *, yes: bool) -> RunFolder:
+    if path is None:
+        stem = Path("seatrial-runs", time.strftime("%Y%m%d-%H%M%S"))
+        names = (stem.with_name(f"{stem.name}-{n}") if n else stem for n in range(1000))
+        return RunFolder(next(name for name in names if not name.exists()))
+    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        return RunFolder(path)
+    if not (path / MARKER).exists():
+        raise InputError(f"--out {path}: it is in use, and is not a run folder")
+    if source.resolve().is_relative_to(path.resolve()):
+        raise InputError(f"--out {path}: the manifests are inside it, and would be replaced")
+    if not (yes or (sys.stdin.isatty() and typer.confirm(f"Replace the run in {path}?", err=True))):
+        raise InputError(f"--out {path}: it holds an earlier run. Pass --yes to replace it.")
+    return RunFolder(path)

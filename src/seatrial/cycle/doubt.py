@@ -1,0 +1,51 @@
+"""For a subject that rests on assumptions: tries what it concluded again, under the other plausible ones."""
+
+from collections.abc import Sequence
+
+from seatrial.core.decide import MOST_REPEATS
+from seatrial.core.finding import Finding
+from seatrial.core.plan import Scenario
+from seatrial.core.tasks import together
+from seatrial.cycle.analysis import conclude
+from seatrial.cycle.bench import Bench
+
+
+async def doubt_findings(bench: Bench, findings: Sequence[Finding]) -> None:
+    """A finding stands only if one of its scenarios fails to hold the other way too."""
+    if bench.otherwise is None:
+        return
+    record = bench.record
+
+    async def doubt(finding: Finding) -> None:
+        # Until it has been doubted, a run that is cut short must not gate on it.
+        finding.assumed = True
+        for name in (name for name in finding.scenarios if record.decisions[name] == "finding"):
+            for _ in range(MOST_REPEATS):
+                if (await bench.trial(bench.plan.scenario(name), "doubt", alone=False)).verdict != "held":
+                    finding.assumed = False
+                    return
+
+    await together(doubt(finding) for finding in findings if finding.status == "open")
+    conclude(record, bench.plan)
+
+
+async def doubt_passes(bench: Bench) -> None:
+    """What holds, with the patch if there is one, but breaks the other way, is suspected."""
+    if bench.otherwise is None:
+        return
+    record = bench.record
+    conclude(record, bench.plan)
+    standing = {(f.subject, f.cause): f for f in record.findings if f.scenarios and f.status != "fixed"}
+    still_broken = {name for finding in standing.values() for name in finding.scenarios}
+
+    async def doubt(scenario: Scenario) -> None:
+        target = scenario.fault.target
+        for cause in bench.causes([await bench.trial(scenario, "doubt", alone=False)]):
+            if (target, cause.id) not in standing:
+                standing[target, cause.id] = Finding.suspect(target, cause)
+                standing[target, cause.id].assumed = True
+                record.findings.append(standing[target, cause.id])
+            if standing[target, cause.id].assumed:
+                standing[target, cause.id].scenarios.append(scenario.name)
+
+    await together(doubt(s) for s in bench.plan.scenarios if s.name not in still_broken)

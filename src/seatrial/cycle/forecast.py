@@ -1,0 +1,62 @@
+"""Asks a model what real trials will show, so that their time goes to the likely ones. It decides nothing."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from seatrial.core.finding import Attempt, Cause, Repair, keys_of
+from seatrial.core.judge import judge
+from seatrial.core.plan import Scenario
+from seatrial.core.verdict import Prediction
+from seatrial.cycle.bench import Bench
+
+MOST_PASSED_OVER = 6
+
+
+class _Forecast(NamedTuple):
+    prediction: Prediction
+    reason: str = ""
+    causes: Sequence[Cause] = ()
+    """Those that show however the trial goes."""
+
+
+async def predict(bench: Bench) -> dict[str, Prediction]:
+    predictions = {}
+    for scenario in bench.plan.scenarios if bench.forecaster else ():
+        predictions[scenario.name] = _forecast(bench, scenario, []).prediction
+        await asyncio.sleep(0)
+    return predictions
+
+
+def screen(
+    bench: Bench, target: str, scenarios: list[str], first: list[Repair], tried: list[list[str]]
+) -> tuple[list[Repair], Prediction | None]:
+    """The cheapest candidate, from `first` on, that the model is not sure will break.
+
+    If there is none, it is `first` after all: only a real trial may leave a finding open.
+    """
+    if bench.forecaster is None:
+        return first, None
+    passed_over: list[Attempt] = []
+    candidate: list[Repair] | None = first
+    while candidate and keys_of(candidate) not in tried and len(passed_over) < MOST_PASSED_OVER:
+        forecasts = {name: _forecast(bench, bench.plan.scenario(name), candidate) for name in scenarios}
+        doomed = {name: forecast for name, forecast in forecasts.items() if forecast.causes}
+        if not doomed:
+            bench.record.rejected += passed_over
+            return candidate, "held" if all(f.prediction == "held" for f in forecasts.values()) else "either"
+        reason = next(f"{name}: {forecast.reason}" for name, forecast in doomed.items())
+        passed_over.append(Attempt(repairs=candidate, reason=reason, tried=False, predicted="broken"))
+        causes = {cause.id: cause for forecast in doomed.values() for cause in forecast.causes}
+        candidate = bench.planner.repair(target, list(causes.values()), candidate)
+    return first, "broken"
+
+
+def _forecast(bench: Bench, scenario: Scenario, repairs: Sequence[Repair]) -> _Forecast:
+    histories = bench.forecaster(bench.plan, scenario, repairs) if bench.forecaster else []
+    judgements = [judge(history, bench.plan) for history in histories]
+    verdicts = {judgement.verdict for judgement in judgements}
+    if verdicts != {"broken"}:
+        return _Forecast("held" if verdicts == {"held"} else "either")
+    first, *others = (bench.planner.diagnose(scenario, history, repairs) for history in histories)
+    return _Forecast("broken", judgements[0].reason, [c for c in first if all(c in more for more in others)])

@@ -1,0 +1,1 @@
+"""A search, on the model, over combinations and timings of faults."""

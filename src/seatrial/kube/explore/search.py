@@ -1,0 +1,202 @@
+"""The search: known breaks first, then whatever has not been covered, until the time is up."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations, islice
+from pathlib import Path
+
+from seatrial.core.errors import InputError
+from seatrial.core.plan import Plan
+from seatrial.core.record import Fact
+from seatrial.kube.baseline import Baseline
+from seatrial.kube.explore.memory import Memory, digest
+from seatrial.kube.explore.space import Blows, Space
+from seatrial.kube.explore.worker import Break, Examine, Worker, employ
+from seatrial.kube.faults import CHOOSABLE, KINDS
+from seatrial.kube.model.twin import Twin
+from seatrial.kube.planner import Rules
+from seatrial.kube.scenarios import Composer, name_of, possible_faults
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+from seatrial.kube.workload import pause_of
+
+BATCH = 256
+RESTART = 5.0
+
+Signature = tuple[tuple[str, str], ...]
+"""A scenario but for its timing. Of each, one break is enough."""
+
+
+@dataclass
+class Outcome:
+    composer: Composer
+    facts: list[Fact]
+    breaks: dict[Signature, Break] = field(default_factory=dict)
+    known: set[Signature] = field(default_factory=set)
+    mended: list[Blows] = field(default_factory=list)
+    tried: int = 0
+    tried_before: int = 0
+    exhausted: bool = False
+    interrupted: bool = False
+
+    def ranked(self) -> list[tuple[Break, bool]]:
+        """With whether each was known. The fewest faults, the surest, the worst; and workloads in turn."""
+        order = sorted(
+            self.breaks.items(), key=lambda one: (len(one[0]), -one[1].breaks, -one[1].lost_seconds, one[0])
+        )
+        seen: Counter[str] = Counter()
+        turns = {}
+        for signature, _ in order:
+            turns[signature] = seen[signature[0][0]]
+            seen[signature[0][0]] += 1
+        order.sort(key=lambda one: turns[one[0]])
+        return [(found, signature in self.known) for signature, found in order]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    system: System
+    settings: Settings
+    known: Sequence[Fact]
+    targets: Collection[str]
+    kinds: Collection[str]
+    seed: int
+    jobs: int
+    say: Callable[[str], None]
+
+    def run(self, memory_file: Path, out_of_time: Callable[[], bool]) -> Outcome:
+        twin = Twin(self.system, self.settings, self.known, self.seed)
+        twin.deploy()
+        baseline = twin.baseline(self.targets)
+        kinds = {
+            target: [k for k in possible_faults(self.system.workloads[target], baseline) if k in self.kinds]
+            for target in self.targets
+        }
+        if not any(kinds.values()):
+            raise InputError("nothing to try: the chosen workloads do not start, or no chosen fault applies")
+        memory = Memory(memory_file, self._fingerprints(twin))
+        facts = twin.main.outlook.facts(twin.main.blueprints.values(), None)
+        outcome = Outcome(Composer(self.system, baseline, self.settings), facts, tried_before=len(memory))
+        space = Space(self.system, kinds, {t: self._horizon(t, baseline) for t in kinds}, self.seed)
+        try:
+            with employ(Worker(twin.main, outcome.composer, self.seed), self.jobs) as examine:
+                self._revisit(memory, kinds, examine, outcome)
+                untried = (b for b in space if b not in memory and not _contains_a_break(b, outcome))
+                self._discover(untried, memory, examine, outcome, out_of_time)
+        except KeyboardInterrupt:
+            outcome.interrupted = True
+        # A break that is mended stays, to be tried first again.
+        kept = {_signature(blows): blows for blows in memory.breaks}
+        memory.breaks = list((kept | {s: found.blows for s, found in outcome.breaks.items()}).values())
+        memory.save()
+        return outcome
+
+    def _revisit(
+        self, memory: Memory, kinds: dict[str, list[str]], examine: Examine, outcome: Outcome
+    ) -> None:
+        def renamed(blows: Blows) -> Blows:
+            found = ((blow, self.system.find(blow.target)) for blow in blows)
+            return tuple(b._replace(target=w.subject) if w else b for b, w in found)
+
+        memory.breaks = [renamed(blows) for blows in memory.breaks]
+        due = [blows for blows in memory.breaks if all(b.kind in kinds.get(b.target, ()) for b in blows)]
+        for blows, found in zip(due, examine(due, True), strict=True):
+            if found:
+                outcome.breaks.setdefault(_signature(found.blows), found)
+            else:
+                outcome.mended.append(blows)
+        outcome.known = set(outcome.breaks)
+        if due:
+            self.say(f"Of {len(due)} known breaks, {len(outcome.mended)} no longer show")
+
+    def _discover(
+        self,
+        untried: Iterator[Blows],
+        memory: Memory,
+        examine: Examine,
+        outcome: Outcome,
+        out_of_time: Callable[[], bool],
+    ) -> None:
+        # A batch starts small, so that what it finds can rule out the longer scenarios that contain it.
+        size = min(BATCH, len(self.targets) * len(self.kinds))
+        while batch := list(islice(untried, size)):
+            for blows, found in zip(batch, examine(batch, False), strict=True):
+                memory.cover(blows)
+                if found and _signature(found.blows) not in outcome.breaks:
+                    outcome.breaks[_signature(found.blows)] = found
+            outcome.tried += len(batch)
+            size = min(BATCH, 2 * size)
+            if out_of_time():
+                return
+        outcome.exhausted = True
+
+    def _horizon(self, target: str, baseline: Baseline) -> float:
+        workload = self.system.workloads[target]
+        each = baseline.start_seconds[target] + pause_of(workload.serving[0]) + RESTART
+        return each * (workload.replicas or baseline.nodes)
+
+    def _fingerprints(self, twin: Twin) -> dict[str, str]:
+        outlook, settings = twin.main.outlook, self.settings
+        shared = digest(
+            settings.model_dump(mode="json", include={"rate", "budgets", "services"}),
+            [outlook.nodes, outlook.capacity, outlook.volumes, outlook.churn],
+        )
+        return {
+            subject: digest(
+                shared,
+                [subject, w.body["spec"], w.autoscaler, w.budgets],
+                [(s.subject, s.spec) for s in (*w.services, *w.calls)],
+                [
+                    habit(twin.main.blueprints[subject])
+                    for habit in (outlook.start_seconds, outlook.stop_seconds, outlook.demand)
+                ],
+            )
+            for subject, w in self.system.workloads.items()
+        }
+
+
+class Confirming(Rules):
+    """Plans the search's finds, with the probes and the deadlines of the place that will try them."""
+
+    def __init__(self, system: System, settings: Settings, finds: Sequence[Blows]) -> None:
+        super().__init__(system, settings)
+        self._finds = finds
+
+    def plan(self, baseline: Baseline, seed: int) -> Plan:
+        return Composer(self._system, baseline, self._settings).plan(self._finds, seed)
+
+
+def chosen_kinds(settings: Settings) -> list[str]:
+    """A fault on a whole node is a combination already, so it is searched only when asked for."""
+    if "all" in settings.faults:
+        return CHOOSABLE
+    return [
+        kind
+        for kind in CHOOSABLE
+        if (kind in settings.faults if settings.faults else not KINDS[kind].everyone)
+    ]
+
+
+def until(seconds: float) -> Callable[[], bool]:
+    end = time.monotonic() + seconds
+    return lambda: time.monotonic() > end
+
+
+def describe(outcome: Outcome) -> list[str]:
+    ending = "Nothing is left to try." if outcome.exhausted else "Run it again to go on from there."
+    lines = [
+        f"Searched {outcome.tried} new scenarios on the model, after {outcome.tried_before} earlier. {ending}"
+    ]
+    return lines + [f"No longer breaks on the model: {name_of(blows)}." for blows in outcome.mended]
+
+
+def _signature(blows: Blows) -> Signature:
+    return tuple((blow.target, blow.kind) for blow in blows)
+
+
+def _contains_a_break(blows: Blows, outcome: Outcome) -> bool:
+    signature = _signature(blows)
+    parts = (part for size in range(len(blows)) for part in combinations(signature, size + 1))
+    return any(part in outcome.breaks for part in parts)

@@ -1,0 +1,72 @@
+"""What is known beyond the manifests: from `seatrial.yaml`, and from measurements, which replace it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from seatrial.core.errors import InputError
+from seatrial.core.record import Fact, Record
+from seatrial.kube.settings import Assumptions
+from seatrial.kube.system import System
+
+CLUSTER = "cluster"
+EVERY = "every workload"
+"""Subjects of facts that are about no one workload."""
+
+
+def facts_set(system: System, assumptions: Assumptions) -> list[Fact]:
+    """Raises InputError for a name that the system lacks."""
+    general = assumptions.model_dump(exclude_none=True, exclude={"workloads"})
+    found = [
+        (EVERY if name.endswith("_seconds") else CLUSTER, name, value) for name, value in general.items()
+    ]
+    workloads, services = _by_name(system.workloads), _by_name(system.services)
+    for name, given in assumptions.workloads.items():
+        place = f"seatrial.yaml: assumptions.workloads.{name}"
+        subject = _one(workloads, name, f"{place}: no such workload")
+        found += [(subject, *pair) for pair in given.model_dump(exclude_none=True, exclude={"calls"}).items()]
+        found += [
+            (subject, "calls", _one(services, s, f"{place}.calls: no Service {s}")) for s in given.calls
+        ]
+    return [Fact(subject=subject, name=name, value=value, source="set") for subject, name, value in found]
+
+
+def facts_measured(system: System, record: Record, where: str) -> tuple[list[Fact], list[str]]:
+    """What a saved run measured that holds for this system, and notes on what does not."""
+    if record.evidence not in ("lab", "cluster"):
+        raise InputError(f"--measured {where}: that run was not made on a cluster, so it measured nothing")
+    if not any(system.find(part.subject) for part in record.workloads):
+        raise InputError(f"--measured {where}: that run has none of these workloads")
+    stand_ins = sorted({one.subject for one in record.substitutions if one.kind == "stand-in"})
+
+    def usable() -> Iterator[Fact]:
+        for fact in record.facts:
+            workload = system.find(fact.subject)
+            # The lab's size says nothing of the user's cluster, nor a stand-in of the user's program.
+            if fact.subject == CLUSTER and record.evidence == "cluster":
+                yield fact
+            elif workload and fact.subject not in stand_ins:
+                yield fact.model_copy(update={"subject": workload.subject})
+
+    left = f"Measured only as stand-ins in {where}, so still assumed: {', '.join(stand_ins)}."
+    return list(usable()), [left] * bool(stand_ins)
+
+
+def add_calls(system: System, facts: Iterable[Fact]) -> None:
+    for fact in facts:
+        if fact.name == "calls" and fact.value in system.services:
+            system.add_call(system.workloads[fact.subject], system.services[str(fact.value)])
+
+
+def _by_name(subjects: Iterable[str]) -> dict[str, list[str]]:
+    names = defaultdict(list)
+    for subject in subjects:
+        for name in (subject, subject.partition("/")[2]):
+            names[name].append(subject)
+    return names
+
+
+def _one(names: dict[str, list[str]], name: str, complaint: str) -> str:
+    if len(names.get(name, [])) != 1:
+        choices = names.get(name) or [known for known in names if "/" not in known]
+        raise InputError(f"{complaint}, or more than one; choose from {', '.join(choices)}")
+    return names[name][0]

@@ -1,0 +1,146 @@
+"""A workload's manifest as the numbers that the model runs on, with Kubernetes' defaults filled in."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from seatrial.core.errors import InputError
+from seatrial.kube.fields import Body, dig, items, selects
+from seatrial.kube.model import timings
+from seatrial.kube.model.placement import Placement
+from seatrial.kube.quantities import requested
+from seatrial.kube.system import System
+from seatrial.kube.workload import Workload, pause_of
+
+_UNREACHABLE = "node.kubernetes.io/unreachable"
+
+
+class Check(NamedTuple):
+    delay: int
+    period: int
+    successes: int
+    failures: int
+
+
+class Program(NamedTuple):
+    name: str
+    startup: Check | None
+    readiness: Check | None
+    liveness: Check | None
+    pause: float
+
+
+class Claim(NamedTuple):
+    """A volume that only one node can have."""
+
+    name: str
+    each_pod: bool = False
+    one_pod: bool = False
+
+
+def pods_meant(amount: int | str, of: int, rounding: Callable[[float], int]) -> int:
+    return rounding(int(amount[:-1]) * of / 100) if isinstance(amount, str) else amount
+
+
+class Blueprint:
+    def __init__(self, system: System, workload: Workload) -> None:
+        _refuse_as_the_api_would(workload)
+        spec, pod = workload.body["spec"], workload.pod_spec
+        self.workload, self.subject, self.kind = workload, workload.subject, workload.kind
+        self.home, self.grace = system.home(workload.manifest), workload.grace
+        self.programs = [_program(container) for container in workload.containers]
+        self.init_steps = len(items(pod, "initContainers"))
+        self.restarts = pod.get("restartPolicy") != "Never"
+        self.min_ready: int = spec.get("minReadySeconds") or 0
+        self.requests = (requested(pod, "cpu"), requested(pod, "memory"))
+        self.placement = Placement(system, workload)
+        self.claims = list(_claims(system, workload))
+        self.tolerated = _tolerated(workload)
+
+        strategy = spec.get("strategy" if self.kind == "Deployment" else "updateStrategy")
+        self.strategy: str = dig(strategy, "type") or "RollingUpdate"
+        self.partition: int = dig(strategy, "rollingUpdate", "partition") or 0
+        self.in_order = spec.get("podManagementPolicy") != "Parallel"
+        self._rolling: Body = dig(strategy, "rollingUpdate") or {}
+
+    def limits(self, replicas: int) -> tuple[int, int]:
+        """How many pods a rollout may add, and how many it may go without."""
+        is_deployment = self.kind == "Deployment"
+        surge, missing = self._rolling.get("maxSurge"), self._rolling.get("maxUnavailable")
+        if surge is None:
+            surge = "25%" if is_deployment else 0
+        if missing is None:
+            missing = "25%" if is_deployment else 1
+        surge = pods_meant(surge, replicas, math.ceil)
+        missing = pods_meant(missing, replicas, math.floor if is_deployment else math.ceil)
+        return surge, min(replicas, missing if surge else max(missing, 1))
+
+    @property
+    def start_allowed(self) -> float:
+        """The slowest start that is sure to outlive its probes."""
+        checks = [check for program in self.programs if (check := program.startup or program.liveness)]
+        return min((c.delay + (c.failures - 1) * c.period for c in checks), default=math.inf)
+
+
+def _program(container: Body) -> Program:
+    def check(name: str) -> Check | None:
+        probe = container.get(name)
+        return (
+            probe
+            and Check(
+                probe.get("initialDelaySeconds") or 0,
+                probe.get("periodSeconds") or 10,
+                probe.get("successThreshold") or 1,
+                probe.get("failureThreshold") or 3,
+            )
+        ) or None
+
+    probes = map(check, ("startupProbe", "readinessProbe", "livenessProbe"))
+    return Program(container["name"], next(probes), next(probes), next(probes), pause_of(container))
+
+
+def _claims(system: System, workload: Workload) -> Iterator[Claim]:
+    home = system.home(workload.manifest)
+    for volume in items(workload.pod_spec, "volumes"):
+        if name := dig(volume, "persistentVolumeClaim", "claimName"):
+            claim = system.named("PersistentVolumeClaim", home, str(name))
+            modes = items(claim.body, "spec", "accessModes") if claim else []
+            if not any(mode.endswith("Many") for mode in modes):
+                yield Claim(f"{home}/{name}", one_pod="ReadWriteOncePod" in modes)
+    for number, template in enumerate(items(workload.body, "spec", "volumeClaimTemplates")):
+        if not any(mode.endswith("Many") for mode in items(template, "spec", "accessModes")):
+            yield Claim(f"{workload.subject}/{number}", each_pod=True)
+
+
+def _tolerated(workload: Workload) -> float:
+    """How long its pods stay on a node that is known to be lost."""
+    own = [
+        one.get("tolerationSeconds")
+        for one in items(workload.pod_spec, "tolerations")
+        if one.get("key") in (None, "", _UNREACHABLE) and one.get("effect") in (None, "", "NoExecute")
+    ]
+    if workload.kind == "DaemonSet" or own[:1] == [None]:
+        return math.inf
+    return float(max(own[0], 0) if own else timings.NODE_TOLERATED)
+
+
+def _refuse_as_the_api_would(workload: Workload) -> None:
+    """With no API server to say so, a prediction would be of something that cannot exist."""
+    spec = workload.body["spec"]
+    rolling = dig(spec, "strategy", "rollingUpdate") or {}
+    if workload.kind == "Pod":
+        return
+    if not selects(spec["selector"], workload.labels):
+        complaint = "its selector does not match its template's labels"
+    elif workload.pod_spec.get("restartPolicy") not in (None, "Always"):
+        complaint = "its restartPolicy must be Always"
+    elif any(
+        (dig(c, "lifecycle", "preStop", "sleep", "seconds") or 0) > workload.grace
+        for c in workload.containers
+    ):
+        complaint = "its preStop sleep is longer than its grace period"
+    elif all(rolling.get(limit) in (0, "0%") for limit in ("maxSurge", "maxUnavailable")):
+        complaint = "maxSurge and maxUnavailable cannot both be 0"
+    else:
+        return
+    raise InputError(f"{workload.manifest.where}: a cluster would refuse {workload.subject}: {complaint}")

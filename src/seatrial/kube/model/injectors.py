@@ -1,0 +1,202 @@
+"""The faults, done to the model as they are done to a cluster. Each returns once its pods have left."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from seatrial.kube.faults import Aim
+from seatrial.kube.fields import selects
+from seatrial.kube.model import budgets, timings
+from seatrial.kube.model.simulation import Simulation
+from seatrial.kube.model.world import Group, Pod, Steps, World
+
+EVICTION_RETRY = 1.0
+CORDON_LEAD = 0.25
+PLACEMENT_SECONDS = 5.0
+
+
+class Missed(Exception):
+    """The fault could not be applied."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    simulation: Simulation
+    world: World
+    group: Group
+    aim: Aim
+    attempt: int
+    victims: list[Pod]
+    """Those of the scenario's faults so far."""
+    bystanders: list[Group]
+    """Whatever else a fault on a node can be seen to hit."""
+    landed: Callable[[str], None]
+
+    def candidates(self) -> list[Pod]:
+        chosen = selects({"matchLabels": self.aim.labels}, self.group.blueprint.workload.labels)
+        if pods := [pod for pod in self.group.pods if pod.ready and chosen]:
+            return pods
+        raise Missed(f"it selects no ready pod of {self.group.blueprint.subject}")
+
+    def victim(self) -> Pod:
+        pods = [pod for pod in self.candidates() if pod not in self.victims] or self.candidates()
+        self.victims.append(sorted(pods, key=lambda pod: pod.node or 0)[self.attempt % len(pods)])
+        return self.victims[-1]
+
+    def neighbours(self) -> list[Pod]:
+        """A victim, and the target's other pods on its node."""
+        node = self.victim().node
+        return [pod for pod in self.candidates() if pod.node == node]
+
+    def all_on(self, node: int | None) -> list[Pod]:
+        groups = dict.fromkeys([self.group, *self.bystanders])
+        return [pod for group in groups for pod in group.pods if pod.node == node]
+
+    def hit(self, pod: Pod, how: str) -> None:
+        self.world.note("hit", pod, f"{how}, on {self.world.node_name(pod.node)}")
+
+    def gone(self, pods: Iterable[Pod]) -> Steps:
+        leaving = list(pods)
+        yield from self.world.until(lambda: all(pod.gone for pod in leaving))
+
+
+def crash(scene: Scene) -> Steps:
+    pod, world = scene.victim(), scene.world
+    name = scene.aim.container or scene.group.blueprint.workload.serving[0]["name"]
+    container = next((c for c in pod.containers if c.program.name == name), None)
+    if container is None:
+        raise Missed(f"it selects no container: {pod.name} runs none named {name}")
+    scene.hit(pod, f"SIGKILL for container {name}")
+    yield world.wait(timings.CRASH)
+    if not container.alive:
+        raise Missed(f"{name} was not running when the kill came")
+    scene.simulation.kubelets.kill(pod, container)
+    scene.landed(f"{name} was killed")
+    yield from world.until(lambda: not container.ready or pod.gone)
+
+
+def forced_delete(scene: Scene) -> Steps:
+    yield from _delete(scene, [scene.victim()], force=True)
+
+
+def node_pods_delete(scene: Scene) -> Steps:
+    yield from _delete(scene, scene.all_on(scene.victim().node), force=True)
+
+
+def graceful_delete(scene: Scene) -> Steps:
+    yield from _delete(scene, [scene.victim()], force=False)
+
+
+def rolling_restart(scene: Scene) -> Steps:
+    world, group = scene.world, scene.group
+    if group.blueprint.kind == "Pod":
+        yield from graceful_delete(scene)
+        world.create(group, 0)
+        return
+    old = [pod for pod in group.pods if pod.active]
+    scene.candidates()
+    known, group.revision = group.made, group.revision + 1
+    scene.simulation.controllers.wake(group)
+    yield from world.until(lambda: group.made > known or any(pod.stopping for pod in old))
+    scene.landed("the controller began to replace the pods")
+    yield from world.until(lambda: all(pod.revision == group.revision for pod in group.pods))
+
+
+def eviction(scene: Scene) -> Steps:
+    pods = scene.neighbours()
+    yield from _evict(scene, pods)
+    yield from scene.gone(pods)
+
+
+def drain(scene: Scene) -> Steps:
+    world, group, pods = scene.world, scene.group, scene.neighbours()
+    assert pods[0].node is not None
+    world.cordoned.append(node := pods[0].node)
+    yield world.wait(CORDON_LEAD)
+    yield from _evict(scene, pods)
+    if group.blueprint.kind == "StatefulSet":
+        yield from scene.gone(pods)
+
+    def placed_elsewhere() -> bool:
+        return sum(pod.node is not None and pod.active for pod in group.pods) >= group.desired
+
+    if group.blueprint.kind != "Pod":
+        yield from world.until(placed_elsewhere, PLACEMENT_SECONDS)
+    world.cordoned.remove(node)
+    scene.simulation.scheduler.wake()
+    yield from scene.gone(pods)
+
+
+def node_loss(scene: Scene) -> Steps:
+    """The node goes silent and stays so. Its pods are given up, but with no kubelet they never leave."""
+    world, simulation, node = scene.world, scene.simulation, scene.victim().node
+    assert node is not None
+    world.down.add(node)
+    for pod in scene.all_on(node):
+        scene.hit(pod, "lost with its node")
+        simulation.kubelets.cut_off(pod)
+    scene.landed(f"{world.node_name(node)} went silent")
+    yield world.wait(timings.NODE_NOTICED)
+    world.unreachable.add(node)
+
+    def give_up(pod: Pod) -> Steps:
+        yield world.wait(pod.group.blueprint.tolerated)
+        world.delete(pod)
+        yield world.wait(timings.FORCED_DETACH)
+        simulation.volumes.release(pod)
+
+    for pod in scene.all_on(node):
+        world.set_ready(pod, False)
+        world.env.process(give_up(pod))
+
+
+def deploy(scene: Scene) -> Steps:
+    world, group = scene.world, scene.group
+    for pod in list(group.pods):
+        world.delete(pod, force=True)
+        scene.simulation.kubelets.cut_off(pod)
+    scene.simulation.controllers.deploy(group, at_rest=False)
+    yield from world.until(lambda: group.pods)
+    scene.landed("its new pods were created")
+    yield from world.until(lambda: group.desired >= (group.blueprint.workload.replicas or 0))
+
+
+def _delete(scene: Scene, pods: list[Pod], *, force: bool) -> Steps:
+    for pod in pods:
+        scene.hit(pod, "deleted by force" if force else "deleted")
+        scene.world.delete(pod, force=force)
+    scene.landed(f"deleted: {', '.join(pod.name for pod in pods)}")
+    yield from scene.gone(pods)
+
+
+def _evict(scene: Scene, pods: list[Pod]) -> Steps:
+    """Asks until the budget agrees. A refusal has landed too: to finish in time is the steady state."""
+    if len(scene.group.blueprint.workload.budgets) > 1:
+        raise Missed("its pods are under more than one disruption budget, so the API evicts none")
+    left, refused = list(pods), False
+    while True:
+        for pod in list(left):
+            if budgets.allows(scene.world, pod):
+                scene.hit(pod, "evicted")
+                scene.world.delete(pod)
+                scene.landed(f"{pod.name} is stopping")
+                left.remove(pod)
+        if not left:
+            return
+        if not refused:
+            refused = True
+            scene.world.note("eviction-refused", left[0], "it would violate the pod's disruption budget")
+            scene.landed(f"the budget refused the eviction of {left[0].name}")
+        yield scene.world.wait(EVICTION_RETRY)
+
+
+INJECTORS: dict[str, Callable[[Scene], Steps]] = {
+    "crash": crash,
+    "forced-delete": forced_delete,
+    "node-pods-delete": node_pods_delete,
+    "node-loss": node_loss,
+    "graceful-delete": graceful_delete,
+    "rolling-restart": rolling_restart,
+    "eviction": eviction,
+    "drain": drain,
+    "deploy": deploy,
+}

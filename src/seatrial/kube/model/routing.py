@@ -1,0 +1,109 @@
+"""Which pods a Service's requests go to. A node's rules follow the pods late, and at a limited rate."""
+
+import math
+from typing import NamedTuple
+
+from seatrial.kube.model import timings
+from seatrial.kube.model.site import Site
+from seatrial.kube.model.world import Container, Pod, World
+from seatrial.kube.probes.choice import Probe
+from seatrial.kube.workload import Service, Workload
+
+
+class Level(NamedTuple):
+    since: float
+    value: float
+
+
+def answering_container(workload: Workload, service: Service, probe: Probe | None) -> int | None:
+    """Which of its containers gets the Service's requests; none if it lacks the port that is named."""
+    port = service.port(probe.port) if probe else next(iter(service.tcp_ports), None)
+    container, number = workload.endpoint(port) if port else (None, None)
+    return None if container is None or number is None else workload.containers.index(container)
+
+
+def answers_at_rest(site: Site, probe: Probe) -> bool:
+    service = site.system.services[probe.target]
+    return any(
+        (subject not in site.settled or site.settled[subject].nodes)
+        and answering_container(site.blueprints[subject].workload, service, probe) is not None
+        for subject in service.backends
+        if subject in site.blueprints
+    )
+
+
+class Route:
+    def __init__(self, world: World, service: Service, probe: Probe | None) -> None:
+        self._world = world
+        self._all_count = bool(service.spec.get("publishNotReadyAddresses"))
+        groups = (world.group(subject) for subject in service.backends if subject in world.site.blueprints)
+        places = ((group, answering_container(group.blueprint.workload, service, probe)) for group in groups)
+        self._backends = [(group, place) for group, place in places if place is not None]
+        self.routed = self.wanted()
+        self.shares: list[Level] = []
+        """The share of requests that reach a program that answers, over time."""
+        self.measure()
+
+    def wanted(self) -> list[Container]:
+        pods = [(pod, place) for group, place in self._backends for pod in group.pods if pod.has_address]
+        chosen = [(pod, place) for pod, place in pods if pod.ready or (self._all_count and pod.active)]
+        # With no ready pod, those that are stopping but still pass their probes get the requests.
+        chosen = chosen or [(pod, place) for pod, place in pods if pod.ready_since is not None]
+        return [pod.containers[place] for pod, place in chosen]
+
+    def measure(self) -> None:
+        share = sum(c.answers for c in self.routed) / len(self.routed) if self.routed else 0.0
+        if not self.shares or self.shares[-1].value != share:
+            self.shares.append(Level(self._world.now if self.shares else -math.inf, share))
+
+
+class Routing:
+    def __init__(self, world: World, probes: dict[str, Probe]) -> None:
+        self._world, self._probes = world, probes
+        self.routes: dict[Service, Route] = {}
+        self._next_turn = -math.inf
+        self._due = False
+        world.watchers.append(self._changed)
+        world.listeners.append(self._answers_changed)
+
+    @property
+    def settled(self) -> bool:
+        return all(route.routed == route.wanted() for route in self.routes.values())
+
+    def follow(self, workload: Workload) -> None:
+        """To be called before any of its pods is disturbed."""
+        for service in workload.services:
+            if service not in self.routes:
+                self.routes[service] = Route(self._world, service, self._probes.get(service.subject))
+
+    def _changed(self, pod: Pod) -> None:
+        if self._due or not pod.has_address or not self.routes:
+            return
+        world = self._world
+        if self._next_turn < world.now and world.site.outlook.churn == "busy":
+            # Some other Service has had the last turn.
+            self._next_turn = world.now + world.random.uniform(0, timings.ROUTING_PERIOD + timings.REWRITE[0])
+        self._due = True
+        world.after(max(timings.ENDPOINTS, self._next_turn - world.now), self._rewrite)
+
+    def _rewrite(self) -> None:
+        """The rules are of the pods as they are now, however they change while the rules are written."""
+        world, took = self._world, self._world.random.uniform(*timings.REWRITE)
+        self._due, self._next_turn = False, world.now + took + timings.ROUTING_PERIOD
+        changes = [
+            (route, wanted) for route in self.routes.values() if (wanted := route.wanted()) != route.routed
+        ]
+
+        def take_effect() -> None:
+            for route, wanted in changes:
+                route.routed = wanted
+                route.measure()
+            world.stir()
+
+        if changes:
+            world.after(took, take_effect)
+
+    def _answers_changed(self, pod: Pod) -> None:
+        for service in pod.group.blueprint.workload.services:
+            if route := self.routes.get(service):
+                route.measure()

@@ -1,0 +1,63 @@
+"""The parts of Kubernetes, wired to one world; and the first deployment, which brings a site to rest."""
+
+from collections.abc import Iterable
+from random import Random
+
+from seatrial.kube.model.controllers.loop import Controllers
+from seatrial.kube.model.kubelet import Kubelets
+from seatrial.kube.model.scheduler import Scheduler
+from seatrial.kube.model.site import Settled, Site
+from seatrial.kube.model.volumes import Volumes
+from seatrial.kube.model.world import Steps, World
+
+START_PATIENCE = 900.0
+
+
+class Simulation:
+    def __init__(self, site: Site, seed: str, now: float = 0.0) -> None:
+        self.world = world = World(site, Random(seed), now)
+        self.volumes = Volumes(world)
+        self.kubelets = Kubelets(world, self.volumes)
+        self.scheduler = Scheduler(world, self.volumes)
+        self.controllers = Controllers(world)
+
+    def run(self, steps: Steps, seconds: float) -> bool:
+        """Whether the steps came to their end in time."""
+        env = self.world.env
+        process, deadline = env.process(steps), env.now + seconds
+        while process.is_alive and env.peek() <= deadline:
+            env.step()
+        return not process.is_alive
+
+
+def bring_up(site: Site, subjects: Iterable[str], seed: int) -> None:
+    """Deploys those that are not yet at rest, each after the workloads that it wants to be near."""
+    begun: set[str] = set()
+
+    def deploy(subject: str) -> None:
+        if subject not in site.settled and subject not in begun:
+            begun.add(subject)
+            for peers in site.blueprints[subject].placement.near:
+                for other in peers.subjects:
+                    deploy(other)
+            _deploy(site, subject, seed)
+
+    for subject in subjects:
+        deploy(subject)
+
+
+def _deploy(site: Site, subject: str, seed: int) -> None:
+    simulation = Simulation(site, f"{seed} {subject}")
+    world = simulation.world
+    group = world.group(subject)
+    simulation.controllers.deploy(group, at_rest=True)
+    each = (
+        START_PATIENCE + group.blueprint.workload.declared_delay + site.outlook.start_seconds(group.blueprint)
+    )
+    whole = simulation.run(world.until(lambda: world.whole(group)), each * max(group.desired, 1))
+    trouble = (
+        "" if whole else next((pod.waits_for for pod in group.pods if pod.waits_for), "it stays unready")
+    )
+    nodes = [pod.node for pod in group.pods if pod.node is not None and pod.ready]
+    site.settle(subject, Settled(nodes, world.now if whole else 0.0, trouble))
+    site.volume_homes |= simulation.volumes.homes

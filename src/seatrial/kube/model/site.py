@@ -1,0 +1,56 @@
+"""The system at rest under one outlook: where its pods are when a trial begins."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from seatrial.core.record import Fact
+from seatrial.kube.model.blueprint import Blueprint
+from seatrial.kube.model.outlook import Outlook
+from seatrial.kube.model.placement import Peers
+from seatrial.kube.system import System
+
+
+class Settled(NamedTuple):
+    nodes: list[int]
+    """One for each pod that was placed, by ordinal."""
+    seconds: float
+    trouble: str
+    """Why it did not come up whole, if it did not."""
+
+
+class Site:
+    """A trial reads it and never changes it, so it simulates only what its faults touch."""
+
+    def __init__(
+        self, system: System, blueprints: Mapping[str, Blueprint], known: Sequence[Fact], *, worst: bool
+    ) -> None:
+        self.system, self.blueprints = system, dict(blueprints)
+        self.outlook = Outlook(blueprints, known, worst=worst)
+        self.settled: dict[str, Settled] = {}
+        self.used = [[0.0, 0.0] for _ in self.outlook.nodes]
+        self.volume_homes: dict[str, int] = {}
+        self.sharers: defaultdict[str, list[str]] = defaultdict(list)
+        """The workloads that mount each claim."""
+        self.shunned_by: defaultdict[str, list[Peers]] = defaultdict(list)
+        """Anti-affinity works both ways."""
+        for subject, blueprint in blueprints.items():
+            for claim in blueprint.claims:
+                self.sharers[claim.name].append(subject)
+            for peers in blueprint.placement.apart:
+                for other in (other for other in peers.subjects if other != subject):
+                    self.shunned_by[other].append(Peers((subject,), peers.topology))
+
+    def settle(self, subject: str, settled: Settled) -> None:
+        self.settled[subject] = settled
+        self._book(subject, 1)
+
+    def clear(self, subject: str) -> None:
+        if subject in self.settled:
+            self._book(subject, -1)
+            del self.settled[subject]
+
+    def _book(self, subject: str, sign: int) -> None:
+        for node in self.settled[subject].nodes:
+            for resource, amount in enumerate(self.blueprints[subject].requests):
+                self.used[node][resource] += sign * amount

@@ -1,0 +1,91 @@
+"""Manifests on the model, as a subject of the cycle."""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from seatrial.core.finding import Repair, variant_of
+from seatrial.core.history import History
+from seatrial.core.plan import Plan, Scenario
+from seatrial.core.record import Fact, Substitution
+from seatrial.cycle.protocols import IsSettled, Stage, Staging
+from seatrial.kube.baseline import Baseline
+from seatrial.kube.delivery import Delivery
+from seatrial.kube.model.site import Site
+from seatrial.kube.model.trial import simulate
+from seatrial.kube.model.twin import Twin
+from seatrial.kube.scenarios import check_plan
+from seatrial.kube.system import System
+
+CALLS = (
+    "Each request is taken to need every Service that its workload is known to call, with no retry. Calls "
+    "that the manifests do not name are unknown, so what shows no loss at an entry point may still cause one."
+)
+
+
+@dataclass
+class _Simulated:
+    history: History
+
+    async def run(self, is_settled: IsSettled) -> History:
+        return self.history
+
+
+class OnModel(Delivery):
+    preface = b"Predicted by Seatrial's model. This patch has not been tried on a cluster.\n\n"
+
+    def __init__(self, source: Path, system: System, twin: Twin) -> None:
+        super().__init__(source, system)
+        self._twin = twin
+        self._targets: list[str] = []
+        self._carried: dict[str, Sequence[Repair]] = {}
+        self._variant = ""
+        self._one_at_a_time = asyncio.Lock()
+
+    @property
+    def otherwise(self) -> Staging | None:
+        site = self._twin.other
+        return partial(self._stage, site) if site else None
+
+    def check(self, plan: Plan) -> None:
+        check_plan(plan)
+
+    async def deploy(self, targets: Collection[str]) -> None:
+        self._targets = [workload.subject for workload in map(self._system.find, targets) if workload]
+        self._twin.deploy()
+
+    async def baseline(self) -> Baseline:
+        return self._twin.baseline(self._targets)
+
+    def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AbstractAsyncContextManager[Stage]:
+        return self._stage(self._twin.main, plan, scenario, attempt)
+
+    def learn(self, scenario: Scenario, history: History) -> None:
+        """A simulation can show nothing that was not put into it."""
+
+    async def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
+        self._variant = variant_of([*self._carried.get(target, []), *repairs], self._variant)
+        self._carried[target] = repairs
+        self._twin.adopt(target, repairs)
+
+    def substitutions(self) -> list[Substitution]:
+        return []
+
+    def facts(self) -> list[Fact]:
+        main, other = self._twin.main, self._twin.other
+        return main.outlook.facts(main.blueprints.values(), other.outlook if other else None)
+
+    def notes(self) -> list[str]:
+        return [CALLS]
+
+    @asynccontextmanager
+    async def _stage(self, site: Site, plan: Plan, scenario: Scenario, attempt: int) -> AsyncIterator[Stage]:
+        # A simulation never waits, so without this turn-taking neither Ctrl-C nor a time limit would get in.
+        async with self._one_at_a_time:
+            await asyncio.sleep(0)
+            history = simulate(site, plan, scenario, attempt)
+            history.variant = self._variant
+            yield _Simulated(history)

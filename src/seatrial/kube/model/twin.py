@@ -1,0 +1,59 @@
+"""The system under both outlooks, carrying the same repairs."""
+
+from collections.abc import Collection, Sequence
+
+from seatrial.core.finding import Repair
+from seatrial.core.record import Fact
+from seatrial.kube.baseline import Baseline
+from seatrial.kube.faults import KINDS
+from seatrial.kube.model.blueprint import Blueprint
+from seatrial.kube.model.routing import answers_at_rest
+from seatrial.kube.model.simulation import bring_up
+from seatrial.kube.model.site import Site
+from seatrial.kube.probes.choice import Probe, best_guess, candidates
+from seatrial.kube.repairs.catalogue import repaired
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+
+
+class Twin:
+    def __init__(self, system: System, settings: Settings, known: Sequence[Fact], seed: int) -> None:
+        self._system, self._settings, self._seed = system, settings, seed
+        blueprints = {subject: Blueprint(system, w) for subject, w in system.workloads.items()}
+        self.best = Site(system, blueprints, known, worst=False)
+        self.worst = Site(system, blueprints, known, worst=True)
+        self.main = self.worst if settings.assume == "worst" else self.best
+        """The one whose trials make findings."""
+        self.other = None if self.main is self.worst else self.worst
+
+    def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
+        """The next trial that needs the target deploys it afresh."""
+        blueprint = Blueprint(self._system, repaired(self._system.workloads[target], repairs))
+        for site in (self.best, self.worst):
+            site.clear(target)
+            site.blueprints[target] = blueprint
+
+    def deploy(self) -> None:
+        for site in filter(None, (self.main, self.other)):
+            bring_up(site, self._system.workloads, self._seed)
+
+    def baseline(self, targets: Collection[str]) -> Baseline:
+        system = self._system
+        probes: dict[str, Probe] = {}
+        silent: dict[str, Probe] = {}
+        for service in system.upstream(s for target in targets for s in system.workloads[target].services):
+            if options := candidates(system, service, self._settings):
+                probe = best_guess(options)
+                (probes if answers_at_rest(self.main, probe) else silent)[service.subject] = probe
+        sites = (self.main, self.worst)
+        return Baseline(
+            targets=list(targets),
+            probes=probes,
+            silent=silent,
+            # A deadline must do for any plausible program, and for a real cluster that repeats the plan.
+            start_seconds={s: max(site.settled[s].seconds for site in sites) for s in system.workloads},
+            substituted=set(system.workloads),
+            faults=set(KINDS) if len(self.main.outlook.nodes) > 1 else set(KINDS) - {"drain", "node-loss"},
+            nodes=len(self.main.outlook.nodes),
+            may_not_start=frozenset(s for s in targets if any(site.settled[s].trouble for site in sites)),
+        )

@@ -1,0 +1,37 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from seatrial.kube.explore.shrink import shrink
+from seatrial.kube.explore.space import Space
+from seatrial.kube.scenarios import Blow
+from tests.systems import sound, system
+
+
+@given(
+    st.permutations(["a", "b", "noise", "more noise"]).filter(lambda k: k.index("a") < k.index("b")),
+    st.integers(4, 9),
+)
+def test_only_the_faults_that_matter_stay_and_as_close_as_will_do(kinds, gap):
+    def breaks(blows):
+        at = {blow.kind: blow.after for blow in blows}
+        return 6 * (at.keys() >= {"a", "b"} and at["b"] - at["a"] >= 2.5)
+
+    blows = tuple(Blow("web", kind, place * gap) for place, kind in enumerate(kinds))
+    assert shrink(blows, breaks) == (Blow("web", "a", 0), Blow("web", "b", 3))
+
+
+def test_a_surer_timing_beats_a_shorter_one():
+    blows = (Blow("web", "a"), Blow("web", "b", 1))
+    assert shrink(blows, lambda one: {1: 3, 5: 6}.get(one[-1].after, 0))[-1].after == 5
+
+
+def test_the_space_has_each_scenario_once_and_the_simplest_first(tmp_path):
+    found = system(
+        tmp_path, *sound("a", env=[{"name": "URL", "value": "http://b"}]), *sound("b"), *sound("c")
+    )
+    kinds = dict.fromkeys(found.workloads, ("crash", "drain"))
+    orders = [list(Space(found, kinds, dict.fromkeys(kinds, 3), seed)) for seed in (0, 1)]
+    # Singles; pairs at four gaps; a with b, either way, at two; triples at two and two.
+    assert len(orders[0]) == len(set(orders[0])) == 3 * 2 + 3 * 4 * 4 + 2 * 4 * 2 + 3 * 8 * 4
+    assert [len(blows) for blows in orders[0]] == sorted(map(len, orders[0]))
+    assert orders[0] != orders[1] and set(orders[0]) == set(orders[1])

@@ -1,0 +1,55 @@
+"""Runs single trials on the model."""
+
+from pathlib import Path
+
+from seatrial.core.judge import judge
+from seatrial.kube.knowledge import add_calls, facts_set
+from seatrial.kube.manifests.read import parse_tree
+from seatrial.kube.model.trial import simulate
+from seatrial.kube.model.twin import Twin
+from seatrial.kube.planner import Rules
+from seatrial.kube.scenarios import Blow, Composer
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+from tests.systems import text_of
+
+HOST = "kubernetes.io/hostname"
+ZONE = "topology.kubernetes.io/zone"
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+
+
+def term(key=HOST, app="web"):
+    return {"topologyKey": key, "labelSelector": {"matchLabels": {"app": app}}}
+
+
+class Model:
+    """Three busy nodes, and programs that start in 2 s and exit at once, unless told otherwise."""
+
+    def __init__(self, *objects, seed=0, **assumptions):
+        self.system = System(parse_tree(Path(), {"app.yaml": text_of(objects).encode()}))
+        usual = {"nodes": 3, "start_seconds": 2, "stop_seconds": 0, "volumes": "network", "churn": "busy"}
+        self.settings, self.seed = Settings(assumptions=usual | assumptions), seed
+        known = facts_set(self.system, self.settings.assumptions)
+        add_calls(self.system, known)
+        self.twin = Twin(self.system, self.settings, known, seed)
+        self.twin.deploy()
+        self.site, self.target = self.twin.main, next(iter(self.system.workloads))
+
+    def plan(self, *faults):
+        """A fault is a kind, or a kind and its time; both are aimed at the first workload."""
+        blows = [Blow(self.target, *([f] if isinstance(f, str) else f)) for f in faults]
+        baseline = self.twin.baseline(list(self.system.workloads))
+        return Composer(self.system, baseline, self.settings).plan([blows], self.seed)
+
+    def trial(self, *faults, attempt=0):
+        plan = self.plan(*faults)
+        history = simulate(self.site, plan, plan.scenarios[0], attempt)
+        return history, judge(history, plan)
+
+    def outcomes(self, *faults):
+        """Over several draws: `held`, `inconclusive`, or the causes of the breaks."""
+        found, scenario = set(), self.plan(*faults).scenarios[0]
+        for history, judgement in (self.trial(*faults, attempt=n) for n in range(6)):
+            causes = Rules(self.system, self.settings).diagnose(scenario, history, [])
+            found |= {c.id for c in causes} if judgement.verdict == "broken" else {judgement.verdict}
+        return found
