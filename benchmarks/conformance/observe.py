@@ -1,0 +1,66 @@
+"""Runs generated cases on the lab, several to a deployment, and keeps each batch as a run folder."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import yaml
+
+from benchmarks.conformance.generator import Case
+from seatrial.cli.config import load_config
+from seatrial.core.decide import needs_quiet
+from seatrial.core.plan import Scenario
+from seatrial.core.record import Record
+from seatrial.core.tasks import together
+from seatrial.cycle.bench import Bench
+from seatrial.cycle.folder import RunFolder
+from seatrial.cycle.turns import Turns
+from seatrial.kube.cluster.api import Address
+from seatrial.kube.cluster.subject import on_cluster
+from seatrial.kube.manifests.read import read_tree
+from seatrial.kube.planner import Rules
+from seatrial.kube.scenarios import Blow, Composer
+from seatrial.kube.survey import survey
+from seatrial.kube.system import System
+
+MOST_TRIALS = 5
+
+
+def write_system(cases: Sequence[Case], folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    objects = json.loads(json.dumps([body for case in cases for body in case.objects]))
+    (folder / "app.yaml").write_text(yaml.safe_dump_all(objects, sort_keys=False))
+    habits = {name: habit for case in cases for name, habit in case.habits.items()}
+    # Trials overlap, so the lab's routing is as busy as a large cluster's.
+    config = {"copies": 1, "assumptions": {"nodes": 3, "churn": "busy", "workloads": habits}}
+    (folder / "seatrial.yaml").write_text(yaml.safe_dump(config))
+    return folder
+
+
+async def observe(cases: Sequence[Case], folder: Path, address: Address, observer) -> None:
+    """Each pair is tried until two conclusive trials agree."""
+    source = write_system(cases, folder / "system")
+    system, config = System(read_tree(source)), load_config(source, {"lab": True})
+    record = Record(**dict(survey(system)), evidence="lab", command="check", source=str(source))
+    run = RunFolder(folder / "lab")
+    run.empty()
+    run.create()
+    async with on_cluster(source, system, config, address, observer.say, tidy=True) as subject:
+        await subject.deploy([case.target for case in cases])
+        blows = [[Blow(case.target, fault)] for case in cases for fault in case.faults]
+        plan = Composer(system, await subject.baseline(), config).plan(blows, seed=0)
+        subject.check(plan)
+        run.save_plan(plan)
+        bench = Bench(subject, Rules(system, config), plan, record, run, observer, Turns(config.jobs))
+
+        async def settle(scenario: Scenario) -> None:
+            while len(trials := record.before(scenario.name)) < MOST_TRIALS:
+                verdicts = [trial.verdict for trial in trials]
+                if max(verdicts.count("held"), verdicts.count("broken")) == 2:
+                    return
+                unsure = [trial for trial in trials if trial.verdict == "inconclusive"]
+                await bench.trial(scenario, "experiment", alone=needs_quiet(unsure))
+
+        await together(settle(scenario) for scenario in sorted(plan.scenarios, key=lambda s: -s.deadline))
+        record.facts, record.state = subject.facts(), "done"
+        run.save_record(record)
