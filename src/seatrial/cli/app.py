@@ -1,6 +1,7 @@
 """The `seatrial` command. Each subcommand imports what it needs when it runs, to keep --help quick."""
 
 import functools
+import gc
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -50,6 +51,8 @@ app.add_typer(lab.app, name="lab")
 
 
 def main() -> None:
+    # At the default, a large run spends much of its time looking for garbage among its own records.
+    gc.set_threshold(20_000)
     try:
         app(prog_name="seatrial")
     except (SeatrialError, OSError) as error:

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from seatrial.cli import output
-from seatrial.cli.places import cycle_in_place, signals_interrupt
+from seatrial.cli.places import check_place, cycle_in_place, signals_interrupt
 from seatrial.cli.request import Request
+from seatrial.core.errors import SeatrialError
 from seatrial.core.record import Find
 from seatrial.cycle.folder import state_folder
 from seatrial.cycle.run import Scope
@@ -29,6 +30,7 @@ def carry_out(request: Request, memory: Path | None, confirm: int) -> int:
     config, record, began = request.config, request.record, time.monotonic()
     predicted = record.evidence == "model"
     progress = Progress(output.console(stderr=True), brief=predicted)
+    check_place(request)
     search = Search(
         system=request.system,
         settings=config,
@@ -56,6 +58,9 @@ def carry_out(request: Request, memory: Path | None, confirm: int) -> int:
                 _try(request, chosen, progress)
             else:
                 record.evidence = "model"
+        except SeatrialError as error:
+            record.state, record.error = "failed", str(error)
+            raise
         finally:
             if record.evidence == "model":
                 record.confirm_with = request.on_lab("explore") if finds else ""

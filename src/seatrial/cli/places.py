@@ -55,6 +55,14 @@ def cycle_in_place(
             asyncio.run(on_a_cluster(address, tidy=lasts))
 
 
+def check_place(request: Request) -> None:
+    """For a command that has long work to do before it needs the cluster."""
+    if request.config.context:
+        from seatrial.kube.cluster.api import Address
+
+        Address.named(request.config.context, request.kubeconfig)
+
+
 @contextmanager
 def _cluster(request: Request) -> Iterator[tuple["Address", bool]]:
     """The cluster, and whether it outlasts this run."""

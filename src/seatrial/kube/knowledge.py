@@ -41,6 +41,10 @@ def facts_measured(system: System, record: Record, where: str) -> tuple[list[Fac
     def usable() -> Iterator[Fact]:
         for fact in record.facts:
             workload = system.find(fact.subject)
+            if fact.name != "calls" and not (
+                isinstance(fact.value, float) and fact.value >= (fact.name == "nodes")
+            ):
+                raise InputError(f"--measured {where}: {fact.subject}: {fact.name} cannot be {fact.value!r}")
             # The lab's size says nothing of the user's cluster, nor a stand-in of the user's program.
             if fact.subject == CLUSTER and record.evidence == "cluster":
                 yield fact

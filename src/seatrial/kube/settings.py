@@ -41,7 +41,7 @@ class Habits(Frozen):
 
 class WorkloadAssumptions(Habits):
     calls: tuple[str, ...] = ()
-    demand: float | None = Field(default=None, ge=0)
+    demand: float | None = Field(default=None, ge=0, le=1000)
     """For its autoscaler: how many pods the traffic would keep exactly at the target."""
 
 

@@ -306,10 +306,11 @@ def test_a_plan_that_aims_at_nothing_is_no_pass(old, new):
         ({"spec": rolling(maxSurge="some")}, "neither a number of pods nor a percentage"),
         ({"spec": {"selector": {"matchLabels": {"app": "other"}}}}, "does not match"),
         ({"pod": {"terminationGracePeriodSeconds": 4}}, "longer than its grace period"),
+        ({"replicas": 10**9}, "at most 1,000 replicas"),
         ({"pod": {"restartPolicy": "Never"}}, "must be Always"),
         ({"pod": {"affinity": {"podAffinity": {REQUIRED: [{}]}}}}, "topologyKey"),
     ],
 )
-def test_what_a_cluster_would_refuse_gets_no_prediction(changes, words):
+def test_what_cannot_run_gets_no_prediction(changes, words):
     with pytest.raises(InputError, match=f"app.yaml:1: .*{words}"):
         Model(*sound(**changes))

@@ -214,7 +214,7 @@ def _check_identity(source: Source, node: Node, body: dict[str, Any]) -> None:
 
 def _refuse_templates(source: Source, node: Node, kind: str) -> None:
     """Braces inside a string are often meant, as in alert rules. In an image or around Helm's values, not."""
-    if kind in ("ConfigMap", "Secret") or "{{" not in source.text:
+    if kind in ("ConfigMap", "Secret") or not source.has_braces:
         return
     for part in (node.child("spec") or node).walk():
         image = part.child("image")

@@ -51,6 +51,10 @@ class Source:
         return bool(re.match(r'\s*(\[\s*)*\{\s*"', self.text)) and not re.search("(?m)^---", self.text)
 
     @cached_property
+    def has_braces(self) -> bool:
+        return "{{" in self.text
+
+    @cached_property
     def newline(self) -> str:
         ends = _BREAK.findall(self.text)
         return max(("\n", "\r\n", "\r"), key=ends.count)

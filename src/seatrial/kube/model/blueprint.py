@@ -12,6 +12,8 @@ from seatrial.kube.quantities import requested
 from seatrial.kube.system import System
 from seatrial.kube.workload import Workload, pause_of
 
+MOST_REPLICAS = 1000
+_PROBES = ("startup", "readiness", "liveness")
 _UNREACHABLE = "node.kubernetes.io/unreachable"
 
 
@@ -46,6 +48,9 @@ class Blueprint:
     def __init__(self, system: System, workload: Workload) -> None:
         _refuse_as_the_api_would(workload)
         spec, pod = workload.body["spec"], workload.pod_spec
+        if max(workload.replicas or 0, spec.get("replicas") or 0) > MOST_REPLICAS:
+            limit = f"the model runs at most {MOST_REPLICAS:,} replicas of a workload"
+            raise InputError(f"{workload.manifest.where}: {workload.subject}: {limit}")
         self.workload, self.subject, self.kind = workload, workload.subject, workload.kind
         self.home, self.grace = system.home(workload.manifest), workload.grace
         self.programs = [_program(container) for container in workload.containers]
@@ -83,20 +88,19 @@ class Blueprint:
 
 
 def _program(container: Body) -> Program:
-    def check(name: str) -> Check | None:
-        probe = container.get(name)
-        return (
-            probe
-            and Check(
-                probe.get("initialDelaySeconds") or 0,
-                probe.get("periodSeconds") or 10,
-                probe.get("successThreshold") or 1,
-                probe.get("failureThreshold") or 3,
-            )
-        ) or None
+    startup, readiness, liveness = (_check(container.get(f"{kind}Probe")) for kind in _PROBES)
+    return Program(container["name"], startup, readiness, liveness, pause_of(container))
 
-    probes = map(check, ("startupProbe", "readinessProbe", "livenessProbe"))
-    return Program(container["name"], next(probes), next(probes), next(probes), pause_of(container))
+
+def _check(probe: Body | None) -> Check | None:
+    if not probe:
+        return None
+    return Check(
+        delay=probe.get("initialDelaySeconds") or 0,
+        period=probe.get("periodSeconds") or 10,
+        successes=probe.get("successThreshold") or 1,
+        failures=probe.get("failureThreshold") or 3,
+    )
 
 
 def _claims(system: System, workload: Workload) -> Iterator[Claim]:
