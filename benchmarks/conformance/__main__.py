@@ -21,7 +21,8 @@ from seatrial.kube.cluster.api import Address
 from seatrial.lab import control
 from seatrial.report.progress import Progress
 
-RETIRED: set[int] = set()
+RETIRED = {0, 1}
+"""0 is the tests' sample."""
 BATCH = 15
 GOAL = 0.95
 

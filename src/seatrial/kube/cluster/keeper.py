@@ -38,6 +38,8 @@ class Keeper:
         metadata = {"namespace": self._name, "labels": self._labels}
         self._helper = HelperPod(api, self._space.pods, "keeper", metadata, spec)
         self._one_cordon = asyncio.Lock()
+        self.turn_to_drain = asyncio.Lock()
+        """Taken before a trial's clock starts, lest another trial's long cordon use up its deadline."""
 
     async def start(self) -> None:
         await self._space.open()

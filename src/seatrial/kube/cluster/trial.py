@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 
 from seatrial.core.errors import SeatrialError
@@ -55,6 +56,7 @@ class Trial:
     keeper: Keeper
     images: Images
     history: History | None = field(default=None, init=False)
+    _turn_to_drain: AsyncExitStack = field(default_factory=AsyncExitStack, init=False)
     injected: bool = field(default=False, init=False)
     unanswered: set[str] = field(default_factory=set, init=False)
 
@@ -69,6 +71,7 @@ class Trial:
                 self.pace.take(TRIAL) as lower_load,
                 sampling(copy, self.prober, self.states, longest, recorder),
                 self.witnesses.attend(recorder),
+                self._turn_to_drain,
             ):
                 await self._control(recorder)
                 if not is_settled(history):
@@ -95,6 +98,8 @@ class Trial:
             await until(lambda: self._answering(recorder), WARM_UP)
             history.control_from = recorder.now()
             await asyncio.sleep(CONTROL)
+        if self._drains:
+            await self._turn_to_drain.enter_async_context(self.keeper.turn_to_drain)
         await self.pace.stagger()
         history.injected_at = history.ended_at = recorder.now()
 
@@ -112,6 +117,8 @@ class Trial:
                 await asyncio.wait([course], timeout=TICK)
                 history.ended_at = max(history.injected_at, round(recorder.now() - IN_FLIGHT, 3))
                 elapsed = history.ended_at - history.injected_at
+                if len(history.happened("uncordoned")) == self._drains:
+                    await self._turn_to_drain.aclose()
                 if elapsed > busy_for:
                     lower_load(WAITING_TRIAL)
                 if not history.landed and elapsed > last_fault + LANDING:
@@ -151,6 +158,10 @@ class Trial:
         recorder.history.recovered_at = recorder.now()
         # The last change of pods has yet to reach every node, and could still cost requests.
         return await asyncio.sleep(ROUTING_LAG + IN_FLIGHT)
+
+    @property
+    def _drains(self) -> int:
+        return sum(fault.kind == "drain" for _, fault in self.scenario.timed_faults)
 
     def _answering(self, recorder: Recorder) -> bool:
         return all(recorder.answering(state.name) for state in self.states if state.at_least is None)

@@ -110,6 +110,8 @@ def eviction(scene: Scene) -> Steps:
 def drain(scene: Scene) -> Steps:
     world, group, pods = scene.world, scene.group, scene.neighbours()
     assert pods[0].node is not None
+    # As on a cluster, one node at a time.
+    yield from world.until(lambda: not world.cordoned)
     world.cordoned.append(node := pods[0].node)
     yield world.wait(CORDON_LEAD)
     yield from _evict(scene, pods)
@@ -123,6 +125,7 @@ def drain(scene: Scene) -> Steps:
         yield from world.until(placed_elsewhere, PLACEMENT_SECONDS)
     world.cordoned.remove(node)
     scene.simulation.scheduler.wake()
+    world.stir()
     yield from scene.gone(pods)
 
 
