@@ -75,6 +75,11 @@ def test_with_no_terminal_an_earlier_run_is_not_replaced(app):
     assert "--yes" in outcome.message
 
 
+def test_a_search_is_not_begun_for_a_context_that_does_not_exist(app):
+    outcome = seatrial("explore", app, "--context", "stagin")
+    assert ("no context 'stagin'" in outcome.message, "Search" in outcome.err) == (True, False)
+
+
 def test_report_needs_a_run_folder(app):
     assert "is this a run folder?" in seatrial("report", app).message
 

@@ -57,10 +57,15 @@ def cycle_in_place(
 
 def check_place(request: Request) -> None:
     """For a command that has long work to do before it needs the cluster."""
-    if request.config.context:
-        from seatrial.kube.cluster.api import Address
 
-        Address.named(request.config.context, request.kubeconfig)
+    async def log_in(context: str) -> None:
+        from seatrial.kube.cluster.api import Address, connect
+
+        async with connect(Address.named(context, request.kubeconfig)):
+            pass
+
+    if request.config.context:
+        asyncio.run(log_in(request.config.context))
 
 
 @contextmanager

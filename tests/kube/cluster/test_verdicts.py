@@ -6,7 +6,7 @@ import sys
 import pytest
 import yaml
 
-from seatrial.kube.faults import CHOOSABLE
+from seatrial.kube.faults import ON_CLUSTERS
 from tests.commands import on_lab
 from tests.systems import PAUSE, READY, service, sound, thing, workload, write
 
@@ -38,7 +38,7 @@ def test_a_sound_system_holds_under_every_fault_on_a_busy_machine(tmp_path, busy
         "eviction": {"stopping", "gone"},
         "drain": {"cordoned", "stopping", "uncordoned"},
     }
-    assert set(expected) == set(CHOOSABLE)
+    assert set(expected) == set(ON_CLUSTERS) - {"deploy"}
     nodes_hit = set()
     for trial in held:
         history = folder.history(trial.number)
@@ -90,14 +90,16 @@ def test_what_must_finish_in_time_and_does_not_is_broken(tmp_path):
     budget = {"minAvailable": 1, "selector": {"matchLabels": {"app": "stuck"}}}
     app = write(
         tmp_path / "app",
-        workload("stuck", **quick),
+        workload("stuck", pod={"terminationGracePeriodSeconds": 8}, **READY),
         service("stuck"),
         thing("PodDisruptionBudget", "stuck", "policy/v1", spec=budget),
         workload("deaf", **quick),
         service("deaf", port={"port": 80, "targetPort": 81}),
+        # Its drain comes after the stuck one, whose cordon outlasts its deadline.
+        *sound("next", pod={"terminationGracePeriodSeconds": 5}),
         config={"start_timeout": 15, "copies": 1},
     )
-    outcome, _ = on_lab("check", app, "--faults", "eviction")
+    outcome, _ = on_lab("check", app, "--faults", "drain")
     assert outcome.status == 1
     assert outcome.findings == {
         ("Deployment/stuck", "budget-blocks-eviction"): "open",
