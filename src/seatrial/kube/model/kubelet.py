@@ -3,6 +3,7 @@
 import math
 from collections.abc import Generator
 from contextlib import suppress
+from itertools import chain, count
 from typing import Any
 
 import simpy
@@ -60,6 +61,8 @@ class Kubelets:
         container.alive, began = True, world.now
         self._spawn(container.tasks, self._warm_up(pod, container))
         yield self._next_look(pod)
+        if not pod.has_address:
+            yield world.wait(timings.FIRST_REPORT)
         pod.has_address = True
         if restart:
             container.restarts += 1
@@ -86,21 +89,20 @@ class Kubelets:
 
         A program that answers goes on doing so until it exits, so there is no need to probe any longer.
         """
-        world, origin = self._world, pod.admitted_at or 0.0
+        world = self._world
         # The delay counts from the container's start time, which the API rounds down to a second.
         first = began - world.random.random() + check.delay
+        # Readiness is tried out of turn at this look and at the next, and its period starts anew from there.
+        early = [world.now] * (readiness and world.now >= first)
+        origin = world.now + timings.RELIST if readiness else pod.admitted_at or 0.0
+        skipped = max(0, math.ceil((max(first, world.now) - origin) / check.period))
         passed = failed = 0
-        # Readiness is also tried out of turn, as soon as the container is seen to run.
-        if readiness and world.now >= first and container.answers:
-            passed = 1
-        tick = math.ceil((max(first, world.now) - origin) / check.period)
-        while passed < check.successes:
-            yield world.wait(max(0.0, origin + tick * check.period - world.now))
-            tick += 1
+        for moment in chain(early, count(origin + skipped * check.period, check.period)):
+            yield world.wait(max(0.0, moment - world.now))
             passed, failed = (passed + 1, 0) if container.answers else (0, failed + 1)
-            if failed >= check.failures and not readiness:
-                return False
-        return True
+            if passed >= check.successes or (failed >= check.failures and not readiness):
+                break
+        return bool(passed)
 
     def _watch_liveness(self, pod: Pod, container: Container, check: Check, began: float) -> Steps:
         if not container.answers and not (yield from self._probe(pod, container, check, began)):

@@ -18,8 +18,10 @@ AUTOSCALER_MEMORY = 300.0
 
 # Seen on the lab.
 CONTROLLER = 0.04
-SANDBOX = (0.55, 0.9)
+SANDBOX = (0.4, 0.8)
 LAUNCH = (0.05, 0.15)
+FIRST_REPORT = (0.05, 0.35)
+"""Beyond the wait for its next look, before the kubelet reports a new pod."""
 SIGNAL = (0.08, 0.16)
 """From a pod's deletion until its hook or SIGTERM."""
 TEARDOWN = (0.2, 0.5)
