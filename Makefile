@@ -2,13 +2,16 @@ PYTHON ?= python3
 UV_VERSION := 0.13.15
 BIN := .venv/bin
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint setup small-model
 
 demo: setup
 	$(BIN)/seatrial run examples/shop
 
 test: setup
 	$(BIN)/pytest $(ARGS)
+
+small-model: setup
+	benchmarks/llm/small_model.sh $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

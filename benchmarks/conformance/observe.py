@@ -1,5 +1,7 @@
 """Runs generated cases on the lab, several to a deployment, and keeps each batch as a run folder."""
 
+import asyncio
+import itertools
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,11 +13,12 @@ from seatrial.cli.config import load_config
 from seatrial.core.decide import needs_quiet
 from seatrial.core.plan import Scenario
 from seatrial.core.record import Record
-from seatrial.core.tasks import together
+from seatrial.core.tasks import background, together
 from seatrial.cycle.bench import Bench
+from seatrial.cycle.crew import Crew
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.turns import Turns
-from seatrial.kube.cluster.api import Address
+from seatrial.kube.cluster.api import Address, connect, path_of
 from seatrial.kube.cluster.subject import on_cluster
 from seatrial.kube.manifests.read import read_tree
 from seatrial.kube.planner import Rules
@@ -31,10 +34,28 @@ def write_system(cases: Sequence[Case], folder: Path) -> Path:
     objects = json.loads(json.dumps([body for case in cases for body in case.objects]))
     (folder / "app.yaml").write_text(yaml.safe_dump_all(objects, sort_keys=False))
     habits = {name: habit for case in cases for name, habit in case.habits.items()}
-    # Trials overlap, so the lab's routing is as busy as a large cluster's.
     config = {"copies": 1, "assumptions": {"nodes": 3, "churn": "busy", "workloads": habits}}
     (folder / "seatrial.yaml").write_text(yaml.safe_dump(config))
     return folder
+
+
+async def churn(address: Address) -> None:
+    """Keeps kube-proxy at its rate limit, as the model is told. Overlapping trials do so only at times."""
+    metadata = {"name": "churn", "namespace": "default", "labels": {"kubernetes.io/service-name": "churn"}}
+    service = {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"ports": [{"port": 80}]}}
+    endpoints = {"apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "metadata": metadata}
+    endpoints |= {"addressType": "IPv4", "ports": [{"name": "", "port": 80}]}
+    async with connect(address) as api:
+        try:
+            for body in (service, endpoints):
+                await api.create(body)
+            # Nothing calls it, and the addresses are those kept for documentation.
+            for host in itertools.cycle(range(1, 200)):
+                await api.patch(path_of(endpoints), {"endpoints": [{"addresses": [f"192.0.2.{host}"]}]})
+                await asyncio.sleep(0.5)
+        finally:
+            for body in (service, endpoints):
+                await api.delete(path_of(body))
 
 
 async def observe(cases: Sequence[Case], folder: Path, address: Address, observer) -> None:
@@ -45,13 +66,18 @@ async def observe(cases: Sequence[Case], folder: Path, address: Address, observe
     run = RunFolder(folder / "lab")
     run.empty()
     run.create()
-    async with on_cluster(source, system, config, address, observer.say, tidy=True) as subject:
+    async with (
+        background(churn(address)) as churning,
+        on_cluster(source, system, config, address, observer.say, tidy=True) as subject,
+    ):
         await subject.deploy([case.target for case in cases])
         blows = [[Blow(case.target, fault)] for case in cases for fault in case.faults]
         plan = Composer(system, await subject.baseline(), config).plan(blows, seed=0)
         subject.check(plan)
         run.save_plan(plan)
-        bench = Bench(subject, Rules(system, config), plan, record, run, observer, Turns(config.jobs))
+        bench = Bench(
+            Crew(subject, Rules(system, config), observer), plan, None, record, run, Turns(config.jobs)
+        )
 
         async def settle(scenario: Scenario) -> None:
             while len(trials := record.before(scenario.name)) < MOST_TRIALS:
@@ -62,5 +88,6 @@ async def observe(cases: Sequence[Case], folder: Path, address: Address, observe
                 await bench.trial(scenario, "experiment", alone=needs_quiet(unsure))
 
         await together(settle(scenario) for scenario in sorted(plan.scenarios, key=lambda s: -s.deadline))
+        assert not churning.done(), churning.exception()
         record.facts, record.state = subject.facts(), "done"
         run.save_record(record)

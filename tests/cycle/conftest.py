@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections import Counter
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
@@ -14,6 +13,7 @@ from seatrial.core.finding import Cause, Repair, variant_of
 from seatrial.core.history import History, Sample
 from seatrial.core.plan import Budget, Fault, Plan, Scenario, SteadyState
 from seatrial.core.record import Part, Record
+from seatrial.cycle.crew import Crew
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.run import Scope, run_cycle
 
@@ -82,6 +82,12 @@ class Office:
 
     def undeliverable(self, repairs):
         return {repair.target: "it is set in stone" for repair in repairs if repair.target == "stone"}
+
+    async def vet(self, plan):
+        pass
+
+    def validation(self, plan):
+        return []
 
     def facts(self):
         return []
@@ -153,14 +159,16 @@ def cycle(folder):
             return [story(scenario, guess(*asked)) for guess in guesses]
 
         office = run.office = Office(clerks, loses, **habits)
-        scope = replace(
-            scope or Scope(),
+        crew = Crew(
+            office,
+            office,
+            Unwatched(),
             otherwise=otherwise and partial(office.stage, loses=otherwise),
             forecaster=forecaster if guesses else None,
         )
         parts = [Part(kind="Clerk", name=clerk, subject=clerk) for clerk in clerks]
         record = Record(workloads=parts, evidence="agents", command=command, source="office")
-        await run_cycle(office, office, record, folder=folder, observer=Unwatched(), scope=scope)
+        await run_cycle(crew, record, folder, scope or Scope())
         return folder.record()
 
     return run

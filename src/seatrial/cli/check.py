@@ -8,6 +8,7 @@ import typer
 from seatrial.cli import options as o
 
 
+@o.with_planner_options
 @o.with_trial_options
 def check(
     plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Repeat a saved plan.")] = None,

@@ -24,6 +24,10 @@ class Config(Settings):
     jobs: int = Field(default=16, ge=1)
     trials: int | None = Field(default=None, ge=1)
     pull: bool = True
+    llm: str | None = None
+    instructions: str = Field(default="", max_length=10_000)
+    max_cost: float | None = Field(default=None, ge=0)
+    llm_timeout: float = Field(default=180, gt=0)
 
     @field_validator("only", "faults", mode="before")
     @classmethod

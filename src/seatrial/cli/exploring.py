@@ -9,12 +9,12 @@ from pathlib import Path
 from seatrial.cli import output
 from seatrial.cli.places import check_place, cycle_in_place, signals_interrupt
 from seatrial.cli.request import Request
+from seatrial.core.documents import digest
 from seatrial.core.errors import SeatrialError
 from seatrial.core.record import Find
 from seatrial.cycle.folder import state_folder
 from seatrial.cycle.run import Scope
 from seatrial.cycle.survey import choose_targets
-from seatrial.kube.explore.memory import digest
 from seatrial.kube.explore.search import Confirming, Outcome, Search, chosen_kinds, describe, until
 from seatrial.kube.explore.space import Blows
 from seatrial.kube.explore.worker import DRAWS

@@ -7,6 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+Command = Callable[..., None]
+
 Source = Annotated[Path, Argument(metavar="PATH", help="A folder of manifests, or one file.")]
 Json = Annotated[
     bool, Option("--json", help="Print the result as JSON, and nothing else on standard output.")
@@ -88,6 +90,45 @@ Measured = Annotated[
     ),
 ]
 
+_PLANNER = "Who plans"
+Llm = Annotated[
+    str | None,
+    Option(
+        metavar="PROVIDER:MODEL",
+        help="Let a language model propose. Trials still decide.",
+        rich_help_panel=_PLANNER,
+    ),
+]
+Instructions = Annotated[
+    str | None, Option(metavar="TEXT", help="Steer the language model.", rich_help_panel=_PLANNER)
+]
+MaxCost = Annotated[
+    float | None, Option(metavar="USD", help="Stop before it costs more.", rich_help_panel=_PLANNER)
+]
+Replay = Annotated[
+    Path | None,
+    Option(
+        metavar="RUN", help="Take its answers from a saved run, with no provider.", rich_help_panel=_PLANNER
+    ),
+]
+Interactive = Annotated[
+    bool,
+    Option("--interactive", help="Approve, edit or reject each plan and repair.", rich_help_panel=_PLANNER),
+]
+Resume = Annotated[Path | None, Option(metavar="RUN", help="Carry on an interrupted run, in its own folder.")]
+
+
+def _planner_options(
+    *,
+    llm: Llm = None,
+    instructions: Instructions = None,
+    max_cost: MaxCost = None,
+    replay: Replay = None,
+    interactive: Interactive = False,
+    resume: Resume = None,
+) -> None:
+    """Only its signature is used."""
+
 
 def _trial_options(
     source: Source,
@@ -114,9 +155,17 @@ def _trial_options(
     """Only its signature is used."""
 
 
-def with_trial_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Has typer offer the options of every command that runs trials, and pass them as `**options`."""
-    source, *shared = inspect.signature(_trial_options).parameters.values()
-    *own, _ = inspect.signature(command).parameters.values()
-    command.__signature__ = inspect.Signature([source, *own, *shared])  # type: ignore[attr-defined]
+def with_trial_options(command: Command) -> Command:
+    return _offering(command, _trial_options)
+
+
+def with_planner_options(command: Command) -> Command:
+    return _offering(command, _planner_options)
+
+
+def _offering(command: Command, options: Command) -> Command:
+    """Has typer offer these options too, and pass them as `**options`. PATH stays first."""
+    parameters = [p for one in (command, options) for p in inspect.signature(one).parameters.values()]
+    named = sorted((p for p in parameters if p.kind != p.VAR_KEYWORD), key=lambda p: p.name != "source")
+    command.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
     return command

@@ -4,10 +4,11 @@ import asyncio
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from seatrial.cli.request import Request
+from seatrial.cli.review import User
+from seatrial.cycle.crew import Crew
 from seatrial.cycle.run import Scope, run_cycle
 from seatrial.kube.fields import items
 from seatrial.kube.model.forecast import Forecast
@@ -18,6 +19,7 @@ from seatrial.report.progress import Progress
 
 if TYPE_CHECKING:
     from seatrial.kube.cluster.api import Address
+    from seatrial.kube.cluster.subject import OnCluster
 
 
 def cycle_in_place(
@@ -25,27 +27,30 @@ def cycle_in_place(
 ) -> None:
     """`begin` is called once nothing stands in the way, so that a refusal costs no earlier run."""
     system, config = request.system, request.config
+    user, hired = User(system, progress, yes=request.yes), None
+    if request.record.llm:
+        from seatrial.cli.advice import hire
+
+        hired = hire(request, user, progress.tell)
+
+    async def cycle(subject: "OnModel | OnCluster", **more: Any) -> None:
+        begin()
+        adviser, reviewer = hired(subject) if hired else None, user if request.interactive else None
+        crew = Crew(subject, planner, progress, adviser=adviser, reviewer=reviewer, **more)
+        await run_cycle(crew, request.record, request.folder, scope)
 
     async def on_the_model() -> None:
-        seed = scope.plan.seed if scope.plan else scope.seed
+        seed = (scope.plan or scope.resumed_plan or scope).seed
         subject = OnModel(request.source, system, Twin(system, config, request.known, seed))
-        begin()
-        doubting = replace(scope, otherwise=subject.otherwise)
-        await run_cycle(
-            subject, planner, request.record, folder=request.folder, observer=progress, scope=doubting
-        )
+        await cycle(subject, otherwise=subject.otherwise)
 
     async def on_a_cluster(address: "Address", *, tidy: bool) -> None:
         from seatrial.kube.cluster.subject import on_cluster
 
         async with on_cluster(request.source, system, config, address, progress.say, tidy=tidy) as subject:
-            begin()
-            advised = replace(
-                scope, forecaster=Forecast(system, config, lambda: request.known + subject.facts())
-            )
-            await run_cycle(
-                subject, planner, request.record, folder=request.folder, observer=progress, scope=advised
-            )
+            if hired:
+                subject.inspection.keep_logs()
+            await cycle(subject, forecaster=Forecast(system, config, lambda: request.known + subject.facts()))
 
     if request.record.evidence == "model":
         with progress.live():

@@ -10,14 +10,18 @@ from typing import Any, Literal
 
 import typer
 
+from seatrial.cli import earlier
 from seatrial.cli.config import Config, load_config
+from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
+from seatrial.core.plan import Plan, SteadyState
 from seatrial.core.record import Fact, Record
 from seatrial.cycle.folder import MARKER, RunFolder
 from seatrial.cycle.survey import choose_targets
 from seatrial.kube.knowledge import add_calls, facts_measured, facts_set
 from seatrial.kube.manifests.read import read_tree
 from seatrial.kube.probes.choice import check_settings
+from seatrial.kube.probes.validation import users_scripts
 from seatrial.kube.survey import survey
 from seatrial.kube.system import System
 from seatrial.lab.state import CONTEXT as LAB_CONTEXT
@@ -34,6 +38,12 @@ class Request:
     kubeconfig: Path | None
     load: Sequence[Path]
     as_json: bool
+    yes: bool
+    interactive: bool
+    replay: Path | None
+    resumed: bool
+    resumed_plan: Plan | None
+    scripts: Sequence[SteadyState]
     system: System
     known: list[Fact]
     record: Record
@@ -57,6 +67,9 @@ class Request:
             evidence="lab" if on_lab else "cluster" if config.context else "model",
             command=command,
             source=str(source),
+            source_digest=_digest(system, config, known),
+            llm=config.llm or "" if command != "explore" else "",
+            instructions=config.instructions,
             passes=config.trials or (1 if config.lab or config.context else MODEL_PASSES),
         )
         record.notes += notes
@@ -65,6 +78,19 @@ class Request:
             raise InputError("--load needs --lab")
         if options["kubeconfig"] and not config.context:
             raise InputError("--kubeconfig needs --context NAME. The current context is never assumed.")
+        resume, replay = options.get("resume"), options.get("replay")
+        if resume and (replay or options["out"]):
+            raise InputError(
+                "--resume carries on in the run's own folder, so it takes neither --out nor --replay"
+            )
+        if options.get("interactive") and not sys.stdin.isatty():
+            raise InputError("--interactive needs a terminal")
+        folder = RunFolder(resume) if resume else _choose_folder(source, options["out"], yes=options["yes"])
+        resumed_plan = earlier.resume(record, folder) if resume else None
+        if replay:
+            earlier.replay(record, replay)
+        if not record.llm and (options.get("instructions") or options.get("max_cost") is not None):
+            raise InputError("--instructions and --max-cost need --llm PROVIDER:MODEL")
         return cls(
             source=source,
             config=config,
@@ -74,7 +100,13 @@ class Request:
             system=system,
             known=known,
             record=record,
-            folder=_choose_folder(source, options["out"], yes=options["yes"]),
+            folder=folder,
+            yes=options["yes"],
+            interactive=bool(options.get("interactive")),
+            replay=replay,
+            resumed=bool(resume),
+            resumed_plan=resumed_plan,
+            scripts=users_scripts(system, config, system.tree.root),
         )
 
     def on_lab(self, command: Command, plan: Path | None = None) -> str:
@@ -83,6 +115,12 @@ class Request:
         for flag, names in (("--only", self.config.only), ("--faults", () if plan else self.config.faults)):
             words += [flag, ",".join(names)] if names else []
         return shlex.join([*words, "--lab"])
+
+
+def _digest(system: System, config: Config, known: list[Fact]) -> str:
+    """Of all that a trial's result depends on, and that its plan does not hold."""
+    bodies = [manifest.body for manifest in system.tree.manifests]
+    return digest(bodies, config.assume, config.only, [fact.model_dump() for fact in known])
 
 
 def _choose_folder(source: Path, path: Path | None, *, yes: bool) -> RunFolder:

@@ -7,6 +7,7 @@ import typer
 from seatrial.cli import options as o
 
 
+@o.with_planner_options
 @o.with_trial_options
 def run(
     write: Annotated[bool, typer.Option("--write", help="Apply the proven patch to your files.")] = False,

@@ -25,11 +25,19 @@ def carry_out(request: Request, *, plan_file: Path | None = None, write: bool = 
     predicted = record.evidence == "model"
     if predicted:
         record.confirm_with = request.on_lab(record.command, plan_file)
-    scope = Scope(only=config.only, plan=plan, seed=config.seed, jobs=config.jobs, max_time=config.max_time)
+    scope = Scope(
+        only=config.only,
+        plan=plan,
+        resumed_plan=request.resumed_plan,
+        seed=config.seed,
+        jobs=config.jobs,
+        max_time=config.max_time,
+    )
     progress = Progress(output.console(stderr=True), brief=predicted)
     try:
         with signals_interrupt():
-            cycle_in_place(request, Rules(system, config), scope, progress, request.folder.empty)
+            begin = (lambda: None) if request.resumed else request.folder.empty
+            cycle_in_place(request, Rules(system, config, request.scripts), scope, progress, begin)
     finally:
         if record.started and (record.trials or record.state != "failed"):
             output.present(record, request.folder, as_json=request.as_json)

@@ -1,6 +1,8 @@
-"""Turns parsed data from a user's file into a typed object, or into one message."""
+"""Plain data: turned into a typed object or one message, or given a name."""
 
 import difflib
+import hashlib
+import json
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -8,6 +10,11 @@ from pydantic import BaseModel, ValidationError
 from seatrial.core.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
+
+
+def digest(*parts: object) -> str:
+    """A short name for plain data."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
 
 
 def parse(model: type[Model], data: Any, name: str) -> Model:

@@ -7,6 +7,10 @@ class SeatrialError(Exception):
     exit_status = 3
 
 
+class OutOfMoney(SeatrialError):
+    """The next request to a language model could pass the user's limit."""
+
+
 class InputError(SeatrialError):
     """The input or the usage is wrong. The message names the file and line, or the object."""
 

@@ -25,6 +25,7 @@ class Repair(Frozen):
     cost: str
     unconfirmed: bool = False
     """It depends on how the real program behaves, and was tried on a substitute."""
+    proposed_by: Literal["rules", "llm", "user"] = "rules"
 
     @property
     def key(self) -> str:
@@ -56,6 +57,9 @@ class Finding(BaseModel):
     scenarios: list[str] = []
     """The scenarios that showed it. None did if it was only read from the system's description."""
     why_open: str = ""
+    analysis: str = ""
+    """A language model's reading of the `evidence`."""
+    evidence: list[str] = []
     assumed: bool = False
     """It shows under some plausible assumptions and not under others, so it can only be suspected."""
 

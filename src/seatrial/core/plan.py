@@ -60,6 +60,12 @@ class Scenario(Frozen):
     steady_states: tuple[str, ...] = Field(min_length=1)
     deadline: float = Field(gt=0, le=86_400)
     """Seconds from the first fault by which the system must be whole again."""
+    before: float = Field(default=2, ge=2, le=3600)
+    """Seconds of control."""
+    after: float = Field(default=0, ge=0, le=3600)
+    """Seconds for which the steady states are still watched once it has recovered."""
+    follow_up: bool = False
+    """It was added after a repair, to try what the repair changed."""
 
     @property
     def timed_faults(self) -> list[tuple[float, Fault]]:

@@ -65,7 +65,25 @@ class Find(BaseModel):
 class Cost(BaseModel):
     input_tokens: int = 0
     output_tokens: int = 0
-    usd: float = 0.0
+    usd: float | None = 0.0
+    """None for a model with no known price."""
+
+
+class Phase(Cost):
+    requests: int = 0
+    llm_seconds: float = 0.0
+    seconds: float = 0.0
+
+
+class Step(BaseModel):
+    """One question put to a language model, and what became of it."""
+
+    role: str
+    topic: str = ""
+    taken_by: Literal["llm", "rules"] = "rules"
+    text: str = ""
+    """What the model said; or why the rules took over."""
+    refusals: list[str] = []
 
 
 class _Index:
@@ -89,7 +107,10 @@ class Record(Survey):
     evidence: Literal["model", "lab", "cluster", "agents"]
     command: Literal["run", "check", "explore"]
     source: str
-    state: Literal["running", "done", "out of time", "interrupted", "failed"] = "running"
+    source_digest: str = ""
+    llm: str = ""
+    instructions: str = ""
+    state: Literal["running", "done", "out of time", "out of money", "interrupted", "failed"] = "running"
     error: str = ""
     started: str = ""
     seconds: float = 0.0
@@ -112,6 +133,8 @@ class Record(Survey):
     """For a prediction, the command that tries it for real."""
     trials: list[Trial] = []
     cost: Cost = Cost()
+    phases: dict[str, Phase] = {}
+    steps: list[Step] = []
 
     @cached_property
     def _index(self) -> _Index:

@@ -46,7 +46,8 @@ def add_findings(bench: Bench, scenarios: Sequence[Scenario]) -> list[Finding]:
 
 def conclude(record: Record, plan: Plan) -> None:
     """Derives every decision and status from the verdicts, so that none can claim more than they do."""
-    record.decisions = {s.name: decide(record.before(s.name), passes=record.passes) for s in plan.scenarios}
+    tried = (s for s in plan.scenarios if not s.follow_up or record.before(s.name))
+    record.decisions = {s.name: decide(record.before(s.name), passes=record.passes) for s in tried}
 
     def proven(name: str) -> bool:
         return name in record.proof_sizes and proves(record.after(name), record.proof_sizes[name])
@@ -60,7 +61,10 @@ def conclude(record: Record, plan: Plan) -> None:
 
 def rejudge(record: Record, plan: Plan, folder: RunFolder) -> None:
     """Judges a saved run's histories again, by the plan as it now stands."""
-    for name in sorted(set(record.decisions) - {scenario.name for scenario in plan.scenarios}):
+    for name in sorted(
+        {*record.decisions, *(t.scenario for t in record.trials)}
+        - {scenario.name for scenario in plan.scenarios}
+    ):
         raise InputError(f"{folder.plan_file}: the run has a scenario {name!r}, which the plan now lacks")
     before = [trial.verdict for trial in record.trials]
     record.trials = [t.model_copy(update=dict(judge(folder.history(t.number), plan))) for t in record.trials]

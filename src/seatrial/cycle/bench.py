@@ -11,25 +11,25 @@ from seatrial.core.judge import is_settled, judge
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Record
 from seatrial.core.verdict import Purpose, Trial
+from seatrial.cycle.crew import Crew
 from seatrial.cycle.folder import RunFolder
-from seatrial.cycle.protocols import Forecaster, Observer, Planner, Staging, Subject
 from seatrial.cycle.turns import Turns
 
 
 @dataclass
 class Bench:
-    subject: Subject[Any]
-    planner: Planner[Any]
+    crew: Crew
     plan: Plan
+    baseline: Any
     record: Record
     folder: RunFolder
-    observer: Observer
     turns: Turns
-    otherwise: Staging | None = None
-    forecaster: Forecaster | None = None
     _adopted: dict[str, list[Repair]] = field(default_factory=dict)
     _attempts: Counter[str] = field(default_factory=Counter)
     _causes: dict[int, list[Cause]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._attempts.update(trial.scenario for trial in self.record.trials)
 
     @property
     def patch(self) -> list[Repair]:
@@ -40,11 +40,16 @@ class Bench:
         return self._adopted.get(target, [])
 
     async def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
-        await self.subject.adopt(target, repairs)
+        await self.crew.subject.adopt(target, repairs)
         self._adopted[target] = list(repairs)
 
     def causes(self, trials: Sequence[Trial]) -> list[Cause]:
         """The causes of the broken ones among the trials, each once."""
+        for trial in (t for t in trials if t.verdict == "broken" and t.number not in self._causes):
+            # It is from before the run was resumed, and is asked about when its repairs are carried again.
+            scenario, history = self.plan.scenario(trial.scenario), self.folder.history(trial.number)
+            repairs = self.repairs(scenario.fault.target) if trial.repairs else []
+            self._causes[trial.number] = self.crew.planner.diagnose(scenario, history, repairs)
         found = (cause for trial in trials for cause in self._causes.get(trial.number, []))
         return list({cause.id: cause for cause in found}.values())
 
@@ -58,10 +63,10 @@ class Bench:
     ) -> Trial:
         attempt = self.plan.seed + self._attempts[scenario.name]
         self._attempts[scenario.name] += 1
-        staging = self.otherwise if stage == "doubt" and self.otherwise else self.subject.stage
+        staging = self.crew.otherwise if stage == "doubt" and self.crew.otherwise else self.crew.subject.stage
         async with staging(self.plan, scenario, attempt) as place, self.turns.take(alone=alone) as turn:
             on_start()
-            self.observer.began(scenario.name)
+            self.crew.observer.began(scenario.name)
             history = await place.run(lambda so_far: is_settled(so_far, self.plan))
         history.overlapped = turn.overlapped
         return self._keep(scenario, stage, history)
@@ -69,7 +74,7 @@ class Bench:
     def _keep(self, scenario: Scenario, stage: Purpose, history: History) -> Trial:
         number = len(self.record.trials) + 1
         self.folder.save_history(number, history)
-        self.subject.learn(scenario, history)
+        self.crew.subject.learn(scenario, history)
         repairs = self.repairs(scenario.fault.target)
         trial = Trial(
             **vars(judge(history, self.plan)),
@@ -81,9 +86,9 @@ class Bench:
             repairs=keys_of(repairs),
         )
         if trial.verdict == "broken":
-            self._causes[number] = self.planner.diagnose(scenario, history, repairs)
+            self._causes[number] = self.crew.planner.diagnose(scenario, history, repairs)
         self.record.trials.append(trial)
-        self.record.substitutions = self.subject.substitutions()
+        self.record.substitutions = self.crew.subject.substitutions()
         self.folder.keep_up(self.record)
-        self.observer.judged(trial)
+        self.crew.observer.judged(trial)
         return trial

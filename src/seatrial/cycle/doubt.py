@@ -12,7 +12,7 @@ from seatrial.cycle.bench import Bench
 
 async def doubt_findings(bench: Bench, findings: Sequence[Finding]) -> None:
     """A finding stands only if one of its scenarios fails to hold the other way too."""
-    if bench.otherwise is None:
+    if bench.crew.otherwise is None:
         return
     record = bench.record
 
@@ -31,7 +31,7 @@ async def doubt_findings(bench: Bench, findings: Sequence[Finding]) -> None:
 
 async def doubt_passes(bench: Bench) -> None:
     """What holds, with the patch if there is one, but breaks the other way, is suspected."""
-    if bench.otherwise is None:
+    if bench.crew.otherwise is None:
         return
     record = bench.record
     conclude(record, bench.plan)

@@ -12,7 +12,8 @@ _URGENCY = {"broken": 0, "either": 1, None: 1, "held": 2}
 async def experiment(bench: Bench) -> None:
     expected = bench.record.predictions = await predict(bench)
     # Likely breaks first. Among equals the longest, so that the short ones fill the time that they take.
-    order = sorted(bench.plan.scenarios, key=lambda s: (_URGENCY[expected.get(s.name)], -s.deadline))
+    planned = [scenario for scenario in bench.plan.scenarios if not scenario.follow_up]
+    order = sorted(planned, key=lambda s: (_URGENCY[expected.get(s.name)], -s.deadline))
     await together(_until_first_break(bench, scenario) for scenario in order)
     await together(_repeat_breaks(bench, scenarios) for scenarios in bench.plan.by_target.values())
 
@@ -37,7 +38,7 @@ async def _repeat_breaks(bench: Bench, scenarios: list[Scenario]) -> None:
     def causes(scenario: Scenario) -> set[str]:
         return {cause.id for cause in bench.causes(bench.record.before(scenario.name))}
 
-    for scenario in scenarios:
+    for scenario in (scenario for scenario in scenarios if causes(scenario)):
         while _decision(bench, scenario) == "more" and not causes(scenario) <= confirmed:
             await _try(bench, scenario)
         if _decision(bench, scenario) == "finding":

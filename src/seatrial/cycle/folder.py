@@ -18,7 +18,17 @@ from seatrial.core.plan import Plan
 from seatrial.core.record import Record
 
 MARKER = ".seatrial-run"
-_CONTENTS = ("result.json", "plan.yaml", "report.md", "fixes.patch", "fixed", "histories", "plans")
+_CONTENTS = (
+    "result.json",
+    "plan.yaml",
+    "report.md",
+    "fixes.patch",
+    "fixed",
+    "histories",
+    "plans",
+    "validation",
+    "exchanges",
+)
 SAVING_SHARE = 1 / 30
 """The most of a run's time that goes into saving its record as it grows."""
 
@@ -30,6 +40,26 @@ class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[mi
 _Dumper.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[yYnN]$|[-+.\d]"), list("yYnN-+.0123456789")
 )
+
+
+_Dumper.add_representer(
+    str,
+    lambda dumper, text: dumper.represent_scalar(
+        "tag:yaml.org,2002:str", text, "|" if "\n" in text else None
+    ),
+)
+
+
+def as_yaml(data: Any) -> str:
+    return str(yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True))
+
+
+def plan_text(plan: Plan) -> str:
+    data = plan.model_dump(mode="json", exclude_none=True)
+    for scenario in data["scenarios"]:
+        for key in (key for key in ("then", "after", "follow_up") if not scenario[key]):
+            del scenario[key]
+    return as_yaml(data)
 
 
 def state_folder() -> Path:
@@ -61,6 +91,8 @@ class RunFolder:
 
     def write(self, name: str, text: str) -> None:
         draft = self.path / f"{name}.part"
+        if not draft.parent.is_dir():
+            draft.parent.mkdir(parents=True)
         draft.write_text(text, encoding="utf-8")
         draft.replace(self.path / name)
 
@@ -75,11 +107,7 @@ class RunFolder:
             self._next_save = began + (time.monotonic() - began) / SAVING_SHARE
 
     def save_plan(self, plan: Plan, name: str = "plan.yaml") -> None:
-        data = plan.model_dump(mode="json", exclude_none=True)
-        for scenario in (scenario for scenario in data["scenarios"] if not scenario["then"]):
-            del scenario["then"]
-        (self.path / name).parent.mkdir(exist_ok=True)
-        self.write(name, yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True))
+        self.write(name, plan_text(plan))
 
     def save_history(self, number: int, history: History) -> None:
         self.write(_history_name(number), history.model_dump_json() + "\n")

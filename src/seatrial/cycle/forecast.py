@@ -22,7 +22,7 @@ class _Forecast(NamedTuple):
 
 async def predict(bench: Bench) -> dict[str, Prediction]:
     predictions = {}
-    for scenario in bench.plan.scenarios if bench.forecaster else ():
+    for scenario in bench.plan.scenarios if bench.crew.forecaster else ():
         predictions[scenario.name] = _forecast(bench, scenario, []).prediction
         await asyncio.sleep(0)
     return predictions
@@ -35,7 +35,7 @@ def screen(
 
     If there is none, it is `first` after all: only a real trial may leave a finding open.
     """
-    if bench.forecaster is None:
+    if bench.crew.forecaster is None:
         return first, None
     passed_over: list[Attempt] = []
     candidate: list[Repair] | None = first
@@ -48,15 +48,15 @@ def screen(
         reason = next(f"{name}: {forecast.reason}" for name, forecast in doomed.items())
         passed_over.append(Attempt(repairs=candidate, reason=reason, tried=False, predicted="broken"))
         causes = {cause.id: cause for forecast in doomed.values() for cause in forecast.causes}
-        candidate = bench.planner.repair(target, list(causes.values()), candidate)
+        candidate = bench.crew.planner.repair(target, list(causes.values()), candidate)
     return first, "broken"
 
 
 def _forecast(bench: Bench, scenario: Scenario, repairs: Sequence[Repair]) -> _Forecast:
-    histories = bench.forecaster(bench.plan, scenario, repairs) if bench.forecaster else []
+    histories = bench.crew.forecaster(bench.plan, scenario, repairs) if bench.crew.forecaster else []
     judgements = [judge(history, bench.plan) for history in histories]
     verdicts = {judgement.verdict for judgement in judgements}
     if verdicts != {"broken"}:
         return _Forecast("held" if verdicts == {"held"} else "either")
-    first, *others = (bench.planner.diagnose(scenario, history, repairs) for history in histories)
+    first, *others = (bench.crew.planner.diagnose(scenario, history, repairs) for history in histories)
     return _Forecast("broken", judgements[0].reason, [c for c in first if all(c in more for more in others)])

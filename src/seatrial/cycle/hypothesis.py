@@ -1,28 +1,41 @@
 """Hypothesis: deploy, measure, and freeze the plan before the first fault."""
 
 from collections.abc import Collection
-from typing import TypeVar
+from typing import Any
 
-from seatrial.core.errors import InputError
+from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.plan import Plan
-from seatrial.cycle.protocols import Planner, Subject
-
-B = TypeVar("B")
+from seatrial.cycle.crew import Crew
 
 
-async def propose(subject: Subject[B], planner: Planner[B], targets: Collection[str], seed: int) -> Plan:
-    await subject.deploy(targets)
-    plan = planner.plan(await subject.baseline(), seed)
-    subject.check(plan)
-    return plan
+async def propose(crew: Crew, targets: Collection[str], seed: int, frozen: Plan | None) -> tuple[Plan, Any]:
+    """Gives the plan and the baseline. A run that is resumed keeps the plan that it has `frozen`."""
+    await crew.subject.deploy(targets)
+    baseline = await crew.subject.baseline()
+    rules = crew.planner.plan(baseline, seed)
+    plan = frozen or await _choose(crew, baseline, rules)
+    crew.subject.check(plan)
+    await crew.subject.vet(plan)
+    return plan, baseline
 
 
-async def repeat(subject: Subject[B], plan: Plan, targets: Collection[str] | None) -> Plan:
+async def _choose(crew: Crew, baseline: Any, rules: Plan) -> Plan:
+    advised = await crew.adviser.plan(baseline, rules) if crew.adviser else rules
+    if crew.reviewer is None:
+        return advised
+    for offer in [advised] if advised == rules else [advised, rules]:
+        if plan := await crew.reviewer.plan(offer):
+            return plan
+    raise SeatrialError("the plan was rejected, so nothing was tried")
+
+
+async def repeat(crew: Crew, plan: Plan, targets: Collection[str] | None) -> Plan:
     """Readies a saved plan, narrowed to `targets` if there are any. Its thresholds stand as saved."""
-    scenarios = tuple(s for s in plan.scenarios if targets is None or s.fault.target in targets)
+    scenarios = [s for s in plan.scenarios if targets is None or s.fault.target in targets]
     if not scenarios:
         raise InputError("--only leaves none of the plan's scenarios")
-    plan = plan.narrowed(scenarios)
-    subject.check(plan)
-    await subject.deploy(list(dict.fromkeys(f.target for s in scenarios for _, f in s.timed_faults)))
+    plan = plan.narrowed([scenario.model_copy(update={"follow_up": False}) for scenario in scenarios])
+    crew.subject.check(plan)
+    await crew.subject.deploy(list(dict.fromkeys(f.target for s in scenarios for _, f in s.timed_faults)))
+    await crew.subject.vet(plan)
     return plan

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from seatrial.core.decide import MOST_REPEATS, decide, needs_quiet
 from seatrial.core.finding import Finding, variant_of
-from seatrial.core.plan import Scenario
+from seatrial.core.plan import Plan, Scenario
 from seatrial.core.tasks import together
-from seatrial.core.verdict import Trial
 from seatrial.cycle.analysis import add_findings
 from seatrial.cycle.bench import Bench
 from seatrial.cycle.doubt import doubt_findings
@@ -16,6 +15,7 @@ from seatrial.cycle.proof import prove
 
 async def improve(bench: Bench) -> None:
     menders = await _mend(bench, bench.record.findings)
+    await _add_follow_ups(bench)
     while bench.patch:
         menders = [mender for mender in menders if mender.findings]
         if not await _repairs_hold_together(bench, menders):
@@ -25,7 +25,19 @@ async def improve(bench: Bench) -> None:
             return
         missed = await _try_unrepaired(bench, menders, lapsed)
         await _withdraw_suspects(menders, [s for s in lapsed if bench.record.decisions[s.name] == "clear"])
-        menders += await _mend(bench, missed)
+        # A target has one mender, which starts afresh if it gains a finding.
+        gained = {finding.subject for finding in missed if finding.status == "open"}
+        missed += [finding for mender in menders if mender.target in gained for finding in mender.findings]
+        menders = [mender for mender in menders if mender.target not in gained] + await _mend(bench, missed)
+
+
+async def _add_follow_ups(bench: Bench) -> None:
+    plan, adviser = bench.plan, bench.crew.adviser
+    if adviser and bench.patch and not any(scenario.follow_up for scenario in plan.scenarios):
+        more = await adviser.follow_up(plan, bench.baseline, bench.patch)
+        scenarios = (*plan.scenarios, *(scenario.model_copy(update={"follow_up": True}) for scenario in more))
+        bench.plan = Plan(seed=plan.seed, steady_states=plan.steady_states, scenarios=scenarios)
+        bench.folder.save_plan(bench.plan)
 
 
 async def _mend(bench: Bench, findings: Sequence[Finding]) -> list[Mender]:
@@ -33,33 +45,37 @@ async def _mend(bench: Bench, findings: Sequence[Finding]) -> list[Mender]:
     for finding in (finding for finding in findings if finding.status == "open"):
         confirmed.setdefault(finding.subject, []).append(finding)
     menders = [Mender(bench, target, its_own) for target, its_own in confirmed.items()]
-    await together(mender.mend([]) for mender in menders)
+    await together(mender.begin() for mender in menders)
     return menders
 
 
 async def _repairs_hold_together(bench: Bench, menders: list[Mender]) -> bool:
     """Proves the patch as it stands, or changes it and says no. Trials of this very patch count."""
-    if refused := bench.subject.undeliverable(bench.patch):
+    if refused := bench.crew.subject.undeliverable(bench.patch):
         await together(m.withdraw(refused[m.target]) for m in menders if m.target in refused)
         return False
     variant = variant_of(bench.patch)
-    bench.observer.say("Proving the whole patch")
+    bench.crew.observer.say("Proving the whole patch")
     failures = await together(prove(bench, m.sizes, lambda t: t.variant == variant) for m in menders)
     await together(m.mend(against) for m, against in zip(menders, failures, strict=True) if against)
     return not any(failures)
 
 
 async def _no_longer_holding(bench: Bench, menders: list[Mender]) -> list[Scenario]:
-    """Of the other targets' scenarios that held."""
+    """Of the follow-ups, and of the other targets' scenarios that held."""
     repaired, variant = {mender.target for mender in menders}, variant_of(bench.patch)
+    decisions = bench.record.decisions
     others = [
         scenario
         for scenario in bench.plan.scenarios
-        if scenario.fault.target not in repaired and bench.record.decisions[scenario.name] == "clear"
+        if scenario.name not in decisions
+        or (scenario.fault.target not in repaired and decisions[scenario.name] == "clear")
     ]
 
     async def holds(scenario: Scenario) -> bool:
-        trials: list[Trial] = []
+        trials = [t for t in bench.record.trials_of(scenario.name, "proof") if t.variant == variant]
+        # An earlier attempt that came to nothing is no reason to give up this one.
+        trials = [trial for trial in trials if trial.verdict != "inconclusive"]
         while (decision := decide(trials)) == "more":
             trials.append(await bench.trial(scenario, "proof", alone=needs_quiet(trials)))
         return decision in ("clear", "unrepeated") and any(

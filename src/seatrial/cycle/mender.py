@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from seatrial.core.finding import Attempt, Cause, Finding, keys_of
+from seatrial.core.finding import Attempt, Cause, Finding, Repair, keys_of
 from seatrial.core.statistics import proof_size
 from seatrial.core.verdict import Prediction, Trial
 from seatrial.cycle.bench import Bench
@@ -10,6 +10,7 @@ from seatrial.cycle.forecast import screen
 from seatrial.cycle.proof import prove
 
 MOST_CANDIDATES = 12
+MOST_ADVISED = 3
 
 
 class Mender:
@@ -24,53 +25,94 @@ class Mender:
         for name in (name for finding in findings for name in finding.scenarios):
             verdicts = Counter(trial.verdict for trial in bench.record.before(name))
             bench.record.proof_sizes[name] = proof_size(verdicts["broken"], verdicts["held"])
-        for finding in findings:
-            if bench.planner.repair(target, self._causes([finding]), []) is None:
-                self._leave_open(set(finding.scenarios), "there is no safe repair")
 
     @property
     def sizes(self) -> dict[str, int]:
         """The proof: the pursued scenarios in full, and once each those that held before."""
         record = self._bench.record
         own = (scenario.name for scenario in self._bench.plan.by_target[self.target])
-        held = {name: 1 for name in own if record.decisions[name] == "clear"}
+        held = {name: 1 for name in own if record.decisions.get(name) == "clear"}
         return held | {name: record.proof_sizes[name] for f in self.findings for name in f.scenarios}
 
     @property
     def steady_states(self) -> set[str]:
         return {state for name in self.sizes for state in self._bench.plan.scenario(name).steady_states}
 
+    async def begin(self) -> None:
+        """The adviser has the first tries, if there is one. Then the rules start afresh."""
+        bench, crew = self._bench, self._bench.crew
+        for _ in range(MOST_ADVISED):
+            candidate = crew.adviser and await crew.adviser.repair(bench.plan, bench.baseline, self.findings)
+            if not candidate:
+                break
+            if await self._attempt(candidate) is None:
+                return
+        self._tried.clear()
+        for finding in self.findings:
+            if crew.planner.repair(self.target, self._causes([finding]), []) is None:
+                self._leave_open(set(finding.scenarios), "there is no safe repair")
+        await self.mend([])
+
     async def mend(self, against: list[Trial]) -> None:
         """Escalates until a candidate is proven or none is left. `against` rejects the present one."""
-        bench = self._bench
+        bench, planner = self._bench, self._bench.crew.planner
+        last = bench.repairs(self.target) if against else []
+        if against:
+            self._reject(last, _reason(against))
+        causes = bench.causes(against)
         while self.findings:
-            if not against:
-                candidate = bench.planner.repair(self.target, self._causes(self.findings), [])
-            else:
-                reason = f"{against[0].scenario}: {against[0].reason}"
-                if against[0].verdict != "broken":
-                    return await self.withdraw(f"the proof was inconclusive ({reason})")
-                self._reject(reason)
-                candidate = bench.planner.repair(
-                    self.target, bench.causes(against), bench.repairs(self.target)
-                )
-
+            if against and against[0].verdict != "broken":
+                self._leave_open(set(self.sizes), _reason(against))
+                break
+            candidate = planner.repair(self.target, causes or self._causes(self.findings), last)
             if not candidate or keys_of(candidate) in self._tried or len(self._tried) >= MOST_CANDIDATES:
                 self._narrow(against)
-                against = []
+                against, causes, last = [], [], []
                 continue
-            candidate, self._predicted = screen(bench, self.target, list(self.sizes), candidate, self._tried)
-            keys = keys_of(candidate)
-            self._tried.append(keys)
-            bench.observer.say(f"{self.target}: trying {'; '.join(r.summary for r in candidate)}")
+            last, self._predicted = screen(bench, self.target, list(self.sizes), candidate, self._tried)
+            if (outcome := await self._attempt(last)) is None:
+                return
+            # With no trial against it, the same causes still stand, and the next step is offered.
+            if outcome:
+                against, causes, last = outcome, bench.causes(outcome), bench.repairs(self.target)
+        await bench.adopt(self.target, [])
+
+    async def _attempt(self, proposal: list[Repair]) -> list[Trial] | None:
+        """None if it is proven. Otherwise the trials against it: none, if it was refused without any."""
+        bench, crew = self._bench, self._bench.crew
+        self._tried.append(keys_of(proposal))
+        candidate = await crew.reviewer.repair(self.target, proposal) if crew.reviewer else proposal
+        if not candidate:
+            self._reject(proposal, "the user rejected it")
+            return []
+        crew.observer.say(f"{self.target}: trying {'; '.join(r.summary for r in candidate)}")
+        if changed := await self._adopt_and_compare(candidate):
+            self._reject(candidate, f"it changes what the system does: {changed}")
+            return []
+        keys = keys_of(candidate)
+        if against := await prove(bench, self.sizes, lambda trial: trial.repairs == keys):
+            self._reject(candidate, _reason(against))
+        return against or None
+
+    async def _adopt_and_compare(self, candidate: list[Repair]) -> str:
+        """A system that answers everything with success would hold every trial."""
+        bench, subject = self._bench, self._bench.crew.subject
+        if all(repair.proposed_by == "rules" for repair in candidate):
             await bench.adopt(self.target, candidate)
-            against = await prove(bench, self.sizes, lambda t, keys=keys: t.repairs == keys)  # type: ignore[misc]
-            if not against:
-                return None
-        return await bench.adopt(self.target, [])
+            return ""
+        await bench.adopt(self.target, [])
+        before = await subject.behaviour(bench.plan, candidate)
+        await bench.adopt(self.target, candidate)
+        after = await subject.behaviour(bench.plan, candidate)
+        changes = (
+            f"{what}: {before.get(what, 'no')}, now {now}"
+            for what, now in after.items()
+            if now != before.get(what)
+        )
+        return "; ".join(changes)
 
     async def withdraw(self, reason: str) -> None:
-        self._reject(reason)
+        self._reject(self._bench.repairs(self.target), reason)
         self._leave_open(set(self.sizes), reason)
         await self._bench.adopt(self.target, [])
 
@@ -89,10 +131,14 @@ class Mender:
                 finding.why_open = reason
         self.findings = [finding for finding in self.findings if not finding.why_open]
 
-    def _reject(self, reason: str) -> None:
-        attempt = Attempt(repairs=self._bench.repairs(self.target), reason=reason, predicted=self._predicted)
-        self._bench.record.rejected.append(attempt)
+    def _reject(self, repairs: list[Repair], reason: str) -> None:
+        self._bench.record.rejected.append(Attempt(repairs=repairs, reason=reason, predicted=self._predicted))
 
     @staticmethod
     def _causes(findings: list[Finding]) -> list[Cause]:
         return [Cause(id=f.cause, text=f.explanation, advice=f.advice) for f in findings]
+
+
+def _reason(against: list[Trial]) -> str:
+    reason = f"{against[0].scenario}: {against[0].reason}"
+    return reason if against[0].verdict == "broken" else f"the proof was inconclusive ({reason})"

@@ -1,11 +1,11 @@
 """All that the cycle knows of subjects, planners and whoever is watching."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from seatrial.core.finding import Cause, Repair
+from seatrial.core.finding import Cause, Finding, Repair
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact, Substitution
@@ -39,6 +39,15 @@ class Subject(Protocol[Measured]):
 
     async def baseline(self) -> Measured: ...
 
+    async def vet(self, plan: Plan) -> None:
+        """Raises InputError if a probe that someone wrote fails on the healthy system, or cannot fail."""
+
+    async def behaviour(self, plan: Plan, repairs: Sequence[Repair]) -> dict[str, str]:
+        """What the system does now, in the ways that these repairs could change and trials would not see.
+
+        It is asked before and after they are adopted, and the answers must be the same.
+        """
+
     def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AbstractAsyncContextManager[Stage]:
         """Waits for a place where no other trial can disturb this one. Victims rotate with `attempt`."""
 
@@ -53,6 +62,9 @@ class Subject(Protocol[Measured]):
 
     def deliver(self, repairs: Sequence[Repair], folder: Path) -> None:
         """Writes `fixes.patch` and `fixed/`."""
+
+    def validation(self, plan: Plan) -> Iterable[tuple[str, str]]:
+        """Each steady state as a script that runs by itself: the names and the texts of its files."""
 
     def substitutions(self) -> list[Substitution]: ...
 
@@ -85,6 +97,32 @@ class Planner(Protocol[Given]):
 
     def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:
         """The cheapest safe set to try after `repairs` left `causes` standing, or None if there is none."""
+
+
+class Adviser(Protocol[Given]):
+    """A slow and fallible planner, whose every answer has been checked. With none, the rules' stands."""
+
+    async def survey(self) -> None: ...
+
+    async def plan(self, baseline: Given, rules: Plan) -> Plan: ...
+
+    async def analyse(self, plan: Plan) -> None: ...
+
+    async def repair(self, plan: Plan, baseline: Given, findings: Sequence[Finding]) -> list[Repair] | None:
+        """For one target's findings. What was tried is in the record."""
+
+    async def follow_up(self, plan: Plan, baseline: Given, patch: Sequence[Repair]) -> list[Scenario]:
+        """More scenarios for the repaired system, on the plan's own steady states."""
+
+    async def summarise(self) -> None: ...
+
+
+class Reviewer(Protocol):
+    """A person, who gives back what was proposed, their own version of it, or None to reject it."""
+
+    async def plan(self, plan: Plan) -> Plan | None: ...
+
+    async def repair(self, target: str, repairs: list[Repair]) -> list[Repair] | None: ...
 
 
 class Observer(Protocol):

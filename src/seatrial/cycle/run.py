@@ -2,98 +2,116 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TypeVar
 
+from seatrial.core.errors import OutOfMoney
 from seatrial.core.plan import Plan
-from seatrial.core.record import Record
+from seatrial.core.record import Phase, Record
 from seatrial.cycle import hypothesis
 from seatrial.cycle.analysis import analyse, conclude
 from seatrial.cycle.bench import Bench
+from seatrial.cycle.crew import Crew
 from seatrial.cycle.doubt import doubt_findings, doubt_passes
 from seatrial.cycle.experiment import experiment
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.improvement import improve
-from seatrial.cycle.protocols import Forecaster, Observer, Planner, Staging, Subject
 from seatrial.cycle.summary import summarise
 from seatrial.cycle.survey import choose_targets
 from seatrial.cycle.turns import Turns
-
-B = TypeVar("B")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scope:
     only: Sequence[str] = ()
     plan: Plan | None = None
+    """A saved plan to repeat."""
+    resumed_plan: Plan | None = None
+    """The plan of the trials that the record already has."""
     seed: int = 0
     jobs: int = 16
     max_time: float | None = None
-    otherwise: Staging | None = None
-    """For a subject that rests on assumptions."""
-    forecaster: Forecaster | None = None
 
 
-async def run_cycle(
-    subject: Subject[B],
-    planner: Planner[B],
-    record: Record,
-    *,
-    folder: RunFolder,
-    observer: Observer,
-    scope: Scope,
-) -> None:
+class _Clock:
+    """Announces each phase, and books its time."""
+
+    def __init__(self, crew: Crew, record: Record) -> None:
+        self._crew, self._record = crew, record
+        self._phase, self._since = "survey", time.monotonic()
+
+    def enter(self, phase: str) -> None:
+        self.book()
+        if phase != self._phase:
+            self._phase = phase
+            self._crew.observer.phase(phase)
+
+    def book(self) -> None:
+        spent, self._since = time.monotonic() - self._since, time.monotonic()
+        phase = self._record.phases.setdefault(self._phase, Phase())
+        phase.seconds = round(phase.seconds + spent, 2)
+        self._record.seconds = round(self._record.seconds + spent, 2)
+
+
+async def run_cycle(crew: Crew, record: Record, folder: RunFolder, scope: Scope) -> None:
     """Fills in `record`, which starts as the subject's survey, and keeps the folder up to date with it."""
-    began = time.monotonic()
-    record.started = datetime.now(UTC).isoformat(timespec="seconds")
+    clock = _Clock(crew, record)
+    record.started = record.started or datetime.now(UTC).isoformat(timespec="seconds")
     targets = choose_targets(record, scope.only)
     left_out = {part.subject for part in record.workloads} - set(targets)
     record.findings = [finding for finding in record.findings if finding.subject not in left_out]
     folder.create()
     folder.save_record(record)
-    plan = None
+    bench = None
     try:
         async with asyncio.timeout(scope.max_time) as limit:
-            observer.phase("hypothesis")
+            if crew.adviser:
+                await crew.adviser.survey()
+            clock.enter("hypothesis")
             if scope.plan is None:
-                plan = await hypothesis.propose(subject, planner, targets, scope.seed)
+                plan, baseline = await hypothesis.propose(crew, targets, scope.seed, scope.resumed_plan)
             else:
-                plan = await hypothesis.repeat(subject, scope.plan, targets if scope.only else None)
+                plan, baseline = (
+                    await hypothesis.repeat(crew, scope.plan, targets if scope.only else None),
+                    None,
+                )
+            bench = Bench(crew, plan, baseline, record, folder, Turns(scope.jobs))
             folder.save_plan(plan)
             conclude(record, plan)
-            turns = Turns(scope.jobs)
-            await _try_and_repair(
-                Bench(
-                    subject, planner, plan, record, folder, observer, turns, scope.otherwise, scope.forecaster
-                )
-            )
+            await _try_and_repair(bench, clock.enter)
+            if crew.adviser:
+                clock.enter("summary")
+                conclude(record, bench.plan)
+                await crew.adviser.summarise()
         record.state = "done"
     except asyncio.CancelledError:
         record.state = "interrupted"
         raise
+    except OutOfMoney:
+        record.state = "out of money"
     except Exception as error:
         if not limit.expired():
             record.state, record.error = "failed", str(error)
             raise
         record.state = "out of time"
     finally:
-        observer.phase("summary")
-        record.seconds = round(time.monotonic() - began, 1)
-        summarise(subject, record, plan, folder)
+        clock.enter("summary")
+        summarise(crew.subject, record, bench.plan if bench else None, folder)
 
 
-async def _try_and_repair(bench: Bench) -> None:
-    bench.observer.phase("experiment")
+async def _try_and_repair(bench: Bench, enter: Callable[[str], None]) -> None:
+    enter("experiment")
     try:
         await experiment(bench)
     finally:
-        bench.observer.phase("analysis")
+        enter("analysis")
         analyse(bench)
     await doubt_findings(bench, bench.record.findings)
+    if bench.crew.adviser:
+        await bench.crew.adviser.analyse(bench.plan)
     if bench.record.command == "run":
         bench.folder.save_record(bench.record)
-        bench.observer.phase("improvement")
+        enter("improvement")
         await improve(bench)
     await doubt_passes(bench)

@@ -22,5 +22,7 @@ def summarise(subject: Subject[Any], record: Record, plan: Plan | None, folder: 
                 finding.why_open = "the run ended before a repair was proven"
     record.findings = [finding for group in group_findings(record) for finding in group.findings]
     folder.save_record(record)
+    for name, text in subject.validation(plan) if plan else ():
+        folder.write(f"validation/{name}", text)
     if record.command == "run" and plan is not None:
         subject.deliver(record.repairs, folder.path)

@@ -1,12 +1,15 @@
 """Hands a patch over, whichever place proved it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair, variant_of
+from seatrial.core.plan import Plan
 from seatrial.kube.manifests.edit import EditError
 from seatrial.kube.manifests.patch import unified_diff, write_copy
 from seatrial.kube.manifests.read import Tree
+from seatrial.kube.probes.validation import validation_files
 from seatrial.kube.repairs.catalogue import by_target, repaired_tree
 from seatrial.kube.system import System
 
@@ -23,7 +26,7 @@ class Delivery:
         """Editing reads every file again, so the patch is tried whole, and halved only if that fails."""
         try:
             self._fixed(repairs)
-        except EditError as error:
+        except (EditError, InputError) as error:
             targets = list(by_target(repairs))
             first = set(targets[: len(targets) // 2])
             halves = ([r for r in repairs if (r.target in first) == side] for side in (True, False) if first)
@@ -36,6 +39,9 @@ class Delivery:
         patch = unified_diff(self._system.tree, fixed)
         (folder / "fixes.patch").write_bytes(patch and self.preface + patch)
         write_copy(self._source, fixed, folder / "fixed")
+
+    def validation(self, plan: Plan) -> Iterator[tuple[str, str]]:
+        return validation_files(self._system, plan)
 
     def _fixed(self, repairs: Sequence[Repair]) -> Tree:
         if self._last[0] != variant_of(repairs):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from seatrial.core.finding import Cause, Repair
 from seatrial.core.history import History
-from seatrial.core.plan import Plan, Scenario
+from seatrial.core.plan import Plan, Scenario, SteadyState
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.causes import UNEXPLAINED
 from seatrial.kube.diagnosis import diagnose
@@ -15,14 +15,14 @@ from seatrial.kube.system import System
 
 
 class Rules:
-    def __init__(self, system: System, settings: Settings) -> None:
-        self._system = system
+    def __init__(self, system: System, settings: Settings, scripts: Sequence[SteadyState] = ()) -> None:
+        self._system, self._scripts = system, scripts
         self._settings = settings
         self._baseline: Baseline | None = None
 
     def plan(self, baseline: Baseline, seed: int) -> Plan:
         self._baseline = baseline
-        return choose_plan(self._system, baseline, self._settings, seed)
+        return choose_plan(self._system, baseline, self._settings, seed, self._scripts)
 
     def diagnose(self, scenario: Scenario, history: History, repairs: Sequence[Repair]) -> list[Cause]:
         workload = self._system.find(scenario.fault.target)

@@ -30,15 +30,17 @@ class Blow(NamedTuple):
     after: float = 0.0
 
 
-def choose_plan(system: System, baseline: Baseline, settings: Settings, seed: int) -> Plan:
+def choose_plan(
+    system: System, baseline: Baseline, settings: Settings, seed: int, more: Sequence[SteadyState] = ()
+) -> Plan:
     blows = [
         [Blow(target, kind)]
         for target in baseline.targets
-        for kind in _faults(system.workloads[target], baseline, settings)
+        for kind in usual_faults(system.workloads[target], baseline, settings)
     ]
     if not blows:
         raise InputError("nothing to try: the chosen workloads have no replicas, or no chosen fault applies")
-    return Composer(system, baseline, settings).plan(blows, seed)
+    return Composer(system, baseline, settings, more).plan(blows, seed)
 
 
 def check_plan(plan: Plan) -> None:
@@ -52,8 +54,10 @@ def check_plan(plan: Plan) -> None:
             parse(Aim, fault.params, f"scenario {scenario.name!r}: fault.params")
     for state in plan.steady_states:
         probe = parse(Probe, state.probe, f"steady state {state.name!r}: probe")
-        if probe.type != "ready" and probe.port is None:
-            raise InputError(f"steady state {state.name!r}: a probe of type {probe.type} needs a port")
+        scripted = probe.type in ("k6", "python")
+        if probe.type != "ready" and (bool(probe.script) != scripted or not (scripted or probe.port)):
+            needs = "a script" if scripted else "a port, and no script"
+            raise InputError(f"steady state {state.name!r}: a probe of type {probe.type} needs {needs}")
 
 
 def name_of(blows: Sequence[Blow]) -> str:
@@ -68,14 +72,22 @@ def name_of(blows: Sequence[Blow]) -> str:
 class Composer:
     """Gives faults their steady states and their deadline."""
 
-    def __init__(self, system: System, baseline: Baseline, settings: Settings) -> None:
-        self._system, self._baseline, self._settings = system, baseline, settings
-        self._states: dict[str, SteadyState] = {}
+    def __init__(
+        self, system: System, baseline: Baseline, settings: Settings, more: Sequence[SteadyState] = ()
+    ) -> None:
+        """Each of `more` is watched whenever its Service is. One named as a Service replaces the usual."""
+        self._system, self._baseline, self._settings, self._more = system, baseline, settings, more
+        self._states = {state.name: state for state in more}
 
     def plan(self, sequences: Iterable[Sequence[Blow]], seed: int) -> Plan:
-        scenarios = tuple(map(self._scenario, sequences))
+        return self.assemble([self._scenario(blows) for blows in sequences], seed)
+
+    def assemble(self, scenarios: Sequence[Scenario], seed: int) -> Plan:
+        """For scenarios that this composer has made."""
         watched = dict.fromkeys(name for scenario in scenarios for name in scenario.steady_states)
-        return Plan(seed=seed, steady_states=tuple(self._states[n] for n in watched), scenarios=scenarios)
+        return Plan(
+            seed=seed, steady_states=tuple(self._states[n] for n in watched), scenarios=tuple(scenarios)
+        )
 
     def _scenario(self, blows: Sequence[Blow]) -> Scenario:
         first, *later = blows
@@ -84,6 +96,9 @@ class Composer:
         occasion: Occasion = "sudden" if "sudden" in occasions else occasions[0]
         probes = [probe for target in targets for probe in self._probes(target)]
         names = [*map(self._answers, probes), *map(self._stays_ready, targets)]
+        names += [
+            state.name for state in self._more if state.probe["target"] in names and occasion != "start"
+        ]
         return Scenario(
             name=name_of(blows),
             fault=Fault(kind=first.kind, target=first.target),
@@ -132,7 +147,7 @@ def possible_faults(workload: Workload, baseline: Baseline) -> list[str]:
     return [kind for kind in CHOOSABLE if kind in baseline.faults and _applies(workload, kind)]
 
 
-def _faults(workload: Workload, baseline: Baseline, settings: Settings) -> list[str]:
+def usual_faults(workload: Workload, baseline: Baseline, settings: Settings) -> list[str]:
     if any(service.subject in baseline.silent for service in workload.services):
         return ["deploy"]
     possible = possible_faults(workload, baseline)

@@ -15,6 +15,14 @@ class ServiceSettings(Frozen):
     path: str | None = Field(default=None, pattern=r"^/\S*$")
 
 
+class Script(Frozen):
+    """A user's own steady state."""
+
+    file: str = Field(pattern=r"\.(js|py)$")
+    service: str
+    rate: float = Field(default=10, ge=1, le=200)
+
+
 class Images(Frozen):
     k6: str = "grafana/k6:1.2.3"
     python: str = "python:3.12.11-alpine3.22"
@@ -69,6 +77,7 @@ class Settings(Frozen):
     assume: Literal["plausible", "worst"] = "plausible"
     assumptions: Assumptions = Assumptions()
     services: dict[str, ServiceSettings] = Field(default_factory=dict)
+    scripts: tuple[Script, ...] = ()
     images: Images = Images()
     budgets: Budgets = Budgets()
     rate: float = Field(default=30, ge=10, le=200)

@@ -132,10 +132,12 @@ class System:
                 workload.budgets.append(budget.body)
 
     def _configuration(self, workload: Workload) -> Iterator[tuple[str, str]]:
-        """Each text that the workload is configured with, and the name that it goes by."""
+        """Each text that the workload is configured with, and its name. Notes the ConfigMaps on the way."""
 
         def data(name: object) -> dict[str, str]:
             found = self.named("ConfigMap", self.home(workload.manifest), str(name))
+            if found and found not in workload.config_maps:
+                workload.config_maps.append(found)
             return (found.body.get("data") if found else None) or {}
 
         volumes = items(workload.pod_spec, "volumes")

@@ -43,6 +43,9 @@ class Workload:
     budgets: list[Body] = field(default_factory=list)
     added: list[Body] = field(default_factory=list)
     """Objects that repairs brought."""
+    config_maps: list[Manifest] = field(default_factory=list)
+    edited: dict[str, Body | None] = field(default_factory=dict)
+    """Its ConfigMaps and budgets that repairs changed, or deleted, by kind and name."""
     services: list[Service] = field(default_factory=list)
     calls: list[Service] = field(default_factory=list)
     holds_state: str | None = None

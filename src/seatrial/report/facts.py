@@ -116,6 +116,20 @@ def surprises(record: Record) -> list[str]:
     return lines
 
 
+def dollars(usd: float | None) -> str:
+    return "unknown" if usd is None else f"${usd:.4f}"
+
+
+def spending(record: Record) -> str:
+    cost, steps = record.cost, record.steps
+    tokens = f"{cost.input_tokens:,} tokens in, {cost.output_tokens:,} out"
+    return (
+        f"{record.llm}: {tokens}, cost {dollars(cost.usd)}. "
+        f"{count(sum(len(step.refusals) for step in steps), 'answer')} refused; the rules took "
+        f"{sum(step.taken_by == 'rules' for step in steps)} of {count(len(steps), 'step')}."
+    )
+
+
 def confirmation(record: Record) -> str:
     return f"Confirm it on a real Kubernetes (or with --context NAME): {record.confirm_with}"
 

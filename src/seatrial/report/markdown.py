@@ -53,7 +53,8 @@ def _blocks(record: Record) -> Iterator[str]:
         yield "## The patch"
         yield "Apply `fixes.patch` with `git apply` or `patch -p1`, in the folder of the manifests."
         yield _table(
-            ["Subject", "Repair", "Cost"], ([r.target, facts.describe(r), r.cost] for r in record.repairs)
+            ["Subject", "Repair", "Cost", "Proposed by"],
+            ([r.target, facts.describe(r), r.cost, r.proposed_by] for r in record.repairs),
         )
     if record.rejected:
         yield "## Repairs that were rejected"
@@ -75,6 +76,12 @@ def _blocks(record: Record) -> Iterator[str]:
             [n, facts.figures(record.before(n)), facts.figures(record.after(n))] for n in record.decisions
         )
         yield _table(["Scenario", "As given", "With the whole patch"], rows)
+    if follow_ups := [
+        name for name in dict.fromkeys(t.scenario for t in record.trials) if name not in record.decisions
+    ]:
+        yield "Added after the repair:"
+        yield _list(f"{name}: {facts.figures(record.after(name))}" for name in follow_ups)
+    yield from _language_model(record)
     yield from _beyond_the_manifests(record)
     if record.substitutions:
         yield "## Substitutes"
@@ -112,11 +119,36 @@ def _group(record: Record, group: Group) -> Iterator[str]:
     yield f"### {_text(group.cause)} ({group.status})"
     yield from each_once("Why", lambda finding: finding.explanation)
     yield _table(["Subject", *facts.figure_titles(record), "First break"], rows())
+    for finding in (finding for finding in group.findings if finding.analysis):
+        yield f"The language model on {_text(finding.subject)}: {_text(finding.analysis)} It cites:"
+        yield _list(finding.evidence)
     yield from each_once("Left open", lambda finding: finding.why_open)
     if any(finding.assumed for finding in group.findings):
         yield _text(facts.ASSUMED)
     if group.status != "fixed":
         yield from each_once("Advice", lambda finding: finding.advice)
+
+
+def _language_model(record: Record) -> Iterator[str]:
+    if not record.llm:
+        return
+    yield "## The language model"
+    yield f"{_text(facts.spending(record))} What it says here is unchecked; only the trials are evidence."
+    rows = ([f"{s.role} {s.topic}", s.taken_by, s.text, " / ".join(s.refusals)] for s in record.steps)
+    yield _table(["Step", "Taken by", "What it said, or why not", "Refused"], rows)
+    rows = (
+        [
+            name,
+            str(p.requests),
+            str(p.input_tokens),
+            str(p.output_tokens),
+            facts.dollars(p.usd),
+            f"{p.llm_seconds:.1f}",
+            f"{p.seconds:.1f}",
+        ]
+        for name, p in record.phases.items()
+    )
+    yield _table(["Phase", "Requests", "Tokens in", "Tokens out", "Cost", "Its seconds", "All seconds"], rows)
 
 
 def _beyond_the_manifests(record: Record) -> Iterator[str]:

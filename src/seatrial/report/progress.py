@@ -30,6 +30,14 @@ class Progress:
         with self._status:
             yield
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For a question, which the spinner would write over."""
+        self._status.stop()
+        yield
+        if self._console.is_terminal:
+            self._status.start()
+
     def phase(self, name: str) -> None:
         self._phase, self._running = name, []
         self._line(Text(name.capitalize(), "bold"))

@@ -19,6 +19,12 @@ def say(console: Console, text: str, style: str = "") -> None:
     console.print(Text(facts.plain(text), style), soft_wrap=True)
 
 
+def show_text(console: Console, text: str) -> None:
+    """Keeps its lines and their indentation, and nothing that a terminal would obey."""
+    for line in text.splitlines():
+        console.print(Text("".join(c if c.isprintable() else " " for c in line)), soft_wrap=True)
+
+
 def _table(console: Console, head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for title in head:
@@ -78,6 +84,10 @@ def show_record(console: Console, record: Record) -> None:
         say(console, facts.ASSUMED)
     if record.command == "explore":
         _lines(console, record.notes)
+    if record.llm:
+        say(console, facts.spending(record))
+    if record.state == "out of money":
+        say(console, "It stopped at --max-cost. Carry on with --resume and a higher limit.", "yellow")
     for kind in dict.fromkeys(substitution.kind for substitution in record.substitutions):
         images = dict.fromkeys(s.original for s in record.substitutions if s.kind == kind)
         say(console, f"Substituted ({kind}): {', '.join(images)}")

@@ -70,6 +70,13 @@ class Api:
                 answer: Body = json.loads(await response.read())
                 return answer
 
+    async def text(self, path: str, **query: str) -> str:
+        url, options = self._configuration.host + path, await self._options({})
+        with self._reaching():
+            async with self._session.get(url, params=query, timeout=_BRIEF, **options) as response:
+                await _check(response)
+                return await response.text(errors="replace")
+
     async def create(self, body: Body) -> Body:
         return await self.call("POST", collection_of(body), body, fieldValidation="Strict")
 

@@ -43,7 +43,8 @@ class Berth:
 
     @property
     def variant(self) -> str:
-        return variant_of(repair for repairs in self._carried.values() for repair in repairs)
+        # An edit of a ConfigMap is carried by every workload that uses it.
+        return variant_of({r.key: r for repairs in self._carried.values() for r in repairs}.values())
 
     def renewing(self, subject: str) -> bool:
         return subject in self._renewals and not self._renewals[subject].done()
@@ -70,7 +71,9 @@ class Berth:
         if variant_of(repairs) != variant_of(self._wanted.get(subject, [])):
             self._wanted[subject] = repairs
             self.renew(subject)
-            await until(lambda: self._carried.get(subject) is repairs or not self.renewing(subject))
+            await until(
+                lambda: self._carried.get(subject) is self._wanted[subject] or not self.renewing(subject)
+            )
 
     def renew(self, subject: str) -> None:
         self._stale.add(subject)

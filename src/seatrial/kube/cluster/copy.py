@@ -10,6 +10,7 @@ from seatrial.kube.cluster.helper_pod import HelperPod, container
 from seatrial.kube.cluster.isolation import Isolation
 from seatrial.kube.cluster.namespaces import Namespaces
 from seatrial.kube.cluster.probers import Probers
+from seatrial.kube.cluster.script_pod import ScriptPod
 from seatrial.kube.cluster.waiting import until
 from seatrial.kube.fields import Body, dig, items
 from seatrial.kube.manifests.read import Manifest
@@ -33,6 +34,7 @@ class Copy:
         self.prober = Probers(
             lambda: HelperPod(api, self.pods, "probe", metadata, {"containers": containers})
         )
+        self.script_runner = Probers(lambda: ScriptPod(api, self.pods, isolation, containers))
         self.hosts: dict[str, str] = {}
         """Each Service's ClusterIP, which is steadier to probe than its name; the name if it has none."""
         self.workloads: dict[str, Workload] = {}
@@ -61,6 +63,7 @@ class Copy:
 
     async def close(self) -> None:
         await self.prober.close()
+        await self.script_runner.close()
         await self._space.close()
 
     def path(self, subject: str) -> str:
@@ -81,6 +84,7 @@ class Copy:
         ) >= self.wanted(subject)
 
     async def make(self, workload: Workload) -> None:
+        await self._reconfigure(workload)
         self.workloads[workload.subject] = workload
         self._objects[workload.subject] = self.isolation.workload(workload)
         for body in self._objects[workload.subject]:
@@ -91,7 +95,7 @@ class Copy:
     async def rebuild(self, workload: Workload) -> None:
         """Makes it anew, with none of its old pods and none of their data."""
         if workload.subject in self.workloads:
-            await self._unmake(self.workloads[workload.subject])
+            await self.unmake(self.workloads[workload.subject])
         await self.make(workload)
 
     async def trouble(self, subject: str) -> str:
@@ -106,6 +110,18 @@ class Copy:
                 if event["involvedObject"]["name"].startswith(manifest.name):
                     return str(event["message"])
         return f"it has {len(self.pods.of(subject))} of {self.wanted(subject)} pods"
+
+    async def _reconfigure(self, workload: Workload) -> None:
+        """Brings the objects that its repairs edit, or used to, into line."""
+        earlier = self.workloads[workload.subject].edited if workload.subject in self.workloads else {}
+        for name in earlier | workload.edited:
+            kind, _, plain = name.partition("/")
+            original = self.system.named(kind, self.system.home(workload.manifest), plain)
+            assert original, "only what exists is edited"
+            # Put over the old one, it would keep the keys that were taken out.
+            await self.api.delete(path_of(self.isolation.move(original.body, original)))
+            if body := workload.edited.get(name, original.body):
+                await self._put(original, self.isolation.move(body, original))
 
     async def _put(self, manifest: Manifest, body: Body) -> Body:
         try:
@@ -126,7 +142,7 @@ class Copy:
                 return
             await asyncio.sleep(0.3)
 
-    async def _unmake(self, workload: Workload) -> None:
+    async def unmake(self, workload: Workload) -> None:
         subject, namespace = workload.subject, self.isolation.namespace(workload.manifest)
         claims = collection("v1", "PersistentVolumeClaim", namespace)
         used = {

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from seatrial.core.errors import InputError, SeatrialError
@@ -18,7 +18,7 @@ from seatrial.kube.cluster.discovery import discover, serving
 from seatrial.kube.cluster.isolation import Isolation
 from seatrial.kube.cluster.keeper import Keeper
 from seatrial.kube.cluster.ledger import Entry
-from seatrial.kube.cluster.pace import Pace
+from seatrial.kube.cluster.pace import TRIAL, Pace
 from seatrial.kube.cluster.pods import Listener
 from seatrial.kube.cluster.trial import NoTrial, Trial
 from seatrial.kube.cluster.waiting import POLL, until
@@ -46,6 +46,8 @@ class Fleet:
         self.probes: dict[str, Probe] = {}
         self.silent: dict[str, Probe] = {}
         self.start_seconds: dict[str, float] = {}
+        self.after_failures: Callable[[Copy, str], Awaitable[None]] | None = None
+        """Shown the copy as a trial with failed requests left it."""
 
     async def launch(self, nodes: list[Body], listener: Listener, *, share_processes: bool) -> None:
         """Makes the copies. No workload is made until its copy is fenced in."""
@@ -148,8 +150,24 @@ class Fleet:
                 images=self._settings.images,
             )
             yield trial
+            if self.after_failures and trial.failed:
+                await self.after_failures(berth.copy, targets[scenario.fault.target])
             for subject in _spoiled(trial, victims, used):
                 berth.renew(subject)
+
+    @asynccontextmanager
+    async def borrow(self, victims: set[str], subjects: Collection[str]) -> AsyncIterator[Berth]:
+        """A copy in which these Services or workloads are up, for a look that is no trial."""
+        used = self._system.reach([*victims, *subjects])
+        berth = await self._free_berth(victims, used)
+        try:
+            with berth.reserve(victims, used):
+                await together(self._ready(berth, subject) for subject in used)
+                async with self._pace.take(TRIAL):
+                    yield berth
+        finally:
+            for victim in victims:
+                berth.renew(victim)
 
     async def close(self) -> None:
         await together([self._keeper.close(), *(berth.close() for berth in self.berths)])

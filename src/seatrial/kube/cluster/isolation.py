@@ -89,7 +89,7 @@ class Isolation:
 
     def supporting(self) -> Iterator[tuple[Manifest, Body]]:
         for manifest in _supporting(self._system):
-            body = self._move(manifest.body, manifest)
+            body = self.move(manifest.body, manifest)
             if manifest.kind == "Service":
                 _make_internal(body)
             elif manifest.kind == "PersistentVolumeClaim":
@@ -107,7 +107,7 @@ class Isolation:
     def workload(self, workload: Workload) -> list[Body]:
         """The workload, then the objects that come and go with it."""
         bodies = (workload.body, workload.autoscaler, *workload.added)
-        main, *others = [self._move(body, workload.manifest) for body in bodies if body]
+        main, *others = [self.move(body, workload.manifest) for body in bodies if body]
         template = main if workload.kind == "Pod" else main["spec"]["template"]
         template["metadata"]["labels"] = (
             workload.labels | self.labels | {marks.WORKLOAD: marks.tag(workload.subject)}
@@ -121,7 +121,7 @@ class Isolation:
             _unbind(claim.get("spec") or {})
         return [main, *others]
 
-    def _move(self, body: Body, manifest: Manifest) -> Body:
+    def move(self, body: Body, manifest: Manifest) -> Body:
         moved: Body = self._remap(
             {key: value for key, value in body.items() if key not in ("metadata", "status")}
         )
@@ -153,14 +153,17 @@ class Isolation:
             return value
         if key in ("namespace", "namespaces", _NAMESPACE_LABEL):
             return self._new.get(value, value)
-        return self._system.addresses.remap(value, self._new)
+        return self.readdress(value)
+
+    def readdress(self, text: str) -> str:
+        return self._system.addresses.remap(text, self._new)
 
     def _remap_encoded(self, encoded: str) -> str:
         try:
             text = base64.b64decode(encoded, validate=True).decode()
         except (binascii.Error, ValueError):
             return encoded
-        return base64.b64encode(self._system.addresses.remap(text, self._new).encode()).decode()
+        return base64.b64encode(self.readdress(text).encode()).decode()
 
     def _keep_ingress_only(self, spec: Body) -> bool:
         """Policies add up, so the app's egress allowances would be holes in the fence."""

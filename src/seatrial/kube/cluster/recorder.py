@@ -3,13 +3,12 @@
 import time
 
 from seatrial.core.history import Event, History, Sample
-from seatrial.core.plan import Scenario
 
 
 class Recorder:
-    def __init__(self, scenario: Scenario) -> None:
-        self.history = History(scenario=scenario.name)
-        self.to_land = set(range(len(scenario.timed_faults)))
+    def __init__(self, scenario: str, faults: int) -> None:
+        self.history = History(scenario=scenario)
+        self.to_land = set(range(faults))
         self.victims: set[str] = set()
         self.failures = 0
         self.unanswered: set[str] = set()

@@ -16,6 +16,7 @@ from seatrial.kube.cluster.copy import Copy
 from seatrial.kube.cluster.helper_pod import SCRIPTS, HelperPod
 from seatrial.kube.cluster.process import Process
 from seatrial.kube.cluster.recorder import Recorder
+from seatrial.kube.cluster.script_pod import run_script
 from seatrial.kube.fields import Body
 from seatrial.kube.probes.choice import Probe
 
@@ -47,12 +48,11 @@ async def sampling(
 ) -> AsyncIterator[None]:
     """Samples the steady states for at most `seconds`."""
     agent = await prober.agent()
-    offset = agent.clock_offset
-
+    offsets = {state.name: agent.clock_offset for state in states}
     errors: set[tuple[str, str]] = set()
 
     def keep(name: str, sent: float, took: float, error: str | None) -> None:
-        recorder.sample(name, recorder.at(sent + offset), error is None, took)
+        recorder.sample(name, recorder.at(sent + offsets[name]), error is None, took)
         if error and _UNANSWERED.search(error):
             recorder.unanswered.add(name)
         if error and (name, error) not in errors and len(errors) < MOST_ERRORS:
@@ -62,13 +62,17 @@ async def sampling(
     def keep_answer(name: str, answer: Body) -> None:
         keep(name, answer["sent"], answer["took"], None if answer["result"] == "ok" else answer["result"])
 
-    async def read_k6(process: Process, names: list[str]) -> None:
+    def spoil(pod: HelperPod, state: SteadyState) -> None:
+        if state.name in recorder.unanswered:
+            copy.script_runner.spoil(pod, [str(state.probe["target"])])
+
+    async def read_samples(process: Process, names: list[str]) -> None:
         async for line in process.lines():
-            if match := _SAMPLE.fullmatch(line):
+            if (match := _SAMPLE.fullmatch(line)) and int(match[1]) < len(names):
                 keep(names[int(match[1])], int(match[2]) / 1000, int(match[3]) / 1000, match[4])
             elif line != "Request Failed" and not any(name in recorder.history.samples for name in names):
                 recorder.note("probe-said", text=line[:300])
-        recorder.problem(f"the k6 probe ended {' '.join(process.complaints)}".strip())
+        recorder.problem(f"the probe of {names[0]} ended {' '.join(process.complaints)}".strip())
 
     async with AsyncExitStack() as stack:
         http: dict[str, Body] = {}
@@ -78,6 +82,13 @@ async def sampling(
                 await stack.enter_async_context(background(_gauge(copy, state, probe, recorder)))
             elif probe.target not in copy.hosts:
                 raise SeatrialError(f"the probe of {state.name} cannot run: the system has no {probe.target}")
+            elif probe.script:
+                pod = await stack.enter_async_context(copy.script_runner.lease([probe.target]))
+                offsets[state.name] = (await pod.agent()).clock_offset
+                stack.callback(spoil, pod, state)
+                script = await run_script(pod, copy.isolation, state, seconds)
+                stack.push_async_callback(script.close)
+                await stack.enter_async_context(background(read_samples(script, [state.name])))
             elif probe.type == "tcp":
                 order = aim(probe, copy.hosts[probe.target]) | {"rate": state.rate, "seconds": seconds}
                 await stack.enter_async_context(agent.load(order, partial(keep_answer, state.name)))
@@ -91,7 +102,7 @@ async def sampling(
             batch = max(1, int(BATCH_SECONDS * sum(target["rate"] for target in http.values())))
             k6 = await prober.run("k6", "sh", "-c", _K6, "sh", targets, str(math.ceil(seconds)), str(batch))
             stack.push_async_callback(k6.close)
-            await stack.enter_async_context(background(read_k6(k6, list(http))))
+            await stack.enter_async_context(background(read_samples(k6, list(http))))
         yield
 
 

@@ -16,6 +16,7 @@ from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.api import Address, connect
 from seatrial.kube.cluster.capacity import usable_nodes
 from seatrial.kube.cluster.fleet import Fleet
+from seatrial.kube.cluster.inspection import Inspection
 from seatrial.kube.cluster.isolation import left_out
 from seatrial.kube.cluster.ledger import Entry
 from seatrial.kube.cluster.measurements import Measurements
@@ -25,6 +26,7 @@ from seatrial.kube.cluster.removal import remove
 from seatrial.kube.delivery import Delivery
 from seatrial.kube.faults import KINDS, ON_CLUSTERS
 from seatrial.kube.fields import Body
+from seatrial.kube.repairs.catalogue import by_host
 from seatrial.kube.scenarios import check_plan
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
@@ -74,6 +76,8 @@ class OnCluster(Delivery):
     ) -> None:
         super().__init__(source, system)
         self._fleet = fleet
+        self.inspection = Inspection(system, fleet)
+        self._carried: dict[str, Sequence[Repair]] = {}
         self._measurements = Measurements(system, len(nodes))
         self._faults, self._nodes = faults, nodes
         self._targets: list[str] = []
@@ -113,7 +117,27 @@ class OnCluster(Delivery):
         return self._fleet.stage(plan, scenario, attempt)
 
     async def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
-        await together(berth.adopt(target, repairs) for berth in self._fleet.berths)
+        hosts = by_host(self._system, [*self._carried.get(target, []), *repairs])
+        self._carried[target] = repairs
+        hosted = by_host(self._system, [repair for some in self._carried.values() for repair in some])
+        await together(
+            berth.adopt(host, hosted.get(host, [])) for berth in self._fleet.berths for host in hosts
+        )
+
+    async def vet(self, plan: Plan) -> None:
+        await self.inspection.vet(plan)
+
+    async def try_probes(self, plan: Plan) -> None:
+        await self.inspection.vet(plan, paths_too=True)
+
+    async def behaviour(self, plan: Plan, repairs: Sequence[Repair]) -> dict[str, str]:
+        return await self.inspection.behaviour(plan, repairs)
+
+    async def answer(self, service: str) -> str:
+        return await self.inspection.answer(service)
+
+    def logs(self, target: str) -> list[str]:
+        return self.inspection.logs.get(target, [])
 
     def learn(self, scenario: Scenario, history: History) -> None:
         self._measurements.learn(scenario, history)

@@ -29,7 +29,6 @@ from seatrial.kube.settings import Images
 
 PROBE_START = 30.0
 WARM_UP = 5.0
-CONTROL = 2.0
 IN_FLIGHT = 1.3
 """A request may take a second, so the samples of the last moments are not all in."""
 LANDING = 90.0
@@ -58,14 +57,22 @@ class Trial:
     history: History | None = field(default=None, init=False)
     _turn_to_drain: AsyncExitStack = field(default_factory=AsyncExitStack, init=False)
     injected: bool = field(default=False, init=False)
+    failed: bool = field(default=False, init=False)
     unanswered: set[str] = field(default_factory=set, init=False)
 
     async def run(self, is_settled: IsSettled) -> History:
-        recorder = Recorder(self.scenario)
+        recorder = Recorder(self.scenario.name, len(self.scenario.timed_faults))
         history = self.history = recorder.history
         copy = self.berth.copy
         variant, lapses = self.berth.variant, copy.pods.lapses
-        longest = PROBE_START + WARM_UP + CONTROL + LANDING + self.scenario.deadline
+        longest = (
+            PROBE_START
+            + WARM_UP
+            + LANDING
+            + self.scenario.before
+            + self.scenario.deadline
+            + self.scenario.after
+        )
         try:
             async with (
                 self.pace.take(TRIAL) as lower_load,
@@ -82,6 +89,7 @@ class Trial:
         if copy.pods.lapses != lapses:
             recorder.problem("the watch on the pods was lost during the trial")
         self.pace.learn(strained=any(_strained(history, s) for s in self.states if s.at_least is None))
+        self.failed = bool(recorder.failures)
         self.unanswered = {str(s.probe["target"]) for s in self.states if s.name in recorder.unanswered}
         copy.prober.spoil(self.prober, self.unanswered)
         history.variant = variant if variant == self.berth.variant else None
@@ -97,7 +105,7 @@ class Trial:
         if self.scenario.occasion != "start":
             await until(lambda: self._answering(recorder), WARM_UP)
             history.control_from = recorder.now()
-            await asyncio.sleep(CONTROL)
+            await asyncio.sleep(self.scenario.before)
         if self._drains:
             await self._turn_to_drain.enter_async_context(self.keeper.turn_to_drain)
         await self.pace.stagger()
@@ -123,7 +131,9 @@ class Trial:
                     lower_load(WAITING_TRIAL)
                 if not history.landed and elapsed > last_fault + LANDING:
                     return recorder.note("missed", text=f"nothing showed it within {LANDING:g} s")
-                if history.problems or (history.landed and elapsed > self.scenario.deadline):
+                if history.problems or (
+                    history.landed and not history.recovered_at and elapsed > self.scenario.deadline
+                ):
                     return None
                 # Judging a long history is not free, and only a failure can change the answer.
                 if (
@@ -157,7 +167,7 @@ class Trial:
         await until(lambda: self._answering(recorder))
         recorder.history.recovered_at = recorder.now()
         # The last change of pods has yet to reach every node, and could still cost requests.
-        return await asyncio.sleep(ROUTING_LAG + IN_FLIGHT)
+        return await asyncio.sleep(ROUTING_LAG + IN_FLIGHT + self.scenario.after)
 
     @property
     def _drains(self) -> int:

@@ -1,6 +1,5 @@
 """What earlier searches of a system covered and found."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,13 +7,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from seatrial.core.documents import parse
+from seatrial.core.documents import digest, parse
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.kube.explore.space import Blows
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
 
 
 class _Stored(BaseModel, extra="forbid"):

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from itertools import combinations, islice
 from pathlib import Path
 
+from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan
 from seatrial.core.record import Fact
 from seatrial.kube.baseline import Baseline
-from seatrial.kube.explore.memory import Memory, digest
+from seatrial.kube.explore.memory import Memory
 from seatrial.kube.explore.space import Blows, Space
 from seatrial.kube.explore.worker import Break, Examine, Worker, employ
 from seatrial.kube.faults import CHOOSABLE, KINDS

@@ -17,7 +17,7 @@ class Level(NamedTuple):
 
 def answering_container(workload: Workload, service: Service, probe: Probe | None) -> int | None:
     """Which of its containers gets the Service's requests; none if it lacks the port that is named."""
-    port = service.port(probe.port) if probe else next(iter(service.tcp_ports), None)
+    port = service.port(probe.port) if probe and probe.port else next(iter(service.tcp_ports), None)
     container, number = workload.endpoint(port) if port else (None, None)
     return None if container is None or number is None else workload.containers.index(container)
 

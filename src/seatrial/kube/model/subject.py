@@ -17,6 +17,7 @@ from seatrial.kube.delivery import Delivery
 from seatrial.kube.model.site import Site
 from seatrial.kube.model.trial import simulate
 from seatrial.kube.model.twin import Twin
+from seatrial.kube.repairs.catalogue import by_host
 from seatrial.kube.scenarios import check_plan
 from seatrial.kube.system import System
 
@@ -24,6 +25,7 @@ CALLS = (
     "Each request is taken to need every Service that its workload is known to call, with no retry. Calls "
     "that the manifests do not name are unknown, so what shows no loss at an entry point may still cause one."
 )
+SCRIPTS = "A script cannot run on the model. These are unchecked, and plain requests stand for them"
 
 
 @dataclass
@@ -42,6 +44,8 @@ class OnModel(Delivery):
         self._twin = twin
         self._targets: list[str] = []
         self._carried: dict[str, Sequence[Repair]] = {}
+        self._hosted: dict[str, dict[str, list[Repair]]] = {}
+        self._scripts: list[str] = []
         self._variant = ""
         self._one_at_a_time = asyncio.Lock()
 
@@ -60,6 +64,22 @@ class OnModel(Delivery):
     async def baseline(self) -> Baseline:
         return self._twin.baseline(self._targets)
 
+    async def vet(self, plan: Plan) -> None:
+        self._scripts = [state.name for state in plan.steady_states if state.probe.get("script")]
+
+    async def try_probes(self, plan: Plan) -> None:
+        """No probe really runs here."""
+
+    async def behaviour(self, plan: Plan, repairs: Sequence[Repair]) -> dict[str, str]:
+        """Nothing here answers with any content."""
+        return {}
+
+    def logs(self, target: str) -> list[str]:
+        return []
+
+    async def answer(self, service: str) -> str:
+        return ""
+
     def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AbstractAsyncContextManager[Stage]:
         return self._stage(self._twin.main, plan, scenario, attempt)
 
@@ -68,8 +88,12 @@ class OnModel(Delivery):
 
     async def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
         self._variant = variant_of([*self._carried.get(target, []), *repairs], self._variant)
+        before, after = by_host(self._system, self._carried.get(target, [])), by_host(self._system, repairs)
         self._carried[target] = repairs
-        self._twin.adopt(target, repairs)
+        for host in before | after:
+            hosted = self._hosted.setdefault(host, {})
+            hosted[target] = after.get(host, [])
+            self._twin.adopt(host, [repair for _, some in sorted(hosted.items()) for repair in some])
 
     def substitutions(self) -> list[Substitution]:
         return []
@@ -79,7 +103,7 @@ class OnModel(Delivery):
         return main.outlook.facts(main.blueprints.values(), other.outlook if other else None)
 
     def notes(self) -> list[str]:
-        return [CALLS]
+        return [CALLS, *[f"{SCRIPTS}: {', '.join(self._scripts)}."] * bool(self._scripts)]
 
     @asynccontextmanager
     async def _stage(self, site: Site, plan: Plan, scenario: Scenario, attempt: int) -> AsyncIterator[Stage]:

@@ -14,8 +14,6 @@ from seatrial.kube.model.site import Site
 from seatrial.kube.model.world import Group, Pod, Steps
 from seatrial.kube.probes.choice import Probe
 
-CONTROL = 2.0
-
 
 def simulate(site: Site, plan: Plan, scenario: Scenario, attempt: int) -> History:
     """The same site, seed, scenario and attempt always give the same history."""
@@ -58,11 +56,11 @@ class Trial:
         }
         bring_up(site, [*targets, *reached, *backends, *gauged.values()], plan.seed)
 
-        self._simulation = Simulation(site, f"{plan.seed} {scenario.name} {attempt}", now=CONTROL)
+        self._simulation = Simulation(site, f"{plan.seed} {scenario.name} {attempt}", now=scenario.before)
         world = self.world = self._simulation.world
         self.targets = [world.group(subject) for subject in targets]
         self._bystanders = [world.group(subject) for subject in reached]
-        self._routing = Routing(world, {p.target: p for p in states.values() if p.type != "ready"})
+        self._routing = Routing(world, {p.target: p for p in states.values() if p.port})
         for group in (*self.targets, *self._bystanders):
             self._routing.follow(group.blueprint.workload)
         probed = {probe.target for probe in states.values()}
@@ -72,7 +70,7 @@ class Trial:
         ]
         self._gauged = {name: world.group(subject) for name, subject in gauged.items()}
         self._ready = {group: [Level(-math.inf, _ready(group))] for group in self._gauged.values()}
-        self._history = History(scenario=scenario.name, injected_at=CONTROL)
+        self._history = History(scenario=scenario.name, injected_at=scenario.before)
         self._to_land = set(range(len(faults)))
         self._victims: list[Pod] = []
         world.watchers.append(self._gauge)
@@ -80,8 +78,10 @@ class Trial:
 
     def run(self) -> History:
         history = self._history
-        finished = self._simulation.run(self._course(), self._scenario.deadline + 4 * timings.ROUTING_PERIOD)
-        late = CONTROL + self._scenario.deadline + timings.ROUTING_PERIOD
+        finished = self._simulation.run(
+            self._course(), self._scenario.deadline + self._scenario.after + 4 * timings.ROUTING_PERIOD
+        )
+        late = history.injected_at + self._scenario.deadline + timings.ROUTING_PERIOD
         history.ended_at = round(self.world.now if finished else max(late, self.world.now), 3)
         history.samples = self._samples(history.ended_at)
         return history
@@ -97,7 +97,7 @@ class Trial:
             self._history.recovered_at = round(world.now, 3)
             # The last change of pods may not have reached the rules, and could still cost requests.
             yield from world.until(lambda: self._routing.settled)
-        yield world.wait(timings.ROUTING_PERIOD)
+        yield world.wait(timings.ROUTING_PERIOD + self._scenario.after)
 
     def _inject(self, place: int, after: float, fault: Fault) -> Steps:
         def landed(evidence: str) -> None:

@@ -15,17 +15,20 @@ from seatrial.kube.workload import Service, declared_port
 
 Protocol = Literal["http", "https", "tcp"]
 
+LONGEST_SCRIPT = 20_000
 _SIDE_PORT = re.compile(r"metric|exporter|prom|admin|health|debug|manage")
 _NOT_HTTP = {"tcp", "tls", "grpc", "h2c", "http2", "redis", "mongo", "mysql", "postgres", "amqp", "kafka"}
 
 
 class Probe(Frozen):
-    type: Literal["http", "https", "tcp", "ready"]
+    type: Literal["http", "https", "tcp", "ready", "k6", "python"]
     target: str
     """A Service, or for `ready` a workload."""
     port: int | None = None
     path: str | None = Field(default=None, pattern=r"^/\S*$")
     status_below: int | None = None
+    script: str | None = Field(default=None, max_length=LONGEST_SCRIPT)
+    """For k6 and python: one journey, which is one sample."""
 
 
 def check_settings(system: System, settings: Settings) -> None:

@@ -1,7 +1,7 @@
 """Which repair answers which cause, and how repairs are put on a workload and into its files."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Protocol
 
@@ -11,7 +11,8 @@ from seatrial.kube.baseline import Baseline
 from seatrial.kube.fields import Body
 from seatrial.kube.manifests.edit import rewrite
 from seatrial.kube.manifests.read import Manifest, Tree
-from seatrial.kube.repairs import budget, deployment, graceful_stop, readiness, replicas, spread
+from seatrial.kube.manifests.rearrange import add_files, remove
+from seatrial.kube.repairs import budget, deployment, edit, graceful_stop, readiness, replicas, spread
 from seatrial.kube.repairs.case import Case
 from seatrial.kube.system import System
 from seatrial.kube.workload import Workload
@@ -49,7 +50,7 @@ def next_repairs(
 ) -> list[Repair] | None:
     """Takes one step for each cause that has one left. None if no cause has."""
     workload = repaired(original, so_far)
-    previous = {repair.kind: repair for repair in so_far}
+    previous = {repair.kind: repair for repair in so_far if repair.kind != edit.KIND}
     chosen = dict(previous)
     for cause in found:
         if cause.id == causes.BUDGET_BLOCKS.id and workload.replicas != 1:
@@ -60,15 +61,21 @@ def next_repairs(
                 # The cheaper answers did not help, so they have no place in the patch.
                 chosen = {k: r for k, r in chosen.items() if k not in ladder[:rung]} | {kind: step}
                 break
-    return None if chosen == previous else [chosen[kind] for kind in KINDS if kind in chosen]
+    edits = [repair for repair in so_far if repair.kind == edit.KIND]
+    return None if chosen == previous else [*(chosen[kind] for kind in KINDS if kind in chosen), *edits]
 
 
 def repaired(original: Workload, repairs: Sequence[Repair]) -> Workload:
+    """Free edits come last, and those of other workloads' objects are passed over."""
     # A round trip, not deepcopy, which would keep the parts that YAML aliases share tied together.
     body, autoscaler = json.loads(json.dumps([original.body, original.autoscaler]))
-    workload = replace(original, body=body, autoscaler=autoscaler, budgets=list(original.budgets), added=[])
-    for repair in repairs:
+    workload = replace(
+        original, body=body, autoscaler=autoscaler, budgets=list(original.budgets), added=[], edited={}
+    )
+    for repair in (repair for repair in repairs if repair.kind != edit.KIND):
         KINDS[repair.kind].apply(workload, repair.params)
+    for repair in (repair for repair in repairs if repair.kind == edit.KIND):
+        edit.apply(workload, repair)
     return workload
 
 
@@ -79,13 +86,31 @@ def by_target(repairs: Sequence[Repair]) -> dict[str, list[Repair]]:
     return found
 
 
+def by_host(system: System, repairs: Iterable[Repair]) -> dict[str, list[Repair]]:
+    """For each workload, the repairs that change it. An edit may mend one by changing another."""
+    found: dict[str, list[Repair]] = {}
+    for repair in sorted(repairs, key=lambda repair: repair.target):
+        for host in edit.hosts(system, repair) if repair.kind == edit.KIND else [repair.target]:
+            found.setdefault(host, []).append(repair)
+    return found
+
+
 def repaired_tree(system: System, repairs: Sequence[Repair]) -> Tree:
-    changed: list[tuple[Manifest, Body]] = []
+    changed: dict[int, tuple[Manifest, Body | None]] = {}
     added: list[tuple[Manifest, Body]] = []
-    for target, its_own in by_target(repairs).items():
-        workload = repaired(system.workloads[target], its_own)
-        changed.append((workload.manifest, workload.body))
-        if workload.autoscaler_manifest and workload.autoscaler:
-            changed.append((workload.autoscaler_manifest, workload.autoscaler))
-        added += [(workload.manifest, body) for body in workload.added]
-    return rewrite(system.tree, changed, added)
+    files: dict[str, list[Body]] = {}
+    for host, its_own in by_host(system, repairs).items():
+        workload = repaired(system.workloads[host], its_own)
+        bodies = [(workload.manifest, workload.body), (workload.autoscaler_manifest, workload.autoscaler)]
+        for name, body in workload.edited.items():
+            kind, _, plain = name.partition("/")
+            bodies.append((system.named(kind, system.home(workload.manifest), plain), body))
+        changed |= {id(m): (m, body) for m, body in bodies if m and body != m.body}
+        wanted = edit.files_wanted(its_own)
+        for body in workload.added:
+            if file := wanted.get(edit.name_of(body)):
+                files.setdefault(file, []).append(body)
+            else:
+                added.append((workload.manifest, body))
+    tree = rewrite(system.tree, [(m, body) for m, body in changed.values() if body], added)
+    return add_files(remove(tree, [m for m, body in changed.values() if not body]), files)

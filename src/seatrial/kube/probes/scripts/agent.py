@@ -5,10 +5,12 @@ import json
 import ssl
 import sys
 import time
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from pathlib import Path
 from typing import Any
 
 TIMEOUT = 1.0
+LONGEST_BODY = 65_536
 ORPHANED_AFTER = 30.0
 HEARTBEAT = Path("/run/seatrial/beat")
 
@@ -49,6 +51,25 @@ async def ask(order: dict[str, Any]) -> str:
             writer.close()
 
 
+def get(order: dict[str, Any]) -> str:
+    """The status and the start of the body, or nothing."""
+    secure = order["type"] == "https"
+    address = {"host": order["host"], "port": order["port"], "timeout": 5 * TIMEOUT}
+    connection = HTTPSConnection(**address, context=TLS) if secure else HTTPConnection(**address)
+    try:
+        connection.request("GET", order["path"])
+        response = connection.getresponse()
+        return f"{response.status} {response.read(LONGEST_BODY).decode(errors='replace')}"
+    except (OSError, HTTPException):
+        return ""
+    finally:
+        connection.close()
+
+
+async def fetch(order: dict[str, Any]) -> None:
+    reply(order, result=await asyncio.to_thread(get, order))
+
+
 async def knock(order: dict[str, Any]) -> None:
     sent = time.time()
     result = await ask(order)
@@ -86,7 +107,7 @@ async def main() -> None:
                 task.cancel()
         else:
             running = {number: task for number, task in running.items() if not task.done()}
-            job = {"knock": knock, "load": load, "listen": listen}[order["do"]]
+            job = {"knock": knock, "load": load, "listen": listen, "fetch": fetch}[order["do"]]
             running[order["id"]] = asyncio.create_task(job(order))
 
 

@@ -1,0 +1,1 @@
+"""Measures language models as planners."""

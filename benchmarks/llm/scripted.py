@@ -1,0 +1,73 @@
+"""Answers as a competent model might, from what it is sent. It says nothing of real models."""
+
+import re
+
+from benchmarks.llm.endpoint import Question
+
+VISIT = 'import http from "k6/http";\nexport default () => http.get("http://{host}/").status === 200;'
+STEPS = {
+    "bare-pod": ["deployment", "replicas", "readiness", "graceful-stop"],
+    "single-replica": ["replicas"],
+    "no-readiness-probe": ["readiness"],
+    "no-graceful-stop": ["graceful-stop"],
+}
+
+
+def competent(question: Question) -> dict:
+    text = question.turns[0]
+    workloads = re.findall(r"(?m)^((?:Deployment|StatefulSet|DaemonSet|Pod)/\S+): ", text)
+    match question.role:
+        case "survey":
+            if len(question.turns) == 1:
+                return {"read": workloads[:1]}
+            return {
+                "summary": f"{len(workloads)} workloads.",
+                "purpose": "A web app.",
+                "weaknesses": ["Lone replicas"],
+            }
+        case "hypothesis":
+            service = (
+                re.findall(r"(Service/\S+):\S+ \(entry\)", text) or re.findall(r"(Service/\S+):", text)
+            )[0]
+            script = VISIT.format(host=service.removeprefix("Service/"))
+            story = {
+                "title": "A bad release",
+                "faults": [{"kind": "graceful-delete", "target": workloads[0]}],
+            }
+            return {
+                "steady_states": [{"name": "visit", "service": service, "k6": script}],
+                "standard": workloads,
+                "stories": [story],
+            }
+        case "experiment":
+            return {"changes": [{"scenario": 1, "before": 3, "after": 1}]}
+        case "analysis":
+            cited = re.findall(r"(?m)^(\d+)\. \S+, which the rules call (\S+)\n (E\d+)", text)
+            advice = "Add a second replica with a readiness probe, and a pause before it stops."
+            return {
+                "readings": [
+                    {
+                        "finding": int(n),
+                        "cause": f"The timeline shows {cause}.",
+                        "countermeasure": advice,
+                        "evidence": [e],
+                    }
+                    for n, cause, e in cited
+                ]
+            }
+        case "improvement":
+            return _repair(question, re.match(r"(?s).*?Repair (\S+)\.", text)[1])
+        case "follow_up":
+            return {"stories": []}
+    return {"text": "The lone replicas broke under faults, and the patch held."}
+
+
+def _repair(question: Question, target: str) -> dict:
+    text = question.turns[0]
+    traits = re.search(rf"(?m)^{re.escape(target)}: .*", text)[0]
+    if "holds state" in traits or "Tried:" in text:
+        return {"reasoning": "No repair is safe."}
+    if len(question.turns) == 1:
+        return {"read": [target]}
+    steps = {step for cause in re.findall(r"Finding (\S+):", text) for step in STEPS.get(cause, [])}
+    return {"reasoning": "Redundancy, and no request to a pod that cannot serve.", "catalogue": sorted(steps)}

@@ -1,0 +1,72 @@
+"""Takes whole objects out of their files, and puts new ones into new files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
+
+from seatrial.core.errors import InputError
+from seatrial.kube.manifests.edit import EditError
+from seatrial.kube.manifests.read import Manifest, Tree, parse_tree
+from seatrial.kube.manifests.source import Source, Splice
+from seatrial.kube.manifests.style import Style
+from seatrial.kube.manifests.syntax import parse
+
+
+def remove(tree: Tree, manifests: Sequence[Manifest]) -> Tree:
+    """They are known by kind and name, so they may come from an earlier state of the files."""
+
+    def identity(manifest: Manifest) -> tuple[str | None, ...]:
+        return manifest.kind, manifest.namespace, manifest.name
+
+    unwanted = set(map(identity, manifests))
+    found = [manifest for manifest in tree.manifests if identity(manifest) in unwanted]
+    files = dict(tree.files)
+    for name in dict.fromkeys(manifest.file for manifest in found):
+        source = Source.decode(files[name], name)
+        roots, here = parse(source), [manifest for manifest in found if manifest.file == name]
+        for manifest in (manifest for manifest in here if manifest.path or source.is_json):
+            raise EditError(
+                f"{manifest.where}: {manifest.kind}/{manifest.name} is no YAML document of its own"
+            )
+        files[name] = source.spliced(
+            [Splice(roots[m.document].start, roots[m.document].end, "") for m in here]
+        ).encode()
+    return _reread(tree, files) if found else tree
+
+
+def add_files(tree: Tree, contents: Mapping[str, Sequence[dict[str, Any]]]) -> Tree:
+    files = dict(tree.files)
+    for name, bodies in contents.items():
+        check_new_file(tree, name)
+        style = Style.of(Source(name, ""), [])
+        files[name] = ("\n---\n".join(style.block(body, 0).lstrip("\n") for body in bodies) + "\n").encode()
+    return _reread(tree, files) if contents else tree
+
+
+def check_new_file(tree: Tree, name: str) -> None:
+    path = PurePosixPath(name)
+    plain = str(path) == name and not any(
+        part.startswith(".") or set(part) & set("\\:") for part in path.parts
+    )
+    if (
+        not (plain and name.isprintable() and (tree.root / path).resolve().is_relative_to(tree.root))
+        or path.is_absolute()
+    ):
+        raise EditError(f"{name!r} is not a plain path inside the folder of the manifests")
+    if path.suffix not in (".yaml", ".yml") or path.stem.lower() in ("seatrial", "kustomization", "chart"):
+        raise EditError(f"{name!r} is not a name for a file of manifests")
+    if (
+        (tree.root / path).is_symlink()
+        or (tree.root / path).exists()
+        or not (tree.root / path).parent.is_dir()
+    ):
+        raise EditError(f"{name!r} exists already, or its folder does not")
+
+
+def _reread(tree: Tree, files: dict[str, bytes]) -> Tree:
+    try:
+        # A file with no object left in it is still one that was changed.
+        return replace(parse_tree(tree.root, files), files=files, skipped=tree.skipped)
+    except InputError as error:
+        raise EditError(f"{error} (after the edit)") from None

@@ -1,0 +1,139 @@
+"""Validation as Code: each steady state as a script, with its thresholds, that runs without Seatrial."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib import resources
+from pathlib import Path
+
+from seatrial.core.errors import InputError
+from seatrial.core.plan import Plan, SteadyState
+from seatrial.kube.probes import scripts
+from seatrial.kube.probes.choice import LONGEST_SCRIPT, Probe
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+
+_HTTP = """import http.client, os, ssl
+
+
+def check():
+    host, port = os.environ.get("HOST", {host!r}), int(os.environ.get("PORT", {port}))
+    connection = http.client.{connection}(host, port{tls})
+    try:
+        connection.request("GET", {path!r})
+        return connection.getresponse().status < {below}
+    finally:
+        connection.close()
+"""
+_TCP = """import os, socket
+
+
+def check():
+    socket.create_connection((os.environ.get("HOST", {host!r}), int(os.environ.get("PORT", {port})))).close()
+"""
+_READY = '''import json, os, pathlib, ssl, urllib.parse, urllib.request
+
+ACCOUNT = pathlib.Path("/var/run/secrets/kubernetes.io/serviceaccount")
+
+
+def check():
+    """Asks the API as its pod's service account, or through API, the address of a `kubectl proxy`."""
+    inside = "API" not in os.environ
+    path = "/api/v1/namespaces/" + os.environ.get("NAMESPACE", {namespace!r}) + "/pods?"
+    request = urllib.request.Request(
+        os.environ.get("API", "https://kubernetes.default.svc") + path + urllib.parse.urlencode({query!r}),
+        headers={{"Authorization": "Bearer " + (ACCOUNT / "token").read_text()}} if inside else {{}},
+    )
+    trust = ssl.create_default_context(cafile=ACCOUNT / "ca.crt") if inside else None
+    with urllib.request.urlopen(request, context=trust) as response:
+        pods = [pod for pod in json.load(response)["items"] if "deletionTimestamp" not in pod["metadata"]]
+    conditions = [condition for pod in pods for condition in pod["status"].get("conditions", [])]
+    return sum((one["type"], one["status"]) == ("Ready", "True") for one in conditions) >= {at_least!r}
+'''
+_MODULES = re.compile(r"""(\bfrom\s*)(["'])k6(?:/http)?\2""")
+
+
+def validation_files(system: System, plan: Plan) -> Iterator[tuple[str, str]]:
+    taken: set[str] = set()
+    for state in plan.steady_states:
+        stem = name = re.sub(r"[^a-z0-9]+", "-", state.name.lower()).strip("-")[:80] or "steady-state"
+        while name in taken:
+            name = f"{stem}-{len(taken)}" if name == stem else f"{name}x"
+        taken.add(name)
+        probe = Probe.model_validate(state.probe)
+        if probe.type == "k6":
+            yield from (
+                (f"{name}/{file}", text) for file, text in script_files(state, probe.script or "").items()
+            )
+        elif journey := probe.script or _built_in(system, state, probe):
+            yield f"{name}.py", script_files(state, journey)["main.py"]
+
+
+def script_files(state: SteadyState, journey: str) -> dict[str, str]:
+    """The same files run in a trial. There the thresholds are not asked for, since the judge has them."""
+    settings = state.model_dump(include={"rate", "sudden", "planned"}, exclude_none=True)
+    if state.probe["type"] != "k6":
+        return {
+            "main.py": f"{journey.rstrip()}\n\n\n"
+            + _text("runner.py.in").replace("= {}\n", f"= {settings!r}\n", 1)
+        }
+    return {
+        "main.js": _text("runner.js").replace("settings = {};", f"settings = {settings!r};"),
+        "journey.js": _MODULES.sub(r'\1"./k6.js"', journey),
+        "k6.js": _text("k6.js"),
+    }
+
+
+def users_scripts(system: System, settings: Settings, folder: Path) -> Sequence[SteadyState]:
+    states = []
+    for script in settings.scripts:
+        place, target = f"seatrial.yaml: scripts: {script.file}", f"Service/{script.service}"
+        if target not in system.services:
+            raise InputError(f"{place}: there is no {target}")
+        try:
+            text = (folder / script.file).read_text(encoding="utf-8-sig")
+        except (OSError, ValueError) as error:
+            raise InputError(f"{place}: cannot be read as text: {error}") from None
+        if not 0 < len(text.strip()) <= len(text) <= LONGEST_SCRIPT:
+            raise InputError(f"{place}: it is empty, or longer than {LONGEST_SCRIPT:,} characters")
+        probe = Probe(type="k6" if script.file.endswith(".js") else "python", target=target, script=text)
+        limits = dict(settings.budgets)
+        states.append(
+            SteadyState(
+                name=script.file, probe=probe.model_dump(exclude_none=True), rate=script.rate, **limits
+            )
+        )
+    return states
+
+
+@cache
+def _text(name: str) -> str:
+    return (resources.files(scripts) / name).read_text(encoding="utf-8")
+
+
+def _built_in(system: System, state: SteadyState, probe: Probe) -> str:
+    """Nothing, for a probe of something that the system lacks."""
+    if probe.type == "ready":
+        workload = system.find(probe.target)
+        if not workload:
+            return ""
+        query = {"labelSelector": ",".join(f"{key}={value}" for key, value in workload.labels.items())}
+        query = query if workload.labels else {"fieldSelector": f"metadata.name={workload.manifest.name}"}
+        return _READY.format(
+            namespace=system.home(workload.manifest), query=query, at_least=state.at_least or 1
+        )
+    if probe.target not in system.services:
+        return ""
+    manifest = system.services[probe.target].manifest
+    host = ".".join(filter(None, (manifest.name, manifest.namespace)))
+    if probe.type == "tcp":
+        return _TCP.format(host=host, port=probe.port)
+    secure = probe.type == "https"
+    return _HTTP.format(
+        connection="HTTPSConnection" if secure else "HTTPConnection",
+        tls=", context=ssl._create_unverified_context()" * secure,
+        host=host,
+        port=probe.port,
+        path=probe.path or "/",
+        below=probe.status_below or 400,
+    )

@@ -1,0 +1,149 @@
+"""What a repair that someone else wrote may do. It is judged by its result, not by how it is worded."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from seatrial.core.documents import parse
+from seatrial.core.errors import InputError, SeatrialError
+from seatrial.core.finding import Repair
+from seatrial.kube.fields import Body, dig, items, selects
+from seatrial.kube.manifests.rearrange import check_new_file
+from seatrial.kube.repairs import edit
+from seatrial.kube.repairs.catalogue import KINDS, by_host, repaired, repaired_tree
+from seatrial.kube.system import System
+from seatrial.kube.workload import Workload
+
+MOST_REPLICAS = 10
+"""Beyond those that it has."""
+_NEW_KINDS = {"ConfigMap": "v1", "PodDisruptionBudget": "policy/v1"}
+_POD = r"(/spec/template)?/spec"
+_CONTAINER = rf"{_POD}/containers/\d+"
+_MAY_CHANGE = {
+    "workload": re.compile(
+        r"/spec/(replicas|strategy|updateStrategy|minReadySeconds|progressDeadlineSeconds)(/|$)"
+        rf"|{_POD}/(affinity|topologySpreadConstraints|terminationGracePeriodSeconds)(/|$)"
+        rf"|{_POD}/volumes/\d+/(name|configMap|emptyDir)(/|$)"
+        rf"|{_CONTAINER}/(\w+Probe|lifecycle|resources|args|command)(/|$)"
+        rf"|{_CONTAINER}/env/\d+/(name|value|valueFrom/configMapKeyRef)(/|$)"
+        rf"|{_CONTAINER}/volumeMounts/\d+/(name|mountPath|subPath|readOnly)$"
+    ),
+    "ConfigMap": re.compile(r"/data(/|$)"),
+    "PodDisruptionBudget": re.compile(r"/spec/(minAvailable|maxUnavailable|unhealthyPodEvictionPolicy)$"),
+    "HorizontalPodAutoscaler": re.compile(r"/spec/(minReplicas|maxReplicas|behavior|metrics)(/|$)"),
+}
+_PRIVILEGE = re.compile(
+    r"securityContext|host|serviceAccount|secret|priority|runtimeClass|toleration", re.IGNORECASE
+)
+
+
+def check_repairs(system: System, target: str, repairs: Sequence[Repair]) -> None:
+    """Raises InputError, with what would have to be different."""
+    callers = {backend for service in system.dependants(target) for backend in service.backends} | {target}
+    for repair in repairs:
+        if repair.target != target or repair.kind not in (*KINDS, edit.KIND):
+            raise InputError(
+                f"a repair here has the target {target}, and is an edit or one of {', '.join(KINDS)}"
+            )
+        if repair.kind == edit.KIND:
+            _check_edit(system, repair, callers)
+    try:
+        changes = [
+            _check_workload(system.workloads[host], its_own)
+            for host, its_own in by_host(system, repairs).items()
+        ]
+        if not any(changes):
+            raise InputError("it changes nothing")
+        System(repaired_tree(system, repairs))
+    except SeatrialError as error:
+        raise InputError(str(error)) from None
+    except (LookupError, TypeError, ValueError, AttributeError, StopIteration) as error:
+        raise InputError(f"its parameters do not fit the manifests: {error!r}") from None
+
+
+def _check_edit(system: System, repair: Repair, callers: set[str]) -> None:
+    one, workload = parse(edit.Edit, dict(repair.params), "edit"), system.workloads[repair.target]
+    kind, _, name = one.object.partition("/")
+    if one.file:
+        try:
+            check_new_file(system.tree, one.file)
+        except SeatrialError as error:
+            raise InputError(str(error)) from None
+    if one.action == "create":
+        metadata = dig(one.value, "metadata")
+        if kind not in _NEW_KINDS:
+            raise InputError(f"only these can be created: {', '.join(_NEW_KINDS)}")
+        if (dig(one.value, "apiVersion"), dig(one.value, "kind"), dig(metadata, "name")) != (
+            _NEW_KINDS[kind],
+            kind,
+            name,
+        ):
+            raise InputError(f"the value must be the whole of {one.object}, in {_NEW_KINDS[kind]}")
+        if dig(metadata, "namespace") != workload.manifest.namespace or set(metadata) - {"name", "namespace"}:
+            raise InputError(f"its metadata must be a name, and the namespace of {workload.subject}")
+        if kind == "PodDisruptionBudget" and not selects(dig(one.value, "spec", "selector"), workload.labels):
+            raise InputError(f"the budget does not select the pods of {workload.subject}")
+    elif one.action == "delete" and kind not in _NEW_KINDS:
+        raise InputError(f"it removes {one.object}, which is under test")
+    elif not set(edit.hosts(system, repair)) & callers:
+        raise InputError(
+            f"{one.object} cannot be edited. Only {repair.target}, its callers, and their ConfigMaps, "
+            "budgets and autoscalers can; never a Service or a Secret"
+        )
+
+
+def _check_workload(original: Workload, repairs: Sequence[Repair]) -> bool:
+    """Whether anything about it changes. A bare Pod is compared as the Deployment that it becomes."""
+    before = repaired(original, [repair for repair in repairs if repair.kind == "deployment"])
+    after = repaired(original, repairs)
+    old = edit.objects_of(before)
+    for name, body in edit.objects_of(after).items():
+        for path in _differences(old.get(name, body), body):
+            rule = _MAY_CHANGE["workload" if name == original.subject else name.partition("/")[0]]
+            if not rule.match(path):
+                raise InputError(f"{name}: it {_offence(path)}, at {path}")
+    for was, now in zip(before.containers, after.containers, strict=True):
+        for probe in (key for key in was if key.endswith("Probe") and was[key] and not now.get(key)):
+            raise InputError(f"it removes the {probe} of {original.subject}")
+        if any(dig(now, key, way, "host") for key in now for way in ("httpGet", "tcpSocket")) and was != now:
+            raise InputError("it aims a probe at another host")
+    if original.holds_state and items(before.pod_spec, "volumes") != items(after.pod_spec, "volumes"):
+        raise InputError(f"it changes the volumes of {original.subject}, which holds state")
+    _check_replicas(original, after)
+    return edit.objects_of(original) != edit.objects_of(after)
+
+
+def _check_replicas(before: Workload, after: Workload) -> None:
+    def most(workload: Workload) -> int:
+        return int(dig(workload.autoscaler, "spec", "maxReplicas") or workload.replicas or 0)
+
+    added = (after.replicas or 0) - (before.replicas or 0)
+    if (added > 0 or most(after) > most(before)) and (before.holds_state or not before.services):
+        why = before.holds_state or "it has no Service, and may have to run alone"
+        raise InputError(f"{before.subject} must not get more replicas: {why}")
+    if not 0 <= added <= MOST_REPLICAS:
+        raise InputError(f"{before.subject} may gain up to {MOST_REPLICAS} replicas, and lose none")
+
+
+def _offence(path: str) -> str:
+    if _PRIVILEGE.search(path):
+        return "changes privileges"
+    if re.search(r"/image|ontainers/\d+/name$", path):
+        return "changes an image, or which containers run"
+    return "changes what a repair may not"
+
+
+def _differences(before: Body, after: Body) -> list[str]:
+    """Paths of leaves, with any privilege or image first, since that is the reason to give."""
+    old, new = dict(_leaves(before, "")), dict(_leaves(after, ""))
+    changed = [path for path in old | new if path not in old or path not in new or old[path] != new[path]]
+    return sorted(changed, key=lambda path: "may not" in _offence(path))
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict | list) and value:
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(inner, f"{path}/{str(key).replace('~', '~0').replace('/', '~1')}")
+    # An empty one is as good as none, but for the kinds of volume and the like, which `{}` chooses.
+    elif value is not None and value != [] and (value != {} or "/volumes/" in path):
+        yield path, value

@@ -1,0 +1,1 @@
+"""The language-model planner. It proposes, code checks, and trials decide."""

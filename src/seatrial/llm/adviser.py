@@ -1,0 +1,40 @@
+"""The roles, as the cycle's adviser."""
+
+from collections.abc import Sequence
+
+from seatrial.core.finding import Finding, Repair
+from seatrial.core.plan import Plan, Scenario
+from seatrial.kube.baseline import Baseline
+from seatrial.llm.briefing import Briefing
+from seatrial.llm.conversation import Conversation
+from seatrial.llm.roles import analysis, experiment, hypothesis, improvement, summary, survey
+
+
+class LanguageModel:
+    def __init__(self, talk: Conversation, brief: Briefing) -> None:
+        self._talk, self._brief = talk, brief
+        self._purpose = ""
+
+    async def survey(self) -> None:
+        self._purpose = await survey.survey(self._talk, self._brief)
+
+    async def plan(self, baseline: Baseline, rules: Plan) -> Plan:
+        plan = (
+            await hypothesis.hypothesise(self._talk, self._brief, baseline, self._purpose, rules.seed)
+            or rules
+        )
+        return await experiment.schedule(self._talk, self._brief, baseline, plan) or plan
+
+    async def analyse(self, plan: Plan) -> None:
+        await analysis.analyse(self._talk, self._brief)
+
+    async def repair(
+        self, plan: Plan, baseline: Baseline, findings: Sequence[Finding]
+    ) -> list[Repair] | None:
+        return await improvement.propose(self._talk, self._brief, baseline, findings)
+
+    async def follow_up(self, plan: Plan, baseline: Baseline, patch: Sequence[Repair]) -> list[Scenario]:
+        return await experiment.follow_up(self._talk, self._brief, baseline, plan, patch)
+
+    async def summarise(self) -> None:
+        await summary.summarise(self._talk, self._brief)

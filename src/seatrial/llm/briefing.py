@@ -1,0 +1,95 @@
+"""What the model is told of the system: a compact map, and whole objects when it asks. Never a secret."""
+
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from seatrial.core.plan import Plan, SteadyState
+from seatrial.core.record import Record
+from seatrial.cycle.folder import RunFolder, as_yaml
+from seatrial.kube.fields import dig
+from seatrial.kube.secrets import Secrets
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+from seatrial.kube.workload import Workload, pause_of
+
+MOST_LINES = 150
+MOST_OBJECTS = 6
+LONGEST_OBJECT = 6000
+
+
+class Place(Protocol):
+    """What the roles need of the subject."""
+
+    async def try_probes(self, plan: Plan) -> None:
+        """Raises InputError for a steady state that fails on the healthy system, or cannot fail."""
+
+    async def answer(self, service: str) -> str: ...
+
+    def logs(self, target: str) -> list[str]: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Briefing:
+    system: System
+    settings: Settings
+    record: Record
+    folder: RunFolder
+    place: Place
+    secrets: Secrets
+    scripts: Sequence[SteadyState]
+    """The user's own."""
+    consent: Callable[[str], Awaitable[bool]]
+
+    def map(self, subjects: Collection[str] | None = None) -> str:
+        chosen = [w for w in self.system.workloads.values() if subjects is None or w.subject in subjects]
+        entries = set(self.record.entry_points)
+        lines = [f"{w.subject}: {'; '.join(_traits(w, entries))}" for w in chosen[:MOST_LINES]]
+        rest = [f"and {len(chosen) - MOST_LINES} more workloads"] * (len(chosen) > MOST_LINES)
+        return self.secrets.scrub_known("\n".join(lines + rest))
+
+    def read(self, names: Sequence[str]) -> str:
+        """Objects are written out afresh, so the files' comments never reach the model."""
+        return "\n---\n".join(self._object(name) for name in names[:MOST_OBJECTS])
+
+    def _object(self, name: str) -> str:
+        known = self.system.workloads.get(name) or self.system.services.get(name)
+        found = (
+            known.manifest
+            if known
+            else next((m for m in self.system.objects if f"{m.kind}/{m.name}" == name), None)
+        )
+        if found is None or found.kind == "Secret":
+            return f"# {name}: " + ("a Secret is never shown" if found else "no such object")
+        metadata = {
+            key: value
+            for key, value in found.body["metadata"].items()
+            if key in ("name", "namespace", "labels")
+        }
+        body = {key: value for key, value in found.body.items() if key != "status"} | {"metadata": metadata}
+        text = as_yaml(self.secrets.shown(body)).rstrip()
+        return text[:LONGEST_OBJECT] + "\n# cut" * (len(text) > LONGEST_OBJECT)
+
+
+def _traits(workload: Workload, entries: set[str]) -> Iterator[str]:
+    yield ",".join(
+        container["image"].rpartition("/")[2].partition("@")[0] for container in workload.containers
+    )
+    yield f"replicas {'per node' if workload.replicas is None else workload.replicas}"
+    for service in workload.services:
+        ports = ",".join(str(port["port"]) for port in service.tcp_ports)
+        yield f"{service.subject}:{ports}" + " (entry)" * (service.subject in entries)
+    if workload.calls:
+        yield f"calls {','.join(service.manifest.name for service in workload.calls)}"
+    features = {
+        "holds state": workload.holds_state,
+        "readiness": workload.has_readiness_probe,
+        f"delay {workload.declared_delay}s": workload.declared_delay,
+        f"preStop {pause_of(workload.serving[0]):g}s": workload.pauses_before_stopping,
+        "Recreate": dig(workload.body, "spec", "strategy", "type") == "Recreate",
+    }
+    yield from (feature for feature, present in features.items() if present)
+    for body in filter(
+        None, (workload.autoscaler, *workload.budgets, *(m.body for m in workload.config_maps))
+    ):
+        yield f"{body['kind']}/{body['metadata']['name']}"

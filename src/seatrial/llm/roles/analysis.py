@@ -1,0 +1,78 @@
+"""Explains findings from their timelines and logs. It must cite them, and it changes no verdict."""
+
+from collections.abc import Iterator, Sequence
+
+from seatrial.core.errors import InputError
+from seatrial.core.finding import Finding
+from seatrial.llm.briefing import Briefing
+from seatrial.llm.conversation import Answer, Conversation, Role, data
+
+ROLE = Role("analysis", "analysis")
+AT_ONCE = 15
+MOST_FINDINGS = 60
+MOST_EVENTS = 10
+MOST_LOG_LINES = 6
+LONGEST_LINE = 200
+_TELLING = {"hit", "stopping", "none-ready", "ready", "ready-early", "closed-early", "restarted", "unready"}
+_TELLING |= {"eviction-refused", "unschedulable", "volume-in-use", "probe-killed"}
+
+
+class Reading(Answer):
+    finding: int
+    cause: str
+    countermeasure: str
+    evidence: list[str]
+
+
+class Analysis(Answer):
+    readings: list[Reading]
+
+
+async def analyse(talk: Conversation, brief: Briefing) -> None:
+    findings = [finding for finding in brief.record.findings if finding.status == "open"][:MOST_FINDINGS]
+    findings.sort(key=lambda finding: (finding.subject, finding.cause))
+    for first in range(0, len(findings), AT_ONCE):
+        await _analyse(talk, brief, findings[first : first + AT_ONCE])
+
+
+async def _analyse(talk: Conversation, brief: Briefing, findings: Sequence[Finding]) -> None:
+    ids: dict[tuple[str, str], str] = {}
+    own: list[dict[str, str]] = []
+    lines = []
+    for number, finding in enumerate(findings, 1):
+        lines.append(f"{number}. {finding.subject}, which the rules call {finding.cause}")
+        own.append({})
+        for text in _evidence(brief, finding):
+            if is_new := (finding.subject, text) not in ids:
+                ids[finding.subject, text] = f"E{len(ids) + 1}"
+            own[-1][ids[finding.subject, text]] = text
+            lines.append(f" {ids[finding.subject, text]} {text if is_new else 'as above'}")
+
+    async def accept(answer: Analysis) -> None:
+        if sorted(reading.finding for reading in answer.readings) != list(range(1, len(findings) + 1)):
+            raise InputError(f"give one reading for each finding, from 1 to {len(findings)}")
+        for reading in answer.readings:
+            known = own[reading.finding - 1]
+            if not reading.evidence or set(reading.evidence) - set(known):
+                raise InputError(
+                    f"finding {reading.finding} must cite some of {', '.join(known)}, and no other"
+                )
+        for reading in answer.readings:
+            finding, known = findings[reading.finding - 1], own[reading.finding - 1]
+            finding.analysis = f"{reading.cause} Countermeasure: {reading.countermeasure}"
+            finding.evidence = [known[name] for name in dict.fromkeys(reading.evidence)]
+
+    await talk.ask(ROLE, findings[0].subject, data("\n".join(lines)), Analysis, accept)
+
+
+def _evidence(brief: Briefing, finding: Finding) -> Iterator[str]:
+    trial = next(trial for trial in brief.record.shown_by(finding) if trial.verdict == "broken")
+    history = brief.folder.history(trial.number)
+    yield f"{trial.scenario.removeprefix(f'{finding.subject} ')}: {trial.reason}"
+    events = sorted((event for event in history.events if event.kind in _TELLING), key=lambda event: event.at)
+    yield "timeline: " + ", ".join(
+        f"{e.at - history.injected_at:.1f}s {e.kind}" for e in events[:MOST_EVENTS]
+    )
+    said = [f"{event.about}: {event.text}" for event in history.happened("request-failed")[:1]]
+    said += [f"log of {line}" for line in dict.fromkeys(brief.place.logs(finding.subject))][-MOST_LOG_LINES:]
+    yield from (brief.secrets.scrub(line)[:LONGEST_LINE] for line in said)

@@ -1,0 +1,116 @@
+"""Schedules the validation of each scenario; and after a repair, aims new faults at what it changed."""
+
+from collections.abc import Sequence
+
+from seatrial.core.errors import InputError
+from seatrial.core.finding import Repair
+from seatrial.core.plan import Plan, Scenario
+from seatrial.kube.baseline import Baseline
+from seatrial.kube.scenarios import Composer
+from seatrial.llm.briefing import MOST_LINES, Briefing
+from seatrial.llm.conversation import Answer, Conversation, Role, data
+from seatrial.llm.roles.stories import Story, allowed_kinds, scenarios_of
+
+SCHEDULE = Role("experiment", "hypothesis")
+FOLLOW_UP = Role("follow_up", "improvement")
+LONGEST_WATCH = 300
+SLACK = 10
+MOST_FOLLOW_UPS = 2
+
+
+class Timing(Answer):
+    scenario: int
+    before: float | None = None
+    during: float | None = None
+    after: float | None = None
+    skip: bool = False
+
+
+class Schedule(Answer):
+    changes: tuple[Timing, ...] = ()
+
+    def said(self) -> str:
+        return f"Changed the schedule of {len(self.changes)} scenarios." * bool(self.changes)
+
+
+class FollowUp(Answer):
+    stories: tuple[Story, ...] = ()
+
+    def said(self) -> str:
+        return " ".join(f"Story: {story.title}." for story in self.stories)
+
+
+async def schedule(talk: Conversation, brief: Briefing, baseline: Baseline, plan: Plan) -> Plan | None:
+    async def accept(answer: Schedule) -> Plan:
+        scenarios = dict(enumerate(plan.scenarios, 1))
+        notes = []
+        for change in answer.changes:
+            if change.scenario not in scenarios:
+                raise InputError(f"there is no scenario {change.scenario} left to change")
+            scenario = scenarios[change.scenario]
+            if change.skip:
+                notes.append(f"The model left out {scenarios.pop(change.scenario).name}.")
+                continue
+            scenarios[change.scenario] = _retimed(scenario, change, baseline)
+            if (change.during or 0) > scenario.deadline:
+                looser = (
+                    f"{scenario.name}: a deadline of {change.during:g} s, in place of {scenario.deadline:g} s"
+                )
+                if not await brief.consent(f"The model asks for a looser threshold: {looser}. Allow it?"):
+                    raise InputError(f"{looser}, which is looser than the user allows")
+                notes.append(f"Looser than the default, by consent: {looser}.")
+        if not scenarios:
+            raise InputError("that leaves nothing to try")
+        brief.record.notes += notes
+        return plan.narrowed(list(scenarios.values()))
+
+    lines = [f"{n}. {s.name}: {s.deadline:g}" for n, s in enumerate(plan.scenarios[: 3 * MOST_LINES], 1)]
+    question = f"Each has before 2 and after 0. With `during`:\n{data(chr(10).join(lines))}"
+    return await talk.ask(SCHEDULE, "", question, Schedule, accept)
+
+
+def _retimed(scenario: Scenario, change: Timing, baseline: Baseline) -> Scenario:
+    before, during, after = (
+        usual if given is None else given
+        for given, usual in (
+            (change.before, scenario.before),
+            (change.during, scenario.deadline),
+            (change.after, scenario.after),
+        )
+    )
+    # A deadline that no healthy start could meet would make a finding of nothing.
+    least = max(at + baseline.start_seconds[fault.target] for at, fault in scenario.timed_faults) + SLACK
+    if not (2 <= before <= LONGEST_WATCH and 0 <= after <= LONGEST_WATCH):
+        raise InputError(f"`before` is from 2 to {LONGEST_WATCH} s, and `after` from 0")
+    if not min(least, scenario.deadline) <= during <= 86_400:
+        raise InputError(
+            f"scenario {change.scenario} needs at least {least:.0f} s; skip it if that is too long"
+        )
+    return scenario.model_copy(update={"before": before, "deadline": during, "after": after})
+
+
+async def follow_up(
+    talk: Conversation, brief: Briefing, baseline: Baseline, plan: Plan, patch: Sequence[Repair]
+) -> list[Scenario]:
+    async def accept(answer: FollowUp) -> list[Scenario]:
+        if len(answer.stories) > MOST_FOLLOW_UPS:
+            raise InputError(f"give at most {MOST_FOLLOW_UPS} stories")
+        frozen = {state.name for state in plan.steady_states}
+        journeys = [state for state in plan.steady_states if state.probe["type"] != "ready"]
+        composer = Composer(brief.system, baseline, brief.settings, journeys)
+        new = {}
+        for scenario in scenarios_of(answer.stories, brief, baseline, composer):
+            watched = tuple(name for name in scenario.steady_states if name in frozen)
+            if not watched:
+                raise InputError(f"none of the plan's steady states would notice {scenario.name}")
+            new[scenario.name] = scenario.model_copy(update={"steady_states": watched})
+        return [scenario for name, scenario in new.items() if name not in {s.name for s in plan.scenarios}]
+
+    lines = [
+        f"{target}: {', '.join(s.name.removeprefix(f'{target} ') for s in some)}"
+        for target, some in plan.by_target.items()
+    ]
+    repairs = [f"{repair.target}: {repair.summary}" for repair in patch]
+    listed = "\n".join(["Scenarios:", *lines[:MOST_LINES], "Repairs:", *repairs[:MOST_LINES]])
+    question = f"{data(listed)}\nFaults: {', '.join(allowed_kinds(brief, baseline))}."
+    return await talk.ask(FOLLOW_UP, "", question, FollowUp, accept) or []

@@ -1,0 +1,148 @@
+"""Adds steady states and stories to the rules'. It may raise the bar, and lower it only by consent."""
+
+from collections.abc import Iterator
+
+from seatrial.core.errors import InputError
+from seatrial.core.plan import Budget, Plan, SteadyState
+from seatrial.kube.baseline import Baseline
+from seatrial.kube.probes.choice import LONGEST_SCRIPT, Probe
+from seatrial.kube.scenarios import Blow, Composer, usual_faults
+from seatrial.llm.briefing import MOST_LINES, Briefing
+from seatrial.llm.conversation import Answer, Conversation, Role, data
+from seatrial.llm.roles.stories import Story, allowed_kinds, scenarios_of
+
+ROLE = Role("hypothesis", "hypothesis")
+JOURNEY_RATE = 10
+MOST_STATES = 6
+MOST_STORIES = 3
+GLIMPSE = 160
+
+
+class State(Answer):
+    name: str
+    service: str
+    path: str = ""
+    k6: str = ""
+    python: str = ""
+    sudden_outage: float | None = None
+    sudden_lost: float | None = None
+    planned_lost: float | None = None
+
+
+class Hypothesis(Answer):
+    steady_states: tuple[State, ...] = ()
+    standard: tuple[str, ...] = ()
+    stories: tuple[Story, ...] = ()
+    read: tuple[str, ...] = ()
+
+    def said(self) -> str:
+        journeys = [f"Watches {state.name}." for state in self.steady_states]
+        return " ".join([*journeys, *(f"Story: {story.title}." for story in self.stories)])
+
+
+async def hypothesise(
+    talk: Conversation, brief: Briefing, baseline: Baseline, purpose: str, seed: int
+) -> Plan | None:
+    async def accept(answer: Hypothesis) -> Plan:
+        if len(answer.steady_states) > MOST_STATES or len(answer.stories) > MOST_STORIES:
+            raise InputError(f"give at most {MOST_STATES} steady states and {MOST_STORIES} stories")
+        states = [_steady_state(state, brief, baseline) for state in answer.steady_states]
+        plan = _plan(answer, [*brief.scripts, *states], brief, baseline, seed)
+        for looser in _looser(states, brief):
+            if not await brief.consent(f"The model asks for a looser threshold: {looser}. Allow it?"):
+                raise InputError(f"{looser}, which is looser than the user allows")
+        await brief.place.try_probes(plan)
+        brief.record.notes += [
+            f"Looser than the default, by consent: {one}." for one in _looser(states, brief)
+        ]
+        if left := [target for target in baseline.targets if target not in answer.standard]:
+            brief.record.notes.append(f"The model's plan leaves out the usual faults for: {', '.join(left)}.")
+        return plan
+
+    budgets, narrowed = brief.settings.budgets, len(baseline.targets) < len(brief.system.workloads)
+    lines = [purpose, brief.map(), "Healthy now:", *await _baseline(brief, baseline)]
+    question = (
+        f"{data(chr(10).join(filter(None, lines)))}\n"
+        f"Targets: {', '.join(baseline.targets) if narrowed else 'all'}. "
+        f"Faults: {', '.join(allowed_kinds(brief, baseline))}.\n"
+        f"Default limits: sudden_outage {budgets.sudden.outage}, sudden_lost {budgets.sudden.lost_seconds}, "
+        f"planned_lost {budgets.planned.lost_seconds}."
+    )
+    return await talk.ask(ROLE, "", question, Hypothesis, accept)
+
+
+async def _baseline(brief: Briefing, baseline: Baseline) -> list[str]:
+    lines = []
+    for service, probe in list(baseline.probes.items())[:MOST_LINES]:
+        start = max(
+            (baseline.start_seconds.get(b, 0) for b in brief.system.services[service].backends), default=0
+        )
+        answer = " ".join(brief.secrets.scrub(await brief.place.answer(service)).split())[:GLIMPSE]
+        lines.append(f"{service} {probe.type} {probe.path or ''} starts in {start:.0f}s {answer}".strip())
+    return lines + [f"{service} does not answer" for service in baseline.silent]
+
+
+def _steady_state(state: State, brief: Briefing, baseline: Baseline) -> SteadyState:
+    usual = baseline.probes.get(state.service) or baseline.probes.get(f"Service/{state.service}")
+    if usual is None:
+        raise InputError(f"{state.service} is not among {', '.join(list(baseline.probes)[:40])}")
+    script, name = state.k6 or state.python, " ".join(state.name.split())[:60]
+    if sum(map(bool, (state.path, state.k6, state.python))) > 1 or len(script) > LONGEST_SCRIPT:
+        raise InputError(f"{name}: give one of path, k6 and python, of at most {LONGEST_SCRIPT} characters")
+    if state.path and (not state.path.startswith("/") or len(state.path.split()) != 1 or usual.type == "tcp"):
+        raise InputError(f"{name}: a path starts with /, has no space, and needs a Service that speaks HTTP")
+    if (script or state.path) and (not name or "/" in name or name in {one.name for one in brief.scripts}):
+        raise InputError(f"a journey needs a name of its own, with no slash; not {name!r}")
+    limits = (state.sudden_outage, state.sudden_lost, state.planned_lost)
+    if any(limit is not None and limit < 0 for limit in limits):
+        raise InputError(f"{name}: a limit cannot be negative")
+
+    def budget(default: Budget, **given: float | None) -> Budget:
+        return default.model_copy(update={key: value for key, value in given.items() if value is not None})
+
+    if script:
+        probe = Probe(type="k6" if state.k6 else "python", target=usual.target, script=script)
+    else:
+        probe = (
+            usual.model_copy(update={"path": state.path.strip(), "status_below": 400})
+            if state.path
+            else usual
+        )
+    return SteadyState(
+        name=name if script or state.path else usual.target,
+        probe=probe.model_dump(exclude_none=True),
+        rate=JOURNEY_RATE if script else brief.settings.rate,
+        sudden=budget(
+            brief.settings.budgets.sudden, outage=state.sudden_outage, lost_seconds=state.sudden_lost
+        ),
+        planned=budget(brief.settings.budgets.planned, lost_seconds=state.planned_lost),
+    )
+
+
+def _plan(
+    answer: Hypothesis, states: list[SteadyState], brief: Briefing, baseline: Baseline, seed: int
+) -> Plan:
+    if len({state.name for state in states}) < len(states):
+        raise InputError("two steady states have one name, or set the limits of one Service")
+    for target in (target for target in answer.standard if target not in baseline.targets):
+        raise InputError(f"the fault hits nothing: {target} is not among {', '.join(baseline.targets[:40])}")
+    composer = Composer(brief.system, baseline, brief.settings, states)
+    usual = [
+        [Blow(target, kind)]
+        for target in dict.fromkeys(answer.standard)
+        for kind in usual_faults(brief.system.workloads[target], baseline, brief.settings)
+    ]
+    scenarios = [*(composer.plan(usual, seed).scenarios if usual else ())]
+    scenarios += scenarios_of(answer.stories, brief, baseline, composer)
+    if not scenarios:
+        raise InputError("there is nothing to try: name workloads in `standard`, or give a story")
+    return composer.assemble(list({scenario.name: scenario for scenario in scenarios}.values()), seed)
+
+
+def _looser(states: list[SteadyState], brief: Briefing) -> Iterator[str]:
+    for state in states:
+        for occasion, default in brief.settings.budgets:
+            for measure in ("outage", "lost_seconds"):
+                limit, usual = getattr(getattr(state, occasion), measure), getattr(default, measure)
+                if usual is not None and limit > usual:
+                    yield f"{state.name}: {occasion} {measure} of {limit:g} s, in place of {usual:g} s"

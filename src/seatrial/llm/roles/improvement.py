@@ -1,0 +1,107 @@
+"""Proposes a repair from the catalogue, free edits, or both, knowing what was tried."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from seatrial.core.errors import InputError
+from seatrial.core.finding import Finding, Repair, keys_of
+from seatrial.kube.baseline import Baseline
+from seatrial.kube.manifests.read import load_yaml
+from seatrial.kube.repairs import edit
+from seatrial.kube.repairs.case import Case
+from seatrial.kube.repairs.catalogue import KINDS, repaired
+from seatrial.kube.repairs.limits import check_repairs
+from seatrial.kube.secrets import HIDDEN
+from seatrial.llm.briefing import Briefing
+from seatrial.llm.conversation import Answer, Conversation, Role, data
+
+ROLE = Role("improvement", "improvement")
+MOST_EDITS = 12
+
+
+class Edit(Answer):
+    summary: str
+    action: Literal["set", "remove", "replace", "create", "delete"]
+    object: str
+    path: str = ""
+    old: str = ""
+    value: str = ""
+    file: str = ""
+
+
+class Proposal(Answer):
+    reasoning: str = ""
+    catalogue: tuple[str, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    read: tuple[str, ...] = ()
+
+    def said(self) -> str:
+        return self.reasoning
+
+
+async def propose(
+    talk: Conversation, brief: Briefing, baseline: Baseline, findings: Sequence[Finding]
+) -> list[Repair]:
+    target, system = findings[0].subject, brief.system
+    tried = [a for a in brief.record.rejected if a.repairs and a.repairs[0].target == target]
+
+    async def accept(answer: Proposal) -> list[Repair]:
+        if len(answer.edits) > MOST_EDITS:
+            raise InputError(f"give at most {MOST_EDITS} edits")
+        repairs = [
+            *_from_catalogue(answer.catalogue, brief, baseline, target),
+            *(_edit(e, baseline, target) for e in answer.edits),
+        ]
+        if repairs:
+            check_repairs(system, target, repairs)
+        if any(keys_of(attempt.repairs) == keys_of(repairs) for attempt in tried):
+            raise InputError("exactly that was tried")
+        return [repair.model_copy(update={"proposed_by": "llm"}) for repair in repairs]
+
+    own = set(system.workloads[target].services)
+    lines = [brief.map([target, *(w.subject for w in system.workloads.values() if own & set(w.calls))])]
+    for finding in findings:
+        trial = next(trial for trial in brief.record.shown_by(finding) if trial.verdict == "broken")
+        lines.append(f"Finding {finding.cause}: {trial.scenario}: {trial.reason}. {finding.analysis[:400]}")
+    lines += [
+        f"Tried: {'; '.join(r.summary for r in attempt.repairs)}. Rejected: {attempt.reason[:300]}"
+        for attempt in tried
+    ]
+    return (
+        await talk.ask(ROLE, target, f"Repair {target}.\n{data(chr(10).join(lines))}", Proposal, accept) or []
+    )
+
+
+def _from_catalogue(steps: Sequence[str], brief: Briefing, baseline: Baseline, target: str) -> list[Repair]:
+    original = brief.system.workloads[target]
+    chosen: dict[str, Repair] = {}
+    for kind in (kind for kind in steps if kind not in KINDS):
+        raise InputError(f"{kind!r} is not in the catalogue, which has {', '.join(KINDS)}")
+    for kind in sorted(steps, key=list(KINDS).index):
+        case = Case(kind, original, repaired(original, list(chosen.values())), chosen.get(kind), baseline)
+        if not (step := KINDS[kind].propose(case)):
+            why = f": {original.holds_state}, so it holds state" if original.holds_state else ""
+            raise InputError(f"{kind} is not safe or has no further step for {target}{why}")
+        chosen[kind] = step
+    return list(chosen.values())
+
+
+def _edit(given: Edit, baseline: Baseline, target: str) -> Repair:
+    if HIDDEN in given.value or HIDDEN in given.old:
+        raise InputError(f"{HIDDEN} stands for hidden text; replace only the text around it")
+    # A ConfigMap holds only text, however much that text looks like YAML.
+    is_text = given.action == "replace" or (
+        given.object.startswith("ConfigMap/") and given.path.startswith("/data/")
+    )
+    value = given.value if is_text else load_yaml(given.value.encode(errors="replace"), "value")
+    one = edit.Edit(**given.model_dump(exclude={"summary", "value"}), value=value)
+    where = f"{one.action} {one.object} {one.path}".strip()
+    return Repair(
+        kind=edit.KIND,
+        target=target,
+        params=one.model_dump(exclude_defaults=True),
+        summary=f"{' '.join(given.summary.split())[:200]} ({where})",
+        cost="a free edit, whose cost is not known: review it",
+        unconfirmed=bool({target, one.object} & baseline.substituted)
+        or (one.object.startswith("ConfigMap/") and bool(baseline.substituted)),
+    )

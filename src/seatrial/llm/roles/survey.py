@@ -1,0 +1,33 @@
+"""Says what the system is for, and screens the user's instructions."""
+
+from seatrial.core.errors import InputError
+from seatrial.llm.briefing import Briefing
+from seatrial.llm.conversation import Answer, Conversation, Role, data
+
+ROLE = Role("survey", "survey")
+
+
+class Survey(Answer):
+    summary: str = ""
+    purpose: str = ""
+    weaknesses: tuple[str, ...] = ()
+    refusal: str = ""
+    read: tuple[str, ...] = ()
+
+    def said(self) -> str:
+        weaknesses = f"Suspects: {'; '.join(self.weaknesses)}" * bool(self.weaknesses)
+        return " ".join(filter(None, (self.summary, self.purpose, weaknesses)))
+
+
+async def survey(talk: Conversation, brief: Briefing) -> str:
+    """Gives the system's purpose."""
+
+    async def accept(answer: Survey) -> Survey:
+        if not answer.summary.strip() and not answer.refusal:
+            raise InputError("the summary is empty")
+        return answer
+
+    answer = await talk.ask(ROLE, "", data(brief.map()), Survey, accept)
+    if answer and answer.refusal.strip() and brief.record.instructions:
+        raise InputError(f"--instructions: the model declined them: {answer.refusal}")
+    return answer.purpose[:300] if answer else ""
