@@ -7,8 +7,14 @@ BIN := .venv/bin
 demo: setup
 	$(BIN)/seatrial run examples/shop
 
+# The lab's tests measure time, so they have the machine to themselves.
 test: setup
+ifdef ARGS
 	$(BIN)/pytest $(ARGS)
+else
+	$(BIN)/pytest -n auto -m 'not lab'
+	$(BIN)/pytest -m lab
+endif
 
 small-model: setup
 	benchmarks/llm/small_model.sh $(ARGS)

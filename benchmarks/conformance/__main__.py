@@ -22,7 +22,6 @@ from seatrial.lab import control
 from seatrial.report.progress import Progress
 
 RETIRED = {0, 1, 2}
-"""0 is the tests' sample."""
 BATCH = 15
 GOAL = 0.95
 

@@ -62,14 +62,15 @@ class Request:
             known += measured
         add_calls(system, known)
         on_lab = config.lab or config.context == LAB_CONTEXT
+        llm = config.llm if config.llm and command != "explore" else ""
         record = Record(
             **dict(survey(system)),
             evidence="lab" if on_lab else "cluster" if config.context else "model",
             command=command,
             source=str(source),
             source_digest=_digest(system, config, known),
-            llm=config.llm or "" if command != "explore" else "",
-            instructions=config.instructions,
+            llm=llm,
+            instructions=config.instructions if llm else "",
             passes=config.trials or (1 if config.lab or config.context else MODEL_PASSES),
         )
         record.notes += notes

@@ -23,7 +23,7 @@ _IN_TEXT = [
     re.compile(r"(?<=://)[^\s/:@]*:(?P<secret>[^\s/]+)@"),
     re.compile(r"\b(?:bearer|basic)\s+(?P<secret>[\w.+/=~-]{8,})", re.IGNORECASE),
     re.compile(
-        rf"""(?:{_WORD})[\w.-]{{0,40}}["']?[ \t]*[=:][ \t]*["']?"""
+        rf"""(?:{_WORD})[\w.-]{{0,40}}(?!:\d{{2,5}}\b)["']?[ \t]*[=:][ \t]*["']?"""
         r"""(?P<secret>(?!\[secret]|[$({])[^\s"',;&]+)""",
         re.IGNORECASE,
     ),
@@ -40,12 +40,14 @@ class Secrets:
         found = set(others)
         for manifest in tree.manifests:
             found.update(_of_a_secret(manifest.body) if manifest.kind == "Secret" else _within(manifest.body))
-        found = {form for value in found for form in _forms(value) if len(form) >= SHORTEST}
+        # A user's name that is also a workload's, say, cannot be hidden without hiding the workload.
+        names = "\n".join(manifest.name for manifest in tree.manifests)
+        found = {f for value in found if value not in names for f in _forms(value) if len(f) >= SHORTEST}
         ordered = sorted(found, key=lambda value: (-len(value), value))
         self._known = re.compile("|".join(map(re.escape, ordered))) if found else None
 
     def scrub(self, text: str) -> str:
-        text = self._known.sub(HIDDEN, text) if self._known else text
+        text = self.scrub_known(text)
         for pattern in _IN_TEXT:
             text = pattern.sub(_hide, text)
         return text

@@ -127,7 +127,7 @@ class Inspection:
             state.name: [sample.ok for sample in history.samples.get(state.name, [])] for state in states
         }
         if victims and not all(passed.values()):
-            raise SeatrialError(f"a probe gave no samples: {' '.join(said)}")
+            raise InputError(f"a probe gave no samples: {' '.join(said)}")
         return {name: sum(oks) / max(len(oks), 1) for name, oks in passed.items()}, " ".join(said)
 
     async def _fetch(self, copy: Copy, service: str) -> str:

@@ -100,17 +100,24 @@ def _check_workload(original: Workload, repairs: Sequence[Repair]) -> bool:
     for name, body in edit.objects_of(after).items():
         for path in _differences(old.get(name, body), body):
             rule = _MAY_CHANGE["workload" if name == original.subject else name.partition("/")[0]]
-            if not rule.match(path):
+            if not rule.match(path) or re.search("/(httpGet|tcpSocket)/host$", path):
                 raise InputError(f"{name}: it {_offence(path)}, at {path}")
     for was, now in zip(before.containers, after.containers, strict=True):
         for probe in (key for key in was if key.endswith("Probe") and was[key] and not now.get(key)):
             raise InputError(f"it removes the {probe} of {original.subject}")
-        if any(dig(now, key, way, "host") for key in now for way in ("httpGet", "tcpSocket")) and was != now:
-            raise InputError("it aims a probe at another host")
+        if _guarded_mounts(before, was) != _guarded_mounts(after, now):
+            raise InputError(f"it changes privileges: which volumes {now['name']} mounts, or how")
     if original.holds_state and items(before.pod_spec, "volumes") != items(after.pod_spec, "volumes"):
         raise InputError(f"it changes the volumes of {original.subject}, which holds state")
     _check_replicas(original, after)
-    return edit.objects_of(original) != edit.objects_of(after)
+    return bool(_differences(edit.objects_of(original), edit.objects_of(after)))
+
+
+def _guarded_mounts(workload: Workload, container: Body) -> list[tuple[Body, Body | None]]:
+    """Each mount with its volume, but for those of a ConfigMap or an empty directory."""
+    volumes = {volume.get("name"): volume for volume in items(workload.pod_spec, "volumes")}
+    pairs = ((mount, volumes.get(mount.get("name"))) for mount in items(container, "volumeMounts"))
+    return [(mount, volume) for mount, volume in pairs if not {"configMap", "emptyDir"} & set(volume or ())]
 
 
 def _check_replicas(before: Workload, after: Workload) -> None:
@@ -126,6 +133,8 @@ def _check_replicas(before: Workload, after: Workload) -> None:
 
 
 def _offence(path: str) -> str:
+    if path.endswith("/host"):
+        return "aims a probe or a hook at another host"
     if _PRIVILEGE.search(path):
         return "changes privileges"
     if re.search(r"/image|ontainers/\d+/name$", path):
