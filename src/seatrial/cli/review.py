@@ -1,6 +1,7 @@
 """Questions for the user: consent, and with --interactive, each plan and repair."""
 
 import asyncio
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -8,11 +9,10 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 import click
-import typer
 
 from seatrial.cli import output
 from seatrial.core.documents import parse
-from seatrial.core.errors import InputError
+from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Plan
 from seatrial.cycle.folder import as_yaml, plan_text
@@ -37,7 +37,7 @@ class User:
     async def consent(self, question: str) -> bool:
         if self._yes or not sys.stdin.isatty():
             return self._yes
-        return await self._ask(lambda: typer.confirm(facts.plain(question), err=True))
+        return await self._ask(lambda: _choose(f"{facts.plain(question)} [y/N]") == "y")
 
     async def plan(self, plan: Plan) -> Plan | None:
         def read(text: str) -> Plan:
@@ -77,8 +77,6 @@ class User:
             answer.set_running_or_notify_cancel()
             try:
                 answer.set_result(question())
-            except typer.Abort:
-                answer.set_exception(InputError("the question got no answer"))
             except Exception as error:
                 answer.set_exception(error)
 
@@ -88,23 +86,30 @@ class User:
                 return await asyncio.wrap_future(answer)
 
 
+def _choose(question: str) -> str:
+    """The first letter typed. Python cannot end while a thread waits on `sys.stdin`, so that is not used."""
+    print(f"{question} ", end="", file=sys.stderr, flush=True)
+    line = b""
+    while not line.endswith(b"\n"):
+        if not (more := os.read(sys.stdin.fileno(), 1)):
+            raise SeatrialError("the question got no answer")
+        line += more
+    return line.decode(errors="replace").strip().lower()[:1]
+
+
 def _review(
     what: str, offer: T, show: Callable[[T], str], write: Callable[[T], str], read: Callable[[str], T]
 ) -> T | None:
     console, draft = output.console(stderr=True), write(offer)
     show_text(console, show(offer))
-    while (
-        choice := typer.prompt(f"[a]pprove, [e]dit or [r]eject this {what}", err=True).lower()[:1]
-    ) not in "ar" or not choice:
-        if choice == "e" and (edited := click.edit(draft, extension=".yaml", require_save=False)) not in (
-            None,
-            write(offer),
-        ):
+    while (choice := _choose(f"[a]pprove, [e]dit or [r]eject this {what}:")) not in ("a", "r"):
+        if choice != "e":
+            continue
+        try:
             # What was typed is kept for the next try, even if it is refused.
-            draft = edited or draft
-            try:
-                offer = read(draft)
-                show_text(console, show(offer))
-            except InputError as error:
-                show_text(console, f"Refused, so the {what} stands as it was: {error}")
+            draft = click.edit(draft, extension=".yaml", require_save=False) or draft
+            offer = offer if draft == write(offer) else read(draft)
+            show_text(console, show(offer))
+        except (InputError, click.ClickException) as error:
+            show_text(console, f"The {what} stands as it was: {error}")
     return offer if choice == "a" else None
