@@ -161,6 +161,35 @@ def test_harmful_instructions_end_the_run_before_any_trial(app, provider, advise
     assert "declined" in outcome.message
 
 
+@pytest.mark.parametrize(
+    ("kinds", "statuses"),
+    [
+        (["forced-delete"], {"bare-pod": "fixed"}),
+        (["crash", "forced-delete"], {"bare-pod": "fixed", "overlapping-faults": "open"}),
+    ],
+)
+def test_a_harder_story_costs_no_repair(app, provider, advised, kinds, statuses):
+    story = {"title": "t", "faults": [{"kind": kind, "target": "Pod/web"} for kind in kinds]}
+    provider(
+        hypothesis={"standard": ["Pod/web"], "stories": [story] if kinds[1:] else []},
+        follow_up={"stories": [story]},
+    )
+    outcome, _ = advised(app)
+    assert {f.cause: f.status for f in outcome.record.findings if not f.assumed} == statuses
+
+
+def test_a_follow_up_that_breaks_is_repaired_too(app, provider, advised):
+    (app / "seatrial.yaml").write_text("assume: worst")
+    crash, drain = (
+        {"title": "t", "faults": [{"kind": k, "target": "Pod/web"}]} for k in ("crash", "rolling-restart")
+    )
+    provider(hypothesis={"stories": [crash]}, improvement={}, follow_up={"stories": [drain]})
+    outcome, _ = advised(app)
+    (finding,) = outcome.record.findings
+    assert (finding.status, finding.scenarios) == ("fixed", ["Pod/web crash", "Pod/web rolling-restart"])
+    assert "graceful-stop" in {repair.kind for repair in outcome.record.repairs}
+
+
 def test_a_follow_up_aims_new_faults_and_moves_no_steady_state(app, provider, advised):
     twice = [{"kind": "crash", "target": "Pod/web"}, {"kind": "crash", "target": "Pod/web", "after": 40}]
     provider(follow_up={"stories": [{"title": "Twice", "faults": twice}]})

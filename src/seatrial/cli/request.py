@@ -115,6 +115,7 @@ class Request:
         words = ["seatrial", command, str(self.source), *(["--plan", str(plan)] if plan else [])]
         for flag, names in (("--only", self.config.only), ("--faults", () if plan else self.config.faults)):
             words += [flag, ",".join(names)] if names else []
+        words += ["--replay", str(self.folder.path)] if self.record.llm else []
         return shlex.join([*words, "--lab"])
 
 

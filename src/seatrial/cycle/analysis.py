@@ -29,19 +29,19 @@ def analyse(bench: Bench) -> None:
 
 
 def add_findings(bench: Bench, scenarios: Sequence[Scenario]) -> list[Finding]:
-    """Records why these scenarios broke on the unrepaired system, and gives the findings that are new."""
+    """Records why these scenarios broke on the unrepaired system, and gives the findings that they join."""
     record = bench.record
     shown = {(f.subject, f.cause): f for f in record.findings if f.scenarios}
-    earlier = len(shown)
+    earlier, joined = len(shown), {}
     for scenario in scenarios:
         target = scenario.fault.target
         for cause in bench.causes(record.before(scenario.name)):
             finding = shown.setdefault((target, cause.id), Finding.suspect(target, cause))
             finding.scenarios.append(scenario.name)
-    new = list(shown.values())[earlier:]
-    record.findings += new
+            joined[target, cause.id] = finding
+    record.findings += list(shown.values())[earlier:]
     conclude(record, bench.plan)
-    return new
+    return list(joined.values())
 
 
 def conclude(record: Record, plan: Plan) -> None:

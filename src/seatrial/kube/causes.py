@@ -80,7 +80,7 @@ CALLEE_LOST = Cause(
 )
 FAULTS_COMBINE = Cause(
     id="overlapping-faults",
-    text="One fault comes before it has got over another, and the two take more than it can spare.",
+    text="It does not withstand these faults, one so soon after another.",
     advice="Have planned events wait, with a disruption budget and maxUnavailable: 0; or add a replica.",
 )
 NO_RECOVERY = Cause(

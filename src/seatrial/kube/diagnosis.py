@@ -24,6 +24,9 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
         return stuck[:1]
     if fault == "deploy":
         return [causes.NEVER_ANSWERS]
+    # It is a finding apart, so that a repair for single faults need not withstand any number of them.
+    if scenario.then:
+        return [causes.FAULTS_COMBINE]
     if workload.kind == "Pod":
         return [causes.BARE_POD]
     if late:
@@ -32,8 +35,6 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
     surges = fault == "rolling-restart" and workload.kind == "Deployment"
     if workload.replicas == 1 and not surges:
         return [causes.single_replica(workload)]
-    if scenario.then:
-        return [causes.FAULTS_COMBINE]
     if history.happened("none-ready"):
         if KINDS[fault].whole_node:
             return [causes.ONE_NODE]
