@@ -21,7 +21,7 @@ from seatrial.kube.cluster.api import Address
 from seatrial.lab import control
 from seatrial.report.progress import Progress
 
-RETIRED = {0, 1, 2}
+RETIRED = {0, 1, 2, 3}
 BATCH = 15
 GOAL = 0.95
 
