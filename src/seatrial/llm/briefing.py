@@ -53,12 +53,9 @@ class Briefing:
         return "\n---\n".join(self._object(name) for name in names[:MOST_OBJECTS])
 
     def _object(self, name: str) -> str:
-        known = self.system.workloads.get(name) or self.system.services.get(name)
-        found = (
-            known.manifest
-            if known
-            else next((m for m in self.system.objects if f"{m.kind}/{m.name}" == name), None)
-        )
+        parts = self.system.workloads | self.system.services
+        objects = {f"{manifest.kind}/{manifest.name}".lower(): manifest for manifest in self.system.objects}
+        found = parts[name].manifest if name in parts else objects.get(name.lower())
         if found is None or found.kind == "Secret":
             return f"# {name}: " + ("a Secret is never shown" if found else "no such object")
         metadata = {

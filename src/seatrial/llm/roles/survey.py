@@ -23,7 +23,7 @@ async def survey(talk: Conversation, brief: Briefing) -> str:
     """Gives the system's purpose."""
 
     async def accept(answer: Survey) -> Survey:
-        if not answer.summary.strip() and not answer.refusal:
+        if not answer.summary.strip() and not (answer.refusal and brief.record.instructions):
             raise InputError("the summary is empty")
         return answer
 
