@@ -40,7 +40,13 @@ async def doubt_passes(bench: Bench) -> None:
 
     async def doubt(scenario: Scenario) -> None:
         target = scenario.fault.target
-        for cause in bench.causes([await bench.trial(scenario, "doubt", alone=False)]):
+        trial = await bench.trial(scenario, "doubt", alone=False)
+        # A planned event should cost nothing, so one that cost a little may have held by luck.
+        for _ in range(MOST_REPEATS):
+            lost = any(measure.failed for measure in trial.measures.values() if not measure.gauge)
+            if trial.verdict == "held" and lost and scenario.occasion == "planned":
+                trial = await bench.trial(scenario, "doubt", alone=False)
+        for cause in bench.causes([trial]):
             if (target, cause.id) not in standing:
                 standing[target, cause.id] = Finding.suspect(target, cause)
                 standing[target, cause.id].assumed = True

@@ -21,7 +21,7 @@ from seatrial.kube.scenarios import Composer
 
 DRAWS = 6
 """Enough for the victim to go round two or three replicas."""
-CHUNK = 8
+CHUNK = 2
 
 
 class Break(NamedTuple):
