@@ -86,6 +86,11 @@ class Office:
     async def vet(self, plan):
         pass
 
+    async def behaviour(self, plan, repairs):
+        await asyncio.sleep(0)
+        invents = any(repair.kind == "invent" for some in self.repairs.values() for repair in some)
+        return {"with the line cut": "answers" if invents else "fails"}
+
     def validation(self, plan):
         return []
 
@@ -153,7 +158,9 @@ def cycle(folder):
     `otherwise` is `loses` under other assumptions, and `guesses` are what a model takes it to be.
     """
 
-    async def run(clerks, loses, *, command="run", scope=None, otherwise=None, guesses=(), **habits):
+    async def run(
+        clerks, loses, *, command="run", scope=None, otherwise=None, guesses=(), adviser=None, **habits
+    ):
         def forecaster(plan, scenario, repairs):
             asked = (scenario.fault.target, scenario.fault.kind, retries_of(repairs), 0)
             return [story(scenario, guess(*asked)) for guess in guesses]
@@ -164,6 +171,7 @@ def cycle(folder):
             office,
             Unwatched(),
             otherwise=otherwise and partial(office.stage, loses=otherwise),
+            adviser=adviser,
             forecaster=forecaster if guesses else None,
         )
         parts = [Part(kind="Clerk", name=clerk, subject=clerk) for clerk in clerks]

@@ -5,6 +5,7 @@ import pytest
 
 from seatrial.core.documents import parse
 from seatrial.core.errors import InputError, SeatrialError
+from seatrial.core.finding import Repair
 from seatrial.core.plan import Plan
 from seatrial.cycle.analysis import rejudge
 from seatrial.cycle.run import Scope
@@ -259,3 +260,20 @@ async def test_the_model_neither_proves_a_repair_nor_gives_up_on_one(cycle, fold
     assert (patch(folder), len(facts.surprises(record))) == ({"ann": 2}, 2)
     await cycle(["ann"], needs(1), guesses=[needs(9)])
     assert patch(folder) == {"ann": 1}
+
+
+async def test_two_targets_cannot_cover_for_each_others_pretence(cycle):
+    class Inventor:
+        def __getattr__(self, name):
+            return lambda *_: asyncio.sleep(0, [])
+
+        async def plan(self, baseline, rules):
+            return rules
+
+        async def repair(self, plan, baseline, findings):
+            made_up = {"params": {"count": 9}, "summary": "make prices up", "cost": "", "proposed_by": "llm"}
+            return [Repair(kind="invent", target=findings[0].subject, **made_up)]
+
+    record = await cycle(["ann", "bo"], needs(1), adviser=Inventor())
+    assert [repair.kind for repair in record.repairs] == ["retry", "retry"]
+    assert all("fails, now answers" in attempt.reason for attempt in record.rejected)

@@ -1,5 +1,6 @@
 """Runs single trials for the phases: stages, records, judges and saves each one."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ class Bench:
     record: Record
     folder: RunFolder
     turns: Turns
+    comparing: asyncio.Lock = field(default_factory=asyncio.Lock)
     _adopted: dict[str, list[Repair]] = field(default_factory=dict)
     _attempts: Counter[str] = field(default_factory=Counter)
     _causes: dict[int, list[Cause]] = field(default_factory=dict)

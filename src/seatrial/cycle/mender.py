@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from seatrial.core.errors import SeatrialError
 from seatrial.core.finding import Attempt, Cause, Finding, Repair, keys_of
 from seatrial.core.statistics import proof_size
 from seatrial.core.verdict import Prediction, Trial
@@ -86,30 +87,38 @@ class Mender:
             self._reject(proposal, "the user rejected it")
             return []
         crew.observer.say(f"{self.target}: trying {'; '.join(r.summary for r in candidate)}")
-        if changed := await self._adopt_and_compare(candidate):
-            self._reject(candidate, f"it changes what the system does: {changed}")
+        if refusal := await self._adopt_unless_it_pretends(candidate):
+            self._reject(candidate, refusal)
             return []
         keys = keys_of(candidate)
         if against := await prove(bench, self.sizes, lambda trial: trial.repairs == keys):
             self._reject(candidate, _reason(against))
         return against or None
 
-    async def _adopt_and_compare(self, candidate: list[Repair]) -> str:
-        """A system that answers everything with success would hold every trial."""
+    async def _adopt_unless_it_pretends(self, candidate: list[Repair]) -> str:
+        """Gives the reason if it does not. A system that always answers success would hold every trial."""
         bench, subject = self._bench, self._bench.crew.subject
         if all(repair.proposed_by == "rules" for repair in candidate):
             await bench.adopt(self.target, candidate)
             return ""
-        await bench.adopt(self.target, [])
-        before = await subject.behaviour(bench.plan, candidate)
-        await bench.adopt(self.target, candidate)
-        after = await subject.behaviour(bench.plan, candidate)
-        changes = (
-            f"{what}: {before.get(what, 'no')}, now {now}"
-            for what, now in after.items()
-            if now != before.get(what)
-        )
-        return "; ".join(changes)
+        # One at a time, or one target's pretence would be what the system did before another's.
+        async with bench.comparing:
+            await bench.adopt(self.target, [])
+            try:
+                before = await subject.behaviour(bench.plan, candidate)
+                await bench.adopt(self.target, candidate)
+                after = await subject.behaviour(bench.plan, candidate)
+                changes = [
+                    f"{what}: {before[what]}, now {after.get(what)}"
+                    for what in before
+                    if after.get(what) != before[what]
+                ]
+                refusal = f"it changes what the system does: {'; '.join(changes)}" if changes else ""
+            except SeatrialError as error:
+                refusal = f"the system could not be seen to work with it: {error}"
+            if refusal:
+                await bench.adopt(self.target, [])
+        return refusal
 
     async def withdraw(self, reason: str) -> None:
         self._reject(self._bench.repairs(self.target), reason)

@@ -68,20 +68,17 @@ class Inspection:
         services = [s.subject for s in system.upstream(s for host in hosts for s in host.services)]
         states = [state for state in plan.steady_states if state.probe["target"] in services]
         seen = {}
-        try:
-            async with self._look(set(), [*services, *(host.subject for host in hosts)]) as berth:
-                for service in services:
-                    shapes = {_shape(await self._fetch(berth.copy, service)) for _ in range(3)}
-                    # Where one answer differs from the next, only the status can be compared.
-                    seen[f"{service} answers"] = (
-                        shapes.pop() if len(shapes) == 1 else f"{max(shapes)[:3]}, varying"
-                    )
-            for needed in dict.fromkeys(called for host in hosts for called in host.calls):
-                shares, _ = await self._observe(states, off=needed.backends)
-                for name, share in shares.items():
-                    seen[f"{name} with {needed.subject} switched off"] = "passes" if share > 0.5 else "fails"
-        except SeatrialError as error:
-            return {"the copy fails": str(error)}
+        async with self._look(set(), [*services, *(host.subject for host in hosts)]) as berth:
+            for service in services:
+                shapes = {_shape(await self._fetch(berth.copy, service)) for _ in range(3)}
+                # Where one answer differs from the next, only the status can be compared.
+                seen[f"{service} answers"] = (
+                    shapes.pop() if len(shapes) == 1 else f"{max(shapes)[:3]}, varying"
+                )
+        for needed in dict.fromkeys(called for host in hosts for called in host.calls):
+            shares, _ = await self._observe(states, off=needed.backends)
+            for name, share in shares.items():
+                seen[f"{name} with {needed.subject} switched off"] = "passes" if share > 0.5 else "fails"
         return seen
 
     @asynccontextmanager
