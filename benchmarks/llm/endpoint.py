@@ -54,8 +54,9 @@ def _texts(value: object) -> Iterator[str]:
 
 def _question(body: dict) -> Question:
     messages = body.get("messages") or body.get("input") or body["contents"]
-    everything = " ".join(_texts([messages, *map(body.get, ("system", "instructions", "systemInstruction"))]))
-    role = next((role for role, prompt in PROMPTS.items() if prompt in everything), "")
+    system = [message for message in messages if message.get("role") in ("system", "developer")]
+    standing = " ".join(_texts([system, *map(body.get, ("system", "instructions", "systemInstruction"))]))
+    role = next((role for role, prompt in PROMPTS.items() if prompt in standing), "")
     return Question(role, ["".join(_texts(m)) for m in messages if m.get("role") == "user"], body)
 
 

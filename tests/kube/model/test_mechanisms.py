@@ -53,7 +53,7 @@ STORIES = [
     (sound(replicas=1), {}, "rolling-restart", "held"),
     (bare(restartPolicy="Never"), {}, "crash", "bare-pod"),
     # Termination, and the routing that lags behind it.
-    ([workload(replicas=1, **READY), service()], {"churn": "quiet"}, "rolling-restart", "no-graceful-stop"),
+    ([workload(replicas=3, **READY), service()], {"churn": "quiet"}, "rolling-restart", "no-graceful-stop"),
     ([workload(replicas=1, **READY), service()], {"stop_seconds": 3}, "rolling-restart", "held"),
     (
         sound(lifecycle={"preStop": {"exec": {"command": ["sh", "-c", "sleep 4"]}}}),
