@@ -270,7 +270,7 @@ async def test_two_targets_cannot_cover_for_each_others_pretence(cycle):
         async def plan(self, baseline, rules):
             return rules
 
-        async def repair(self, plan, baseline, findings):
+        async def repair(self, baseline, findings):
             made_up = {"params": {"count": 9}, "summary": "make prices up", "cost": "", "proposed_by": "llm"}
             return [Repair(kind="invent", target=findings[0].subject, **made_up)]
 

@@ -43,7 +43,7 @@ class Mender:
         """The adviser has the first tries, if there is one. Then the rules start afresh."""
         bench, crew = self._bench, self._bench.crew
         for _ in range(MOST_ADVISED):
-            candidate = crew.adviser and await crew.adviser.repair(bench.plan, bench.baseline, self.findings)
+            candidate = crew.adviser and await crew.adviser.repair(bench.baseline, self.findings)
             if not candidate:
                 break
             if await self._attempt(candidate) is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -26,6 +27,16 @@ class Stage(Protocol):
 
         A failure of the trial itself goes into the history's `problems`; it is not raised.
         """
+
+
+@dataclass
+class Finished:
+    """A stage with nothing left to run: its trial was simulated, or could not begin."""
+
+    history: History
+
+    async def run(self, is_settled: IsSettled) -> History:
+        return self.history
 
 
 class Subject(Protocol[Measured]):
@@ -106,9 +117,9 @@ class Adviser(Protocol[Given]):
 
     async def plan(self, baseline: Given, rules: Plan) -> Plan: ...
 
-    async def analyse(self, plan: Plan) -> None: ...
+    async def analyse(self) -> None: ...
 
-    async def repair(self, plan: Plan, baseline: Given, findings: Sequence[Finding]) -> list[Repair] | None:
+    async def repair(self, baseline: Given, findings: Sequence[Finding]) -> list[Repair] | None:
         """For one target's findings. What was tried is in the record."""
 
     async def follow_up(self, plan: Plan, baseline: Given, patch: Sequence[Repair]) -> list[Scenario]:

@@ -109,7 +109,7 @@ async def _try_and_repair(bench: Bench, enter: Callable[[str], None]) -> None:
         analyse(bench)
     await doubt_findings(bench, bench.record.findings)
     if bench.crew.adviser:
-        await bench.crew.adviser.analyse(bench.plan)
+        await bench.crew.adviser.analyse()
     if bench.record.command == "run":
         bench.folder.save_record(bench.record)
         enter("improvement")

@@ -62,6 +62,11 @@ class System:
         self._callers[service.subject].append(workload)
         return True
 
+    def callers_of(self, subject: str) -> list[str]:
+        """The workloads that call this one's Services themselves, in the manifests' order."""
+        own = set(self.workloads[subject].services)
+        return [w.subject for w in self.workloads.values() if own & set(w.calls)]
+
     def reach(self, subjects: Iterable[str]) -> set[str]:
         """The workloads that requests to these Services or workloads may touch, by known calls."""
         reached: set[str] = set()

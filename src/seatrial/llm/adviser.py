@@ -25,12 +25,10 @@ class LanguageModel:
         )
         return await experiment.schedule(self._talk, self._brief, baseline, plan) or plan
 
-    async def analyse(self, plan: Plan) -> None:
+    async def analyse(self) -> None:
         await analysis.analyse(self._talk, self._brief)
 
-    async def repair(
-        self, plan: Plan, baseline: Baseline, findings: Sequence[Finding]
-    ) -> list[Repair] | None:
+    async def repair(self, baseline: Baseline, findings: Sequence[Finding]) -> list[Repair] | None:
         return await improvement.propose(self._talk, self._brief, baseline, findings)
 
     async def follow_up(self, plan: Plan, baseline: Baseline, patch: Sequence[Repair]) -> list[Scenario]:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan, SteadyState
 from seatrial.core.record import Record
 from seatrial.cycle.folder import RunFolder, as_yaml
@@ -40,6 +41,12 @@ class Briefing:
     scripts: Sequence[SteadyState]
     """The user's own."""
     consent: Callable[[str], Awaitable[bool]]
+
+    async def loosen(self, threshold: str) -> str:
+        """Gives the note for the record, or raises InputError if the user does not consent."""
+        if not await self.consent(f"The model asks for a looser threshold: {threshold}. Allow it?"):
+            raise InputError(f"{threshold}, which is looser than the user allows")
+        return f"Looser than the default, by consent: {threshold}."
 
     def map(self, subjects: Collection[str] | None = None) -> str:
         chosen = [w for w in self.system.workloads.values() if subjects is None or w.subject in subjects]

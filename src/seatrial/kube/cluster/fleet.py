@@ -9,7 +9,7 @@ from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.tasks import together
-from seatrial.cycle.protocols import Stage
+from seatrial.cycle.protocols import Finished, Stage
 from seatrial.kube.cluster.api import Api
 from seatrial.kube.cluster.berth import Berth
 from seatrial.kube.cluster.capacity import room_for_copies
@@ -20,7 +20,7 @@ from seatrial.kube.cluster.keeper import Keeper
 from seatrial.kube.cluster.ledger import Entry
 from seatrial.kube.cluster.pace import TRIAL, Pace
 from seatrial.kube.cluster.pods import Listener
-from seatrial.kube.cluster.trial import NoTrial, Trial
+from seatrial.kube.cluster.trial import Trial
 from seatrial.kube.cluster.waiting import POLL, until
 from seatrial.kube.cluster.witnesses import Witnesses
 from seatrial.kube.faults import KINDS
@@ -118,7 +118,7 @@ class Fleet:
         targets = {f.target: workload.subject for f in faults if (workload := system.find(f.target))}
         if absent := [fault.target for fault in faults if fault.target not in targets]:
             problem = f"the fault selects nothing: the system has no {absent[0]}"
-            yield NoTrial(History(scenario=scenario.name, problems=[problem]))
+            yield Finished(History(scenario=scenario.name, problems=[problem]))
             return
         states = plan.states_of(scenario)
         probed = [str(state.probe["target"]) for state in states]
@@ -134,7 +134,7 @@ class Fleet:
             except SeatrialError as error:
                 for subject in used:
                     berth.renew(subject)
-                yield NoTrial(History(scenario=scenario.name, problems=[str(error)]))
+                yield Finished(History(scenario=scenario.name, problems=[str(error)]))
                 return
             trial = Trial(
                 scenario=scenario,

@@ -134,10 +134,8 @@ class Inspection:
         return await (await copy.prober.agent()).ask("fetch", aim(probe, copy.hosts[service]))
 
     async def _read_logs(self, copy: Copy, target: str) -> None:
-        services = self._system.workloads[target].services
-        callers = [w.subject for w in self._system.workloads.values() if set(w.calls) & set(services)]
         lines = []
-        for subject in (target, *callers[:2]):
+        for subject in (target, *self._system.callers_of(target)[:2]):
             for pod in copy.pods.of(subject)[:1]:
                 query = {"container": copy.workloads[subject].serving[0]["name"], "tailLines": str(LOG_LINES)}
                 for earlier in ["true", "false"] if pod.restarts else ["false"]:

@@ -182,13 +182,3 @@ def _strained(history: History, state: SteadyState) -> bool:
         sample for sample in history.samples.get(state.name, []) if sample.at > history.control_from
     )
     return len(stalls(samples, state.rate)) > max(2, len(samples) / 200)
-
-
-@dataclass
-class NoTrial:
-    """Stands for a trial that could not begin."""
-
-    history: History
-
-    async def run(self, is_settled: IsSettled) -> History:
-        return self.history

@@ -41,6 +41,10 @@ def rewrite(tree: Tree, changed: Sequence[Edit], added: Sequence[Edit] = ()) -> 
             additions = [edit for edit in additions if edit[0].path]
         if changes or additions:
             files[name] = _rewrite_file(source, changes, additions).encode()
+    return reread(tree, files)
+
+
+def reread(tree: Tree, files: dict[str, bytes]) -> Tree:
     try:
         return replace(parse_tree(tree.root, files), skipped=tree.skipped)
     except InputError as error:

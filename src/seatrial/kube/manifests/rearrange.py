@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from seatrial.core.errors import InputError
-from seatrial.kube.manifests.edit import EditError
-from seatrial.kube.manifests.read import Manifest, Tree, parse_tree
+from seatrial.kube.manifests.edit import EditError, reread
+from seatrial.kube.manifests.read import Manifest, Tree
 from seatrial.kube.manifests.source import Source, Splice
 from seatrial.kube.manifests.style import Style
 from seatrial.kube.manifests.syntax import parse
@@ -65,8 +64,5 @@ def check_new_file(tree: Tree, name: str) -> None:
 
 
 def _reread(tree: Tree, files: dict[str, bytes]) -> Tree:
-    try:
-        # A file with no object left in it is still one that was changed.
-        return replace(parse_tree(tree.root, files), files=files, skipped=tree.skipped)
-    except InputError as error:
-        raise EditError(f"{error} (after the edit)") from None
+    # A file with no object left in it is still one that was changed.
+    return replace(reread(tree, files), files=files)

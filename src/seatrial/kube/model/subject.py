@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from seatrial.core.finding import Repair, variant_of
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact, Substitution
-from seatrial.cycle.protocols import IsSettled, Stage, Staging
+from seatrial.cycle.protocols import Finished, Stage, Staging
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.delivery import Delivery
 from seatrial.kube.model.site import Site
@@ -26,14 +25,6 @@ CALLS = (
     "that the manifests do not name are unknown, so what shows no loss at an entry point may still cause one."
 )
 SCRIPTS = "A script cannot run on the model. These are unchecked, and plain requests stand for them"
-
-
-@dataclass
-class _Simulated:
-    history: History
-
-    async def run(self, is_settled: IsSettled) -> History:
-        return self.history
 
 
 class OnModel(Delivery):
@@ -112,4 +103,4 @@ class OnModel(Delivery):
             await asyncio.sleep(0)
             history = simulate(site, plan, scenario, attempt)
             history.variant = self._variant
-            yield _Simulated(history)
+            yield Finished(history)

@@ -56,9 +56,7 @@ async def schedule(talk: Conversation, brief: Briefing, baseline: Baseline, plan
                 looser = (
                     f"{scenario.name}: a deadline of {change.during:g} s, in place of {scenario.deadline:g} s"
                 )
-                if not await brief.consent(f"The model asks for a looser threshold: {looser}. Allow it?"):
-                    raise InputError(f"{looser}, which is looser than the user allows")
-                notes.append(f"Looser than the default, by consent: {looser}.")
+                notes.append(await brief.loosen(looser))
         if not scenarios:
             raise InputError("that leaves nothing to try")
         brief.record.notes += notes

@@ -48,13 +48,9 @@ async def hypothesise(
             raise InputError(f"give at most {MOST_STATES} steady states and {MOST_STORIES} stories")
         states = [_steady_state(state, brief, baseline) for state in answer.steady_states]
         plan = _plan(answer, [*brief.scripts, *states], brief, baseline, seed)
-        for looser in _looser(states, brief):
-            if not await brief.consent(f"The model asks for a looser threshold: {looser}. Allow it?"):
-                raise InputError(f"{looser}, which is looser than the user allows")
+        notes = [await brief.loosen(looser) for looser in _looser(states, brief)]
         await brief.place.try_probes(plan)
-        brief.record.notes += [
-            f"Looser than the default, by consent: {one}." for one in _looser(states, brief)
-        ]
+        brief.record.notes += notes
         if left := [target for target in baseline.targets if target not in answer.standard]:
             brief.record.notes.append(f"The model's plan leaves out the usual faults for: {', '.join(left)}.")
         return plan

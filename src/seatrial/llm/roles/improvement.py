@@ -58,8 +58,7 @@ async def propose(
             raise InputError("exactly that was tried")
         return [repair.model_copy(update={"proposed_by": "llm"}) for repair in repairs]
 
-    own = set(system.workloads[target].services)
-    lines = [brief.map([target, *(w.subject for w in system.workloads.values() if own & set(w.calls))])]
+    lines = [brief.map([target, *system.callers_of(target)])]
     for finding in findings:
         trial = next(trial for trial in brief.record.shown_by(finding) if trial.verdict == "broken")
         lines.append(f"Finding {finding.cause}: {trial.scenario}: {trial.reason}. {finding.analysis[:400]}")
