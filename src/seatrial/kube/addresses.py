@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from seatrial.kube.workload import Service
 
 _HOST = re.compile(r"(?<![\w.-])[a-z0-9][a-z0-9-]*(?:\.[a-z0-9][a-z0-9-]*)*(?![\w-])")
+# The API server, kubernetes.default.svc, has no copy.
+_NOT_THE_API = r"(?<!(?<![\w.-])kubernetes)"
 _ADDRESS_LIKE = re.compile(
     r"HOST|ADDR|URL|URI|SERVER|SERVICE|ENDPOINT|UPSTREAM|BACKEND|BROKER", re.IGNORECASE
 )
@@ -47,7 +49,8 @@ class Addresses:
         text = _HOST.sub(replace, text)
         # What is left has a variable for its first label, as in $(POD).db.shop.svc.
         for old in filter(None, namespaces):
-            text = re.sub(rf"\.{re.escape(old)}\.svc\b", f".{namespaces[old]}.svc", text)
+            suffix = _NOT_THE_API * (old == "default") + rf"\.{re.escape(old)}\.svc\b"
+            text = re.sub(suffix, f".{namespaces[old]}.svc", text)
         return text
 
     def _qualified(self, labels: list[str]) -> tuple[int, str | None] | None:

@@ -72,6 +72,13 @@ def test_addresses_lead_to_the_copy(tmp_path):
     ]
 
 
+def test_the_api_keeps_its_address():
+    text = "https://kubernetes.default.svc/api my-kubernetes.default.svc $(POD).kubernetes.default.svc"
+    assert Addresses([], ["default"]).remap(text, {"default": "copy"}) == (
+        "https://kubernetes.default.svc/api my-kubernetes.copy.svc $(POD).kubernetes.copy.svc"
+    )
+
+
 @given(st.text("abz.-:/ svc"))
 def test_text_that_names_nothing_of_ours_is_left_alone(text):
     assert Addresses([], ["prod"]).remap(text, {"prod": "copy"}) == text
