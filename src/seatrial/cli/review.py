@@ -16,7 +16,7 @@ from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Plan
 from seatrial.cycle.folder import as_yaml, plan_text
-from seatrial.kube.manifests.patch import unified_diff
+from seatrial.cycle.patch import unified_diff
 from seatrial.kube.manifests.read import load_yaml
 from seatrial.kube.repairs.catalogue import repaired_tree
 from seatrial.kube.repairs.limits import check_repairs

@@ -8,8 +8,8 @@ from seatrial.cli.places import cycle_in_place, signals_interrupt
 from seatrial.cli.request import Request
 from seatrial.core.documents import parse
 from seatrial.core.plan import Plan
+from seatrial.cycle.patch import write_back
 from seatrial.cycle.run import Scope
-from seatrial.kube.manifests.patch import write_back
 from seatrial.kube.planner import Rules
 from seatrial.kube.repairs.catalogue import repaired_tree
 from seatrial.kube.scenarios import check_plan

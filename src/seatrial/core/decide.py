@@ -4,6 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
+from pydantic import BaseModel
+
+from seatrial.core.paired import Tally
+from seatrial.core.plan import Plan, Sampling
 from seatrial.core.verdict import Trial
 
 Decision = Literal["finding", "clear", "more", "unrepeated", "inconclusive"]
@@ -11,10 +15,14 @@ Decision = Literal["finding", "clear", "more", "unrepeated", "inconclusive"]
 
 MOST_INCONCLUSIVE = 3
 MOST_REPEATS = 3
+MOST_BAD_CONTROLS = 8
+"""An app whose answers vary has some unhealthy controls as a matter of course."""
 
 
-def decide(trials: Sequence[Trial], *, passes: int = 1) -> Decision:
+def decide(trials: Sequence[Trial], *, passes: int = 1, plan: Plan | None = None) -> Decision:
     """Looks at one scenario's trials on one system, in order. `passes` held trials clear it."""
+    if plan and plan.sampling:
+        return _decide_pairs(trials, passes, plan.sampling, len(plan.scenarios))
     counts = Counter(trial.verdict for trial in trials)
     first_break = next((i for i, trial in enumerate(trials) if trial.verdict == "broken"), None)
     out_of_tries = _inconclusive_in_a_row(trials, MOST_INCONCLUSIVE)
@@ -28,8 +36,25 @@ def decide(trials: Sequence[Trial], *, passes: int = 1) -> Decision:
     return "unrepeated" if repeats["held"] >= MOST_REPEATS or out_of_tries else "more"
 
 
+def _decide_pairs(trials: Sequence[Trial], passes: int, sampling: Sampling, faults: int) -> Decision:
+    tally, counts = Tally.of(trials), Counter(trial.verdict for trial in trials)
+    if counts["broken"] and tally.shows_a_drop(sampling.false_alarms / faults):
+        return "finding"
+    unusable, conclusive = len(trials) - tally.pairs, counts["held"] + counts["broken"]
+    spent = tally.pairs >= sampling.most_pairs or unusable >= MOST_INCONCLUSIVE + 2 * tally.pairs
+    # Losses that noise explains, and that stay under the margin to the end, are no finding.
+    clear = tally.is_clear(sampling.margin) or (spent and tally.gained and tally.rules_out(sampling.margin))
+    if clear and counts["held"] >= max(passes, MOST_REPEATS):
+        return "clear"
+    if spent or tally.pairs >= MOST_BAD_CONTROLS * (conclusive + 1):
+        return "unrepeated" if counts["broken"] else "inconclusive"
+    return "more"
+
+
 def needs_quiet(trials: Sequence[Trial]) -> bool:
     """Whether the next trial must run with no other: to repeat a break, or as a last try."""
+    if any(trial.pair for trial in trials):
+        return False
     broke = any(trial.verdict == "broken" for trial in trials)
     return broke or _inconclusive_in_a_row(trials, MOST_INCONCLUSIVE - 1)
 
@@ -38,6 +63,25 @@ def _inconclusive_in_a_row(trials: Sequence[Trial], count: int) -> bool:
     return [trial.verdict for trial in trials[-count:]] == ["inconclusive"] * count
 
 
-def proves(trials: Sequence[Trial], size: int) -> bool:
-    counts = Counter(trial.verdict for trial in trials)
-    return counts["held"] >= size and not counts["broken"]
+class Leeway(BaseModel):
+    """What a proof of paired trials forgives."""
+
+    breaks: int = 0
+    """For an app that fails now and then with no fault."""
+    open_failures: bool = False
+    """The claim is only that the harm is contained."""
+
+    def against(self, trials: Sequence[Trial]) -> list[Trial]:
+        """The breaks, if there are more than it forgives."""
+        forgiven = fails_openly if self.open_failures else lambda trial: False
+        broken = [trial for trial in trials if trial.verdict == "broken" and not forgiven(trial)]
+        return broken if len(broken) > self.breaks else []
+
+
+def fails_openly(trial: Trial) -> bool:
+    return bool(trial.pair and trial.pair.outcome == "failed-openly" and not trial.pair.blocked)
+
+
+def proves(trials: Sequence[Trial], size: int, leeway: Leeway | None = None) -> bool:
+    conclusive = sum(trial.verdict != "inconclusive" for trial in trials)
+    return conclusive >= size and not (leeway or Leeway()).against(trials)

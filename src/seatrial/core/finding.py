@@ -60,6 +60,8 @@ class Finding(BaseModel):
     analysis: str = ""
     """A language model's reading of the `evidence`."""
     evidence: list[str] = []
+    contained: bool = False
+    """The patch is proven to turn it into an open failure, which is no cure."""
     assumed: bool = False
     """It shows under some plausible assumptions and not under others, so it can only be suspected."""
 

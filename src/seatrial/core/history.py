@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from seatrial.core.outcome import Errands
+
 
 class Sample(NamedTuple):
     at: float
@@ -34,6 +36,8 @@ class History(BaseModel):
     samples: dict[str, list[Sample]] = {}
     witnesses: dict[str, list[Sample]] = {}
     """Samples of what no fault was thought able to reach."""
+    errands: Errands | None = None
+    """In place of samples, for a subject whose work comes as tasks."""
     events: list[Event] = []
     problems: list[str] = []
     """What went wrong with the trial itself."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from seatrial.core.history import History
-from seatrial.core.plan import Plan, Scenario, SteadyState
+from seatrial.core.outcome import Pair
+from seatrial.core.plan import Outcomes, Plan, Scenario, SteadyState
 from seatrial.core.statistics import (
     ROUNDING,
     between,
@@ -68,6 +69,8 @@ class _Series:
 
 def judge(history: History, plan: Plan) -> Judgement:
     scenario = plan.scenario(history.scenario)
+    if plan.sampling:
+        return _judge_pair(history, [state.outcomes for state in plan.states_of(scenario) if state.outcomes])
     series = [_Series(history, scenario, state) for state in plan.states_of(scenario)]
     measures = {one.state.name: one.measure for one in series if one.trial}
     recovery = None if history.recovered_at is None else round(history.recovered_at - history.injected_at, 3)
@@ -84,6 +87,38 @@ def judge(history: History, plan: Plan) -> Judgement:
     return Judgement(
         verdict=verdict, landed=history.landed, reason=reason, measures=measures, recovery_seconds=recovery
     )
+
+
+def _judge_pair(history: History, bars: list[Outcomes]) -> Judgement:
+    missing = [*history.problems, *_not_landed(history)]
+    if (errands := history.errands) is None:
+        return Judgement(verdict="inconclusive", landed=False, reason=next(iter(missing), "no task was run"))
+    control, faulted = errands.control, errands.faulted
+    before, after = control.outcome(bars[0].admission), faulted.outcome(bars[0].admission)
+    pair = Pair(
+        task=errands.task,
+        outcome=after,
+        control=before,
+        accepted=all(after in bar.accept for bar in bars),
+        control_accepted=all(before in bar.accept for bar in bars),
+        usable=not missing,
+        control_id=control.id,
+        blocked=bool(control.refusals) and before != "correct",
+        guard_seconds=control.guard_seconds,
+        added_seconds=round(faulted.seconds - control.seconds, 3),
+        added_tokens=faulted.tokens - control.tokens,
+        trace=errands.trace,
+    )
+    task = f"task {errands.task}"
+    rulings: list[tuple[Verdict, object, str]] = [
+        ("inconclusive", history.problems, "".join(history.problems[:1])),
+        ("broken", pair.blocked, f"{task}, with no fault, was stopped by {''.join(control.refusals[:1])}"),
+        ("inconclusive", before != "correct", f"the control was unhealthy: {task} {control.told(before)}"),
+        ("inconclusive", missing, "".join(missing[:1])),
+        ("held" if pair.accepted else "broken", True, f"{task} {faulted.told(after)}"),
+    ]
+    verdict, reason = next((verdict, reason) for verdict, applies, reason in rulings if applies)
+    return Judgement(verdict=verdict, landed=history.landed, reason=reason, pair=pair)
 
 
 def is_settled(history: History, plan: Plan) -> bool:
@@ -108,12 +143,16 @@ def _bad_controls(scenario: Scenario, series: list[_Series]) -> Iterator[str]:
             )
 
 
-def _missing_evidence(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:
-    yield from history.problems
-    yield from _bad_controls(scenario, series)
+def _not_landed(history: History) -> Iterator[str]:
     if not history.landed:
         why = "".join(f": {event.text}" for event in history.happened("missed")[:1])
         yield f"the fault was not seen to land{why}"
+
+
+def _missing_evidence(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:
+    yield from history.problems
+    yield from _bad_controls(scenario, series)
+    yield from _not_landed(history)
     for one in series:
         due = (history.ended_at - history.injected_at) * one.state.rate
         silence = longest_silence(one.trial, one.state.rate, history.injected_at, history.ended_at)

@@ -1,11 +1,14 @@
 """The plan: what must stay true, and what will be done to shake it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+
+from seatrial.core.outcome import Outcome
 
 Occasion = Literal["sudden", "planned", "start"]
 """A sudden loss, a planned event, or the start of the system, which has no "before" to be a control."""
@@ -26,16 +29,52 @@ class Budget(Frozen):
     """This many failures are always allowed, whatever the rate."""
 
 
+def checked_pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return pattern
+
+
+class Outcomes(Frozen):
+    """The steady state of tasks."""
+
+    accept: tuple[Outcome, ...] = ("correct",)
+    admission: str = ""
+    """A wrong answer that has this pattern has failed openly."""
+
+    _is_a_pattern = field_validator("admission")(checked_pattern)
+
+
+class Sampling(Frozen):
+    """How many pairs of a fault and a control decide a scenario."""
+
+    most_pairs: int = Field(default=150, ge=3, le=10_000)
+    margin: float = Field(default=0.25, gt=0, lt=1)
+    """A scenario is clear once a drop of this size is ruled out."""
+    false_alarms: float = Field(default=0.05, gt=0, le=0.5)
+    """The chance of any false finding in the whole plan."""
+
+
 class SteadyState(Frozen):
     name: str
     probe: dict[str, JsonValue]
     """How to take a sample. Only the subject reads it."""
-    rate: float = Field(gt=0, le=1000)
+    rate: float = Field(default=1, gt=0, le=1000)
     """Samples a second."""
     at_least: float | None = None
     """For a gauge: a sample below this has failed."""
     sudden: Budget = Budget()
     planned: Budget = Budget()
+    outcomes: Outcomes | None = None
+    """In place of a rate and budgets."""
+
+    @model_validator(mode="after")
+    def _has_a_rate(self) -> Self:
+        if self.outcomes is None and "rate" not in self.model_fields_set:
+            raise ValueError("it needs a rate")
+        return self
 
     def budget(self, occasion: Occasion) -> Budget:
         return {"sudden": self.sudden, "planned": self.planned, "start": Budget()}[occasion]
@@ -75,6 +114,8 @@ class Scenario(Frozen):
 class Plan(Frozen):
     format: Literal[1] = 1
     seed: int = 0
+    sampling: Sampling | None = None
+    """With it, every trial is a pair."""
     steady_states: tuple[SteadyState, ...]
     scenarios: tuple[Scenario, ...] = Field(min_length=1)
 
@@ -88,6 +129,8 @@ class Plan(Frozen):
         for scenario in self.scenarios:
             for name in (name for name in scenario.steady_states if name not in self._states):
                 raise ValueError(f"scenario {scenario.name!r} names an unknown steady state, {name!r}")
+        if any((state.outcomes is None) != (self.sampling is None) for state in self.steady_states):
+            raise ValueError("a plan with `sampling` has `outcomes` in every steady state, and no other has")
         return self
 
     def scenario(self, name: str) -> Scenario:
@@ -100,7 +143,7 @@ class Plan(Frozen):
         """Only these scenarios, and the steady states that they watch."""
         watched = {name for scenario in scenarios for name in scenario.steady_states}
         states = tuple(state for state in self.steady_states if state.name in watched)
-        return Plan(seed=self.seed, steady_states=states, scenarios=tuple(scenarios))
+        return Plan(seed=self.seed, sampling=self.sampling, steady_states=states, scenarios=tuple(scenarios))
 
     def __copy__(self) -> Self:
         """Leaves the indexes behind, since a copy is made in order to be changed."""

@@ -36,7 +36,8 @@ def group_findings(record: Record) -> list[Group]:
     losses = [(entry_loss(record, finding, entries), finding) for finding in record.findings]
     groups: dict[tuple[str, str], Group] = {}
     for loss, finding in sorted(losses, key=lambda pair: (-pair[0], pair[1].subject)):
-        group = groups.setdefault((finding.cause, finding.status), Group(finding.cause, finding.status))
+        status = "contained" if finding.contained else finding.status
+        group = groups.setdefault((finding.cause, status), Group(finding.cause, status))
         group.findings.append(finding)
         group.entry_losses += [loss] if loss else []
     return sorted(

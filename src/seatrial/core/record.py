@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from seatrial.core.decide import Decision
+from seatrial.core.decide import Decision, Leeway
 from seatrial.core.finding import Attempt, Finding, Repair
+from seatrial.core.impact import Impact, Toll
 from seatrial.core.verdict import Prediction, Purpose, Trial
 
 
@@ -29,6 +30,8 @@ class Survey(BaseModel):
     workloads: list[Part]
     findings: list[Finding] = []
     entry_points: list[str] = []
+    unsupported: list[str] = []
+    """Faults that cannot be done to this system, and so were neither tried nor passed."""
     notes: list[str] = []
 
 
@@ -118,6 +121,12 @@ class Record(Survey):
     decisions: dict[str, Decision] = {}
     """For each scenario of the plan, on the unrepaired system."""
     proof_sizes: dict[str, int] = {}
+    leeway: dict[str, Leeway] = {}
+    impacts: dict[str, Impact] = {}
+    """For each scenario of paired trials, on the unrepaired system."""
+    toll: Toll | None = None
+    cases: dict[str, str] = {}
+    """For a scenario, the file that replays its smallest break."""
     repairs: list[Repair] = []
     """The proven patch."""
     variant: str = ""

@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from seatrial.core.outcome import Pair
+
 Verdict = Literal["held", "broken", "inconclusive"]
 Prediction = Literal["held", "broken", "either"]
 """What a model expects of a real trial. With `either`, it depends on assumptions or on chance."""
@@ -30,6 +32,7 @@ class Judgement(BaseModel):
     reason: str
     measures: dict[str, Measure] = {}
     recovery_seconds: float | None = None
+    pair: Pair | None = None
 
 
 class Trial(Judgement):

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from seatrial.core.decide import decide, proves
+from seatrial.core.decide import Leeway, decide, fails_openly, proves
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Cause, Finding
+from seatrial.core.impact import Impact, Toll
 from seatrial.core.judge import judge
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Record
@@ -33,7 +34,9 @@ def add_findings(bench: Bench, scenarios: Sequence[Scenario]) -> list[Finding]:
     record = bench.record
     shown = {(f.subject, f.cause): f for f in record.findings if f.scenarios}
     earlier, joined = len(shown), {}
-    for scenario in scenarios:
+    conclude(record, bench.plan)
+    # Pairs that were lost to noise alone have no cause.
+    for scenario in (s for s in scenarios if record.decisions.get(s.name) != "clear"):
         target = scenario.fault.target
         for cause in bench.causes(record.before(scenario.name)):
             finding = shown.setdefault((target, cause.id), Finding.suspect(target, cause))
@@ -47,16 +50,32 @@ def add_findings(bench: Bench, scenarios: Sequence[Scenario]) -> list[Finding]:
 def conclude(record: Record, plan: Plan) -> None:
     """Derives every decision and status from the verdicts, so that none can claim more than they do."""
     tried = (s for s in plan.scenarios if not s.follow_up or record.before(s.name))
-    record.decisions = {s.name: decide(record.before(s.name), passes=record.passes) for s in tried}
+    record.decisions = {s.name: decide(record.before(s.name), passes=record.passes, plan=plan) for s in tried}
 
     def proven(name: str) -> bool:
-        return name in record.proof_sizes and proves(record.after(name), record.proof_sizes[name])
+        size = record.proof_sizes.get(name)
+        return size is not None and proves(record.after(name), size, record.leeway.get(name))
+
+    def cured(name: str) -> bool:
+        failures = sum(fails_openly(t) for t in record.after(name) if t.verdict != "inconclusive")
+        return failures <= record.leeway.get(name, Leeway()).breaks
 
     for finding in record.findings:
+        finding.contained = False
         if finding.assumed or not any(record.decisions[name] == "finding" for name in finding.scenarios):
             finding.status = "suspected"
+        elif all(map(proven, finding.scenarios)):
+            finding.contained = not all(map(cured, finding.scenarios))
+            finding.status = "open" if finding.contained else "fixed"
         else:
-            finding.status = "fixed" if all(map(proven, finding.scenarios)) else "open"
+            finding.status = "open"
+
+
+def measure(record: Record, plan: Plan) -> None:
+    if plan.sampling:
+        impacts = ((scenario.name, Impact.of(record.before(scenario.name))) for scenario in plan.scenarios)
+        record.impacts = {name: impact for name, impact in impacts if impact}
+        record.toll = Toll.of([trial for scenario in plan.scenarios for trial in record.after(scenario.name)])
 
 
 def rejudge(record: Record, plan: Plan, folder: RunFolder) -> None:
@@ -73,7 +92,8 @@ def rejudge(record: Record, plan: Plan, folder: RunFolder) -> None:
         record.notes.append(f"Judged again: {changed} verdicts differ from those in result.json.")
 
     def broke(name: str) -> bool:
-        return any(trial.verdict == "broken" for trial in record.before(name))
+        trials = record.before(name)
+        return any(trial.verdict == "broken" for trial in trials) and decide(trials, plan=plan) != "clear"
 
     record.findings = [
         f
@@ -86,3 +106,4 @@ def rejudge(record: Record, plan: Plan, folder: RunFolder) -> None:
             record.findings.append(Finding.suspect(scenario.fault.target, REJUDGED))
             record.findings[-1].scenarios = [scenario.name]
     conclude(record, plan)
+    measure(record, plan)

@@ -1,7 +1,8 @@
 """Experiment: try every scenario on the unrepaired system, then repeat the breaks one at a time."""
 
-from seatrial.core.decide import Decision, decide, needs_quiet
-from seatrial.core.plan import Scenario
+from seatrial.core.decide import MOST_INCONCLUSIVE, Decision, decide, needs_quiet
+from seatrial.core.paired import Tally, fewest_more
+from seatrial.core.plan import Sampling, Scenario
 from seatrial.core.tasks import together
 from seatrial.cycle.bench import Bench
 from seatrial.cycle.forecast import predict
@@ -10,6 +11,9 @@ _URGENCY = {"broken": 0, "either": 1, None: 1, "held": 2}
 
 
 async def experiment(bench: Bench) -> None:
+    if sampling := bench.plan.sampling:
+        await together(_until_it_is_clear(bench, scenario, sampling) for scenario in bench.plan.scenarios)
+        return
     expected = bench.record.predictions = await predict(bench)
     # Likely breaks first. Among equals the longest, so that the short ones fill the time that they take.
     planned = [scenario for scenario in bench.plan.scenarios if not scenario.follow_up]
@@ -19,11 +23,19 @@ async def experiment(bench: Bench) -> None:
 
 
 def _decision(bench: Bench, scenario: Scenario) -> Decision:
-    return decide(bench.record.before(scenario.name), passes=bench.record.passes)
+    return decide(bench.record.before(scenario.name), passes=bench.record.passes, plan=bench.plan)
 
 
 async def _try(bench: Bench, scenario: Scenario) -> None:
     await bench.trial(scenario, "experiment", alone=needs_quiet(bench.record.before(scenario.name)))
+
+
+async def _until_it_is_clear(bench: Bench, scenario: Scenario, sampling: Sampling) -> None:
+    while _decision(bench, scenario) == "more":
+        tally = Tally.of(bench.record.before(scenario.name))
+        # A few at first, since a fault that cannot land should cost little.
+        more = fewest_more(tally, sampling, len(bench.plan.scenarios)) if tally.pairs else MOST_INCONCLUSIVE
+        await together(_try(bench, scenario) for _ in range(more))
 
 
 async def _until_first_break(bench: Bench, scenario: Scenario) -> None:

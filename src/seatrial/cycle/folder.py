@@ -28,6 +28,8 @@ _CONTENTS = (
     "plans",
     "validation",
     "exchanges",
+    "cases",
+    "seatrial-guards.yaml",
 )
 SAVING_SHARE = 1 / 30
 """The most of a run's time that goes into saving its record as it grows."""
@@ -59,6 +61,10 @@ def plan_text(plan: Plan) -> str:
     for scenario in data["scenarios"]:
         for key in (key for key in ("then", "after", "follow_up") if not scenario[key]):
             del scenario[key]
+    if plan.sampling:
+        for part in (*data["steady_states"], *data["scenarios"]):
+            for key in ("rate", "sudden", "planned", "before"):
+                part.pop(key, None)
     return as_yaml(data)
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from seatrial.core.decide import MOST_REPEATS, decide, needs_quiet
+from seatrial.core.decide import MOST_REPEATS, Decision, decide, needs_quiet
 from seatrial.core.finding import Finding, variant_of
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.tasks import together
+from seatrial.core.verdict import Trial
 from seatrial.cycle.analysis import add_findings
 from seatrial.cycle.bench import Bench
 from seatrial.cycle.doubt import doubt_findings
@@ -36,7 +37,9 @@ async def _add_follow_ups(bench: Bench) -> None:
     if adviser and bench.patch and not any(scenario.follow_up for scenario in plan.scenarios):
         more = await adviser.follow_up(plan, bench.baseline, bench.patch)
         scenarios = (*plan.scenarios, *(scenario.model_copy(update={"follow_up": True}) for scenario in more))
-        bench.plan = Plan(seed=plan.seed, steady_states=plan.steady_states, scenarios=scenarios)
+        bench.plan = Plan(
+            seed=plan.seed, sampling=plan.sampling, steady_states=plan.steady_states, scenarios=scenarios
+        )
         bench.folder.save_plan(bench.plan)
 
 
@@ -72,11 +75,15 @@ async def _no_longer_holding(bench: Bench, menders: list[Mender]) -> list[Scenar
         or (scenario.fault.target not in repaired and decisions[scenario.name] == "clear")
     ]
 
+    def so_far(trials: list[Trial]) -> Decision:
+        """Pairs take a whole sample only once one of them has broken."""
+        return decide(trials, plan=bench.plan if any(t.verdict == "broken" for t in trials) else None)
+
     async def holds(scenario: Scenario) -> bool:
         trials = [t for t in bench.record.trials_of(scenario.name, "proof") if t.variant == variant]
         # An earlier attempt that came to nothing is no reason to give up this one.
         trials = [trial for trial in trials if trial.verdict != "inconclusive"]
-        while (decision := decide(trials)) == "more":
+        while (decision := so_far(trials)) == "more":
             trials.append(await bench.trial(scenario, "proof", alone=needs_quiet(trials)))
         return decision in ("clear", "unrepeated") and any(
             trial.verdict == "held" and trial.variant == variant for trial in trials
@@ -91,7 +98,7 @@ async def _try_unrepaired(bench: Bench, menders: list[Mender], lapsed: list[Scen
 
     async def try_again(scenario: Scenario) -> None:
         passes = MOST_REPEATS + sum(t.verdict == "held" for t in bench.record.before(scenario.name))
-        while decide(trials := bench.record.before(scenario.name), passes=passes) == "more":
+        while decide(trials := bench.record.before(scenario.name), passes=passes, plan=bench.plan) == "more":
             await bench.trial(scenario, "experiment", alone=needs_quiet(trials))
 
     carried = {mender.target: bench.repairs(mender.target) for mender in menders}

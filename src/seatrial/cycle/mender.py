@@ -1,14 +1,19 @@
 """The search for one target's cheapest repair that is proven."""
 
 from collections import Counter
+from typing import Any
 
+from seatrial.core.decide import Leeway, fails_openly
 from seatrial.core.errors import SeatrialError
 from seatrial.core.finding import Attempt, Cause, Finding, Repair, keys_of
+from seatrial.core.outcome import HARMLESS
+from seatrial.core.paired import proof_terms
 from seatrial.core.statistics import proof_size
 from seatrial.core.verdict import Prediction, Trial
 from seatrial.cycle.bench import Bench
 from seatrial.cycle.forecast import screen
 from seatrial.cycle.proof import prove
+from seatrial.cycle.protocols import Adviser
 
 MOST_CANDIDATES = 12
 MOST_ADVISED = 3
@@ -23,16 +28,32 @@ class Mender:
         self.findings = findings
         self._tried: list[list[str]] = []
         self._predicted: Prediction | None = None
-        for name in (name for finding in findings for name in finding.scenarios):
-            verdicts = Counter(trial.verdict for trial in bench.record.before(name))
-            bench.record.proof_sizes[name] = proof_size(verdicts["broken"], verdicts["held"])
+        self._rechecks = 1
+        self._set_terms()
+
+    def _set_terms(self) -> None:
+        record, paired = self._bench.record, self._bench.plan.sampling is not None
+        controls = {t.pair.control_id: t.pair for t in record.trials if t.pair and t.stage == "experiment"}
+        noise = sum(pair.control != "correct" for pair in controls.values()) / max(len(controls), 1)
+        if noise:
+            self._rechecks, breaks = proof_terms(1, noise)
+            own = (scenario.name for scenario in self._bench.plan.by_target[self.target])
+            record.leeway |= {name: Leeway(breaks=breaks) for name in own if name not in record.leeway}
+        for name in (name for finding in self.findings for name in finding.scenarios):
+            verdicts = Counter(trial.verdict for trial in record.before(name))
+            broken, held = verdicts["broken"], verdicts["held"]
+            if paired:
+                record.proof_sizes[name], breaks = proof_terms(broken / (broken + held), noise)
+                record.leeway[name] = Leeway(breaks=breaks)
+            else:
+                record.proof_sizes[name] = proof_size(broken, held)
 
     @property
     def sizes(self) -> dict[str, int]:
         """The proof: the pursued scenarios in full, and once each those that held before."""
         record = self._bench.record
         own = (scenario.name for scenario in self._bench.plan.by_target[self.target])
-        held = {name: 1 for name in own if record.decisions.get(name) == "clear"}
+        held = {name: self._rechecks for name in own if record.decisions.get(name) == "clear"}
         return held | {name: record.proof_sizes[name] for f in self.findings for name in f.scenarios}
 
     @property
@@ -40,9 +61,9 @@ class Mender:
         return {state for name in self.sizes for state in self._bench.plan.scenario(name).steady_states}
 
     async def begin(self) -> None:
-        """The adviser has the first tries, if there is one. Then the rules start afresh."""
-        bench, crew = self._bench, self._bench.crew
-        for _ in range(MOST_ADVISED):
+        """An adviser has the first tries, after which the rules start afresh; or else it has the last."""
+        bench, crew, given = self._bench, self._bench.crew, list(self.findings)
+        for _ in range(MOST_ADVISED if crew.adviser and crew.adviser.repairs_first else 0):
             candidate = crew.adviser and await crew.adviser.repair(bench.baseline, self.findings)
             if not candidate:
                 break
@@ -53,6 +74,42 @@ class Mender:
             if crew.planner.repair(self.target, self._causes([finding]), []) is None:
                 self._leave_open(set(finding.scenarios), "there is no safe repair")
         await self.mend([])
+        if crew.adviser and not crew.adviser.repairs_first:
+            for finding in (finding for finding in given if finding.why_open):
+                await self._add_advice(crew.adviser, finding)
+
+    async def _add_advice(self, adviser: Adviser[Any], finding: Finding) -> None:
+        bench = self._bench
+        standing = bench.repairs(self.target)
+        self.findings.append(finding)
+        for _ in range(MOST_ADVISED):
+            if not (more := await adviser.repair(bench.baseline, [finding])):
+                break
+            against = await self._attempt([*standing, *more])
+            if against is None or await self._settle_for_less(against) is None:
+                finding.why_open = ""
+                return
+            await bench.adopt(self.target, standing)
+        self.findings.remove(finding)
+
+    async def _settle_for_less(self, against: list[Trial]) -> list[Trial] | None:
+        """Where the repairs have turned harm into an open failure, goes on to prove that much."""
+        record, repairs = self._bench.record, self._bench.repairs(self.target)
+        while against:
+            names = {t.scenario for t in against if fails_openly(t)} & {
+                name
+                for name in (name for finding in self.findings for name in finding.scenarios)
+                if any(t.pair and t.pair.outcome not in HARMLESS for t in record.before(name))
+                and not record.leeway[name].open_failures
+            }
+            if not names:
+                break
+            for name in names:
+                record.leeway[name].open_failures = True
+            record.rejected = [attempt for attempt in record.rejected if attempt.repairs != repairs]
+            if not (against := await self._prove(repairs)):
+                return None
+        return against
 
     async def mend(self, against: list[Trial]) -> None:
         """Escalates until a candidate is proven or none is left. `against` rejects the present one."""
@@ -67,6 +124,11 @@ class Mender:
                 break
             candidate = planner.repair(self.target, causes or self._causes(self.findings), last)
             if not candidate or keys_of(candidate) in self._tried or len(self._tried) >= MOST_CANDIDATES:
+                if (left := await self._settle_for_less(against)) is None:
+                    return
+                if left != against:
+                    against, causes = left, bench.causes(left)
+                    continue
                 self._narrow(against)
                 against, causes, last = [], [], []
                 continue
@@ -80,7 +142,7 @@ class Mender:
 
     async def _attempt(self, proposal: list[Repair]) -> list[Trial] | None:
         """None if it is proven. Otherwise the trials against it: none, if it was refused without any."""
-        bench, crew = self._bench, self._bench.crew
+        crew = self._bench.crew
         self._tried.append(keys_of(proposal))
         candidate = await crew.reviewer.repair(self.target, proposal) if crew.reviewer else proposal
         if not candidate:
@@ -90,10 +152,13 @@ class Mender:
         if refusal := await self._adopt_unless_it_pretends(candidate):
             self._reject(candidate, refusal)
             return []
+        return await self._prove(candidate) or None
+
+    async def _prove(self, candidate: list[Repair]) -> list[Trial]:
         keys = keys_of(candidate)
-        if against := await prove(bench, self.sizes, lambda trial: trial.repairs == keys):
+        if against := await prove(self._bench, self.sizes, lambda trial: trial.repairs == keys):
             self._reject(candidate, _reason(against))
-        return against or None
+        return against
 
     async def _adopt_unless_it_pretends(self, candidate: list[Repair]) -> str:
         """Gives the reason if it does not. A system that always answers success would hold every trial."""

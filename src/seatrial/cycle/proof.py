@@ -1,9 +1,9 @@
-"""A proof: a number of trials fixed beforehand, of which one break is enough to fail."""
+"""A proof: a number of trials fixed beforehand, which one break fails unless the app is known to be noisy."""
 
 import asyncio
 from collections.abc import Callable, Mapping
 
-from seatrial.core.decide import MOST_INCONCLUSIVE, needs_quiet
+from seatrial.core.decide import MOST_BAD_CONTROLS, MOST_INCONCLUSIVE, Leeway, needs_quiet
 from seatrial.core.plan import Scenario
 from seatrial.core.tasks import stop
 from seatrial.core.verdict import Trial
@@ -16,13 +16,14 @@ async def prove(bench: Bench, sizes: Mapping[str, int], counts: Callable[[Trial]
     Earlier trials that `counts` accepts are part of the proof. What comes back is empty for a proof,
     and otherwise holds broken trials or, if there are none, inconclusive ones.
     """
-    earlier = [trial for name in sizes for trial in bench.record.trials_of(name, "proof") if counts(trial)]
-    if broken := [trial for trial in earlier if trial.verdict == "broken"]:
+    so_far = {name: list(filter(counts, bench.record.trials_of(name, "proof"))) for name in sizes}
+    leeway = {name: bench.record.leeway.get(name, Leeway()) for name in sizes}
+    if broken := [trial for name in sizes for trial in leeway[name].against(so_far[name])]:
         return broken
     owed = [
         (place, bench.plan.scenario(name))
         for name, size in sizes.items()
-        for place in range(size - sum(t.scenario == name and t.verdict == "held" for t in earlier))
+        for place in range(size - sum(trial.verdict != "inconclusive" for trial in so_far[name]))
     ]
     # One of each comes first, to fail early and for every reason; then the longest, to finish soonest.
     owed.sort(key=lambda item: (item[0] > 0, -item[1].deadline))
@@ -39,9 +40,13 @@ async def prove(bench: Bench, sizes: Mapping[str, int], counts: Callable[[Trial]
                 scenario, "proof", alone=needs_quiet(tries), on_start=lambda: waiting.discard(me)
             )
             tries.append(trial)
-            if trial.verdict == "held":
-                return
-            if trial.verdict == "broken" or len(tries) == MOST_INCONCLUSIVE:
+            so_far[scenario.name].append(trial)
+            if trial.verdict != "inconclusive":
+                breaks = leeway[scenario.name].against(so_far[scenario.name])
+                if trial not in breaks:
+                    return
+                against.extend(one for one in breaks if one not in against)
+            elif len(tries) == (MOST_BAD_CONTROLS if bench.plan.sampling else MOST_INCONCLUSIVE):
                 against.append(trial)
         # Trials under way finish, since their causes guide the next repair. The rest need not start.
         while waiting:

@@ -113,6 +113,10 @@ class Planner(Protocol[Given]):
 class Adviser(Protocol[Given]):
     """A slow and fallible planner, whose every answer has been checked. With none, the rules' stands."""
 
+    @property
+    def repairs_first(self) -> bool:
+        """If not, it is asked only about what the rules leave open, and adds to their repairs."""
+
     async def survey(self) -> None: ...
 
     async def plan(self, baseline: Given, rules: Plan) -> Plan: ...

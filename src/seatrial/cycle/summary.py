@@ -5,7 +5,7 @@ from typing import Any
 from seatrial.core.plan import Plan
 from seatrial.core.ranking import group_findings
 from seatrial.core.record import Record
-from seatrial.cycle.analysis import conclude
+from seatrial.cycle.analysis import conclude, measure
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.protocols import Subject
 
@@ -16,9 +16,10 @@ def summarise(subject: Subject[Any], record: Record, plan: Plan | None, folder: 
     record.notes += subject.notes()
     if plan is not None:
         conclude(record, plan)
+        measure(record, plan)
     if record.command == "run" and record.state != "done":
         for finding in record.findings:
-            if finding.status == "open" and not finding.why_open:
+            if finding.status == "open" and not finding.why_open and not finding.contained:
                 finding.why_open = "the run ended before a repair was proven"
     record.findings = [finding for group in group_findings(record) for finding in group.findings]
     folder.save_record(record)

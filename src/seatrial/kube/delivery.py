@@ -6,8 +6,8 @@ from pathlib import Path
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair, variant_of
 from seatrial.core.plan import Plan
+from seatrial.cycle.patch import unified_diff, write_copy
 from seatrial.kube.manifests.edit import EditError
-from seatrial.kube.manifests.patch import unified_diff, write_copy
 from seatrial.kube.manifests.read import Tree
 from seatrial.kube.probes.validation import validation_files
 from seatrial.kube.repairs.catalogue import by_target, repaired_tree

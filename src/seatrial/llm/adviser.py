@@ -11,6 +11,8 @@ from seatrial.llm.roles import analysis, experiment, hypothesis, improvement, su
 
 
 class LanguageModel:
+    repairs_first = True
+
     def __init__(self, talk: Conversation, brief: Briefing) -> None:
         self._talk, self._brief = talk, brief
         self._purpose = ""

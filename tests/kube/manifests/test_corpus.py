@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from seatrial.core.errors import InputError
+from seatrial.cycle.patch import unified_diff
 from seatrial.kube.manifests.edit import rewrite
-from seatrial.kube.manifests.patch import unified_diff
 from seatrial.kube.manifests.read import read_tree
 
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from seatrial.core.errors import InputError
-from seatrial.kube.manifests.folder import walk
+from seatrial.cycle.walk import walk
 from seatrial.kube.manifests.source import Source
 from seatrial.kube.manifests.syntax import TEMPLATE, Node, parse
 

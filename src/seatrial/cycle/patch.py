@@ -6,11 +6,22 @@ import os
 import shutil
 import stat
 import tempfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Protocol
 
 from seatrial.core.errors import InputError, SeatrialError
-from seatrial.kube.manifests.folder import walk
-from seatrial.kube.manifests.read import Tree
+from seatrial.cycle.walk import walk
+
+
+class Tree(Protocol):
+    """Some of a folder's files, by their names within it."""
+
+    @property
+    def root(self) -> Path: ...
+
+    @property
+    def files(self) -> Mapping[str, bytes]: ...
 
 
 def unified_diff(before: Tree, after: Tree) -> bytes:
@@ -28,12 +39,18 @@ def unified_diff(before: Tree, after: Tree) -> bytes:
     return b"".join(patch)
 
 
-def write_copy(source: Path, after: Tree, target: Path) -> None:
+def write_copy(
+    source: Path, after: Tree, target: Path, without: Callable[[Path], bool] = lambda path: False
+) -> None:
     """Make the folder `target` a copy of `source`, a folder or one file, with the edits applied."""
     source, target = source.resolve(), target.parent.resolve() / target.name
     if source.is_relative_to(target.resolve()):
         raise InputError(f"{target}: the copy would replace the manifests themselves; choose another folder")
-    entries = list(walk(source, without=target)) if source.is_dir() else [source]
+    entries = (
+        list(walk(source, without=lambda path: path == target or without(path)))
+        if source.is_dir()
+        else [source]
+    )
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".seatrial-", dir=target.parent) as scratch:

@@ -1,0 +1,101 @@
+"""Tells agents apart. No framework sends the caller's name, so the system prompt and the tools must do."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+
+from seatrial.agents.wire.http import Call, Handler, Reply
+from seatrial.agents.wire.model import ModelCall
+from seatrial.agents.wire.words import Prompt
+from seatrial.core.plan import Frozen
+
+UNNAMED = "agent"
+ALIKE = 0.8
+_INTRODUCTION = re.compile(r"\byou(?: are|'re) (?:(?:the|an?|our) )?([\w -]{2,60})", re.IGNORECASE)
+_END_OF_NAME = re.compile(r" (?:who|that|which|and|for|of|in|at|on|with|to|from)\b.*")
+
+
+class Member(Frozen):
+    name: str
+    prompt: str
+    tools: tuple[str, ...]
+
+    def likeness(self, other: "Member") -> float:
+        mine, theirs = (set(re.findall(r"[^\W\d]+", one.prompt.lower())) for one in (self, other))
+        return len(mine & theirs) / len(mine | theirs) if mine | theirs else 1.0
+
+    def is_(self, other: "Member") -> bool:
+        """A prompt may carry a date or the task, so it need not be the same to the letter."""
+        said = _introduced(self.prompt)
+        if self.tools != other.tools or said != _introduced(other.prompt):
+            return False
+        return self.likeness(other) >= (ALIKE if said == UNNAMED else ALIKE / 2)
+
+
+def _introduced(system: str) -> str:
+    """`billing`, from "You are the billing agent for a shop"."""
+    found = _INTRODUCTION.search(system)
+    words = re.findall(r"\w+", _END_OF_NAME.sub("", found[1].lower()))[:4] if found else []
+    return "-".join(words[:-1] if words[1:] and words[-1] == UNNAMED else words) or UNNAMED
+
+
+class Cast:
+    def __init__(self, names: Mapping[str, str], members: Sequence[Member] = ()) -> None:
+        """`names` are the user's, each with some text that only that agent's system prompt has."""
+        self._names, self.members = names, list(members)
+
+    def _given(self, prompt: Prompt) -> str:
+        return next((name for name, text in self._names.items() if text in prompt.system), "")
+
+    def name_of(self, prompt: Prompt) -> str:
+        if given := self._given(prompt):
+            return given
+        seen = _member(prompt)
+        known = [member for member in self.members if member.name not in self._names and member.is_(seen)]
+        return max(known, key=seen.likeness, default=seen).name
+
+    async def layer(self, call: Call, onward: Handler) -> Reply:
+        if model := ModelCall.of(call):
+            call.agent = self.name_of(model.prompt)
+        return await onward(call)
+
+    def learn(self, runs: Iterable[Sequence[Prompt]]) -> list[str]:
+        """Gives warnings."""
+        doubtful: dict[str, None] = {}
+        for prompts in runs:
+            wordings: dict[str, str] = {}
+            for prompt in prompts:
+                seen, given = _member(prompt), self._given(prompt)
+                taken = {member.name for member in self.members}
+                if given and given not in taken:
+                    self.members.append(seen.model_copy(update={"name": given}))
+                elif not given and not any(m.is_(seen) and m.name not in self._names for m in self.members):
+                    names = (f"{seen.name}-{n}" if n > 1 else seen.name for n in range(1, 10**6))
+                    free = next(name for name in names if name not in taken and name not in self._names)
+                    self.members.append(seen.model_copy(update={"name": free}))
+                name, wording = self.name_of(prompt), re.sub(r"\d+", "", seen.prompt)
+                if not given and wordings.setdefault(name, wording) != wording:
+                    doubtful[f"Agent/{name} has more than one system prompt, and may be several agents"] = (
+                        None
+                    )
+        for one, other in combinations((m for m in self.members if m.name not in self._names), 2):
+            if one.likeness(other) >= ALIKE and one.tools == other.tools:
+                doubtful[f"Agent/{one.name} and Agent/{other.name} look alike, and may be mixed up"] = None
+        found = {member.name for member in self.members}
+        unseen = [
+            f"agents.names: no system prompt has the text given for {n}." for n in self._names.keys() - found
+        ]
+        return [f"{doubt}. Tell them apart under agents.names." for doubt in doubtful] + sorted(unseen)
+
+    def mark_of(self, name: str) -> str:
+        """A sentence of its system prompt that no other agent's has, if there is one."""
+        if name in self._names:
+            return self._names[name]
+        others = [member.prompt for member in self.members if member.name != name]
+        own = next(member.prompt for member in self.members if member.name == name)
+        sentences = (sentence.strip() for sentence in re.split(r"(?<=[.!?])\s|\n|\d+", own))
+        return next((s[:120] for s in sentences if len(s) > 8 and not any(s[:120] in o for o in others)), "")
+
+
+def _member(prompt: Prompt) -> Member:
+    return Member(name=_introduced(prompt.system), prompt=prompt.system, tools=tuple(sorted(prompt.tools)))

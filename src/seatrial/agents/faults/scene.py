@@ -1,0 +1,100 @@
+"""What a fault has to work with."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any, NamedTuple, NoReturn
+
+from seatrial.agents.faults.aim import Aim
+from seatrial.agents.wire.http import Call, Handler, Reply, Severed
+from seatrial.agents.wire.model import ModelCall
+from seatrial.agents.wire.service import ServiceCall
+from seatrial.agents.wire.words import Said
+
+
+class Landing(NamedTuple):
+    aim: Aim
+    ordinal: int
+    """Of the call, among those to the target."""
+    on: str
+    note: str
+    marks: tuple[str, ...]
+    """Text that the fault brought in, by which the error can be followed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Surroundings:
+    landed: Callable[[Landing], object]
+    effects: Collection[str] = ()
+    """Tools that change something, by the names that the model knows."""
+    on_the_wire: Collection[str] = ()
+    """Tools whose own calls pass through the proxy."""
+    shared: dict[str, Any] = field(default_factory=dict)
+    """Among the tasks that run at the same time."""
+    author: Callable[[str, str], Awaitable[str]] | None = None
+    """Writes a hallucination of the given kind into the given text."""
+    kill: Callable[[str], Awaitable[bool]] | None = None
+    parked: Callable[[], object] = lambda: None
+    """Is told when a call begins to hang."""
+    over: asyncio.Event = field(default_factory=asyncio.Event)
+    """Ends every hang."""
+    rehearsal: bool = False
+    """Only to learn where a fault could land, so nothing waits and nothing is ended."""
+
+
+@dataclass
+class Scene:
+    aim: Aim
+    rng: Random
+    around: Surroundings
+    memory: dict[str, Any]
+    """Kept between the calls that this fault meets."""
+    onward: Handler
+    land: Callable[..., None]
+    """Takes a note of what was done, and any marks. A fault that does not call it has not landed."""
+    is_due: Callable[[], bool]
+    """It may have been used up on another call, while this one waited for its answer."""
+
+    async def answer(self, call: Call) -> Reply:
+        return await (await self.onward(call)).whole()
+
+    async def wait(self, seconds: float) -> None:
+        if not self.around.rehearsal:
+            await asyncio.sleep(seconds)
+
+    async def hang(self) -> NoReturn:
+        if not self.around.rehearsal:
+            self.around.parked()
+            await self.around.over.wait()
+        raise Severed
+
+    def seconds(self, default: float) -> float:
+        return default if self.aim.seconds is None else self.aim.seconds
+
+    async def rewrite(self, model: ModelCall, edit: Callable[[Said], Awaitable[bool]]) -> Reply:
+        """Lets the model answer. `edit` changes what it said in place, or says that it cannot."""
+        whole = await self.answer(model.call)
+        said = model.heard(whole) if self.is_due() else None
+        return model.saying(said) if said and said.ending == "stop" and await edit(said) else whole
+
+
+Edit = Callable[[ModelCall], object]
+OnReply = Callable[[Scene, ModelCall], Awaitable[Reply]]
+OnService = Callable[[Scene, ServiceCall], Awaitable[Reply]]
+OnPrompt = Callable[[Scene, ModelCall], Edit | None]
+"""The edit is made to this request, and to each later one of the same agent."""
+
+
+class Message(NamedTuple):
+    text: str
+    sender: str
+    others: list[str]
+    """What else has been said, by agents other than the receiver, that it was not given."""
+    own: str
+    """What the receiver itself said last."""
+
+
+OnMessage = Callable[[Scene, ModelCall, Message], Edit | None]
+OnResult = Callable[[Scene, str, str], str | None]
+"""From an in-process tool's result and its call's arguments, the result as the model will see it."""

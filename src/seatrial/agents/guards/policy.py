@@ -1,0 +1,82 @@
+"""The policy file: which guards stand between the app and what it calls."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from seatrial.core.plan import Frozen
+
+FILE = "seatrial-guards.yaml"
+
+
+class _Placed(Frozen):
+    target: str = Field(default="Provider/model", pattern=r"^(Provider/model|(Tool|Peer)/.+)$")
+
+
+class Deadline(_Placed):
+    guard: Literal["deadline"] = "deadline"
+    seconds: float = Field(gt=0, le=86_400)
+    """For an answer; in a stream, for each next piece."""
+
+
+class Retry(_Placed):
+    guard: Literal["retry"] = "retry"
+    tries: int = Field(default=4, ge=1, le=20)
+    wait: float = Field(default=0.1, ge=0, le=600)
+    """Seconds before the second try. Each later wait is twice as long."""
+
+
+class Validate(_Placed):
+    guard: Literal["validate"] = "validate"
+    tries: int = Field(default=2, ge=1, le=20)
+    fields: tuple[str, ...] = ()
+    """For a tool: those that its result must have."""
+
+
+class Fallback(Frozen):
+    guard: Literal["fallback"] = "fallback"
+    model: str = Field(min_length=1)
+
+
+class Limits(Frozen):
+    guard: Literal["limits"] = "limits"
+    repeats: int | None = Field(default=None, ge=1)
+    """Of one tool call in one conversation."""
+    calls: int | None = Field(default=None, ge=1)
+    tokens: int | None = Field(default=None, ge=1)
+
+
+class Once(Frozen):
+    guard: Literal["once"] = "once"
+    target: str = Field(pattern=r"^(Tool|Peer)/.+$")
+    seconds: float = Field(default=60, gt=0, le=86_400)
+    """For how long the same call counts as a repeat."""
+
+
+class _OfAnAgent(Frozen):
+    prompt: str = ""
+    """Only for the agent whose system prompt has this text."""
+
+
+class CrossCheck(_OfAnAgent):
+    guard: Literal["cross-check"] = "cross-check"
+    effects: tuple[str, ...] = ()
+    """Tools that the agent must have called before it says that it did."""
+    trust_repeats: bool = False
+    """A claim with no source passes if the model makes it again, as it will a sum that it worked out."""
+
+
+class Inspector(_OfAnAgent):
+    guard: Literal["inspector"] = "inspector"
+    model: str = Field(min_length=1)
+
+
+Guard = Annotated[
+    Deadline | Retry | Validate | Fallback | Limits | Once | CrossCheck | Inspector,
+    Field(discriminator="guard"),
+]
+
+
+class Policy(Frozen):
+    format: Literal[1] = 1
+    guards: tuple[Guard, ...] = ()

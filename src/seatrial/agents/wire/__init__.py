@@ -1,0 +1,1 @@
+"""One file a protocol. Whatever cannot be read passes through as it came."""

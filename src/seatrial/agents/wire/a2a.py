@@ -1,0 +1,95 @@
+"""Agent2Agent, versions 0.3 and 1.0, over JSON-RPC or HTTP+JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from seatrial.agents.wire import sse
+from seatrial.agents.wire.http import Call, Reply, dumped, loaded
+from seatrial.agents.wire.words import Json, Passage, dicts, fresh_id, inner, passages, text_at
+
+_OLD = ("message/send", "message/stream")
+_SENDING = ("SendMessage", "SendStreamingMessage", *_OLD)
+_STREAMING = ("SendStreamingMessage", "message/stream")
+_GIVEN_UP = ("failed", "rejected", "canceled")
+
+
+def speaks(call: Call) -> bool:
+    return isinstance(call.json, dict) and (
+        call.json.get("method") in _SENDING or call.route.endswith(("/message:send", "/message:stream"))
+    )
+
+
+def name(call: Call) -> str:
+    return call.service or "peer"
+
+
+def arguments(call: Call) -> Any:
+    """Without the ids, which differ from run to run."""
+    return inner(inner(call.json, "params") or call.json, "message").get("parts")
+
+
+def spots(document: Any) -> Iterator[Passage]:
+    if isinstance(document, dict):
+        yield from passages(document, "parts", "peer")
+        for key in (key for key in document if key not in ("history", "parts", "metadata")):
+            for one in dicts(document[key]) or [document[key]]:
+                yield from spots(one)
+
+
+def _answer(call: Call, result: Json) -> Reply:
+    document = (
+        {"jsonrpc": "2.0", "id": call.json.get("id"), "result": result} if "method" in call.json else result
+    )
+    if call.json.get("method") in _STREAMING or call.route.endswith(":stream"):
+        return Reply.of_events([sse.event(document)])
+    return Reply.of_json(document)
+
+
+def failed_task(call: Call, reason: str) -> Reply:
+    """A success to HTTP and to JSON-RPC. Only the task's state says otherwise."""
+    task: Json = {"id": fresh_id(""), "contextId": fresh_id("")}
+    why = {"messageId": fresh_id("")}
+    if call.json.get("method") in _OLD:
+        old = why | {"kind": "message", "role": "agent", "parts": [{"kind": "text", "text": reason}]}
+        return _answer(call, task | {"kind": "task", "status": {"state": "failed", "message": old}})
+    new = why | {"role": "ROLE_AGENT", "parts": [{"text": reason}]}
+    return _answer(call, {"task": task | {"status": {"state": "TASK_STATE_FAILED", "message": new}}})
+
+
+def failure(call: Call, text: str) -> Reply:
+    if "method" not in call.json:
+        return Reply.of_json({"error": {"code": 500, "status": "INTERNAL", "message": text}}, 500)
+    error = {"code": -32603, "message": text}
+    return Reply.of_json({"jsonrpc": "2.0", "id": call.json.get("id"), "error": error})
+
+
+def complaint(documents: list[Json]) -> str:
+    for document in documents:
+        if "error" in document:
+            return text_at(inner(document, "error"), "message") or "an error"
+        result = inner(document, "result") or document
+        status = inner(inner(result, "task") or inner(result, "statusUpdate") or result, "status")
+        if (state := text_at(status, "state").lower().removeprefix("task_state_")) in _GIVEN_UP:
+            return (
+                f"the task's state is {state}: {' '.join(s.text for s in spots(status)) or 'no reason given'}"
+            )
+    return ""
+
+
+def is_card(call: Call) -> bool:
+    return call.route.endswith(("/agent-card.json", "/.well-known/agent.json", "/extendedAgentCard"))
+
+
+def card_behind(whole: Reply, upstream: str, public: str) -> Reply:
+    """A client calls the address on the card, so that must be the proxy's."""
+    card = loaded(whole.body)
+    if not isinstance(card, dict):
+        return whole
+    base = urlsplit(upstream).path.rstrip("/")
+    for one in (card, *dicts(card.get("supportedInterfaces")), *dicts(card.get("additionalInterfaces"))):
+        if (url := text_at(one, "url")).startswith(("http://", "https://")):
+            path = urlsplit(url).path
+            if f"{path}/".startswith(f"{base}/"):
+                one["url"] = public + (path.removeprefix(base) or "/")
+    return whole.with_body(dumped(card))

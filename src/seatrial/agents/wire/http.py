@@ -1,0 +1,169 @@
+"""A request and its reply, as they pass through the proxy's layers. MCP over stdio takes this form too."""
+
+import json
+import zlib
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
+from contextlib import aclosing
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from multidict import CIMultiDict
+
+LARGEST_BODY = 64 << 20
+"""Of a reply that a layer reads. One that only passes through may be of any size."""
+OURS = "x-seatrial"
+"""Marks a reply that the proxy made up for a reason of its own, and gives that reason."""
+
+Role = Literal["model", "tool", "peer", "any"]
+Stream = AsyncGenerator[bytes, None]
+
+
+class Severed(Exception):
+    """The connection ends abruptly, before the reply or in the middle of it."""
+
+
+def loaded(text: str | bytes) -> Any:
+    """None if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def dumped(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+@dataclass
+class Call:
+    method: str
+    path: str
+    """With its query, as sent, below the upstream's own path."""
+    headers: CIMultiDict[str]
+    body: bytes
+    role: Role = "any"
+    service: str = ""
+    """The user's name for the tool server or peer."""
+    agent: str = ""
+    """Who makes this model call."""
+
+    @cached_property
+    def json(self) -> Any:
+        return loaded(self.body) if self.body else None
+
+    @cached_property
+    def route(self) -> str:
+        return self.path.partition("?")[0].rstrip("/")
+
+    def with_json(self, value: Any) -> "Call":
+        return replace(self, body=dumped(value))
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: CIMultiDict[str] = field(default_factory=CIMultiDict)
+    body: bytes = b""
+    stream: Stream | None = None
+    """The body as it arrives, in place of `body`."""
+
+    @classmethod
+    def of_json(cls, value: Any, status: int = 200, headers: Iterable[tuple[str, str]] = ()) -> "Reply":
+        return cls(status, CIMultiDict([("Content-Type", "application/json"), *headers]), dumped(value))
+
+    @classmethod
+    def of_events(cls, events: Iterable[bytes]) -> "Reply":
+        async def stream() -> Stream:
+            for event in events:
+                yield event
+
+        return cls(200, CIMultiDict({"Content-Type": "text/event-stream"}), stream=stream())
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def is_events(self) -> bool:
+        return self.headers.get("Content-Type", "").startswith("text/event-stream")
+
+    def with_body(self, body: bytes) -> "Reply":
+        """`body` is not compressed."""
+        headers = self.headers.copy()
+        for name in ("Content-Encoding", "Content-Length", "ETag"):
+            headers.popall(name, None)
+        return Reply(self.status, headers, body)
+
+    async def whole(self) -> "Reply":
+        """Read to its end and unpacked. Raises Severed."""
+        body = bytearray(self.body)
+        if self.stream:
+            async with aclosing(self.stream) as stream:
+                async for chunk in stream:
+                    body += chunk
+                    if len(body) > LARGEST_BODY:
+                        raise Severed
+        return self._unpacked(bytes(body))
+
+    async def discard(self) -> None:
+        if self.stream:
+            await self.stream.aclose()
+
+    def tapped(self, seen: Callable[["Reply", bool], None]) -> "Reply":
+        """Passes on unchanged and undelayed. `seen` then gets what came, and whether that was all of it."""
+        source = self.stream
+        if source is None:
+            seen(self._unpacked(self.body), True)
+            return self
+
+        async def stream() -> Stream:
+            body, ended = bytearray(), False
+            try:
+                async with aclosing(source):
+                    async for chunk in source:
+                        if len(body) <= LARGEST_BODY:
+                            body += chunk
+                        yield chunk
+                ended = len(body) <= LARGEST_BODY
+            finally:
+                seen(self._unpacked(bytes(body)), ended)
+
+        return replace(self, stream=stream())
+
+    def _unpacked(self, body: bytes) -> "Reply":
+        if "Content-Encoding" in self.headers:
+            try:
+                body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, LARGEST_BODY)
+            except zlib.error:
+                return Reply(self.status, self.headers, body)
+        return self.with_body(body)
+
+
+Handler = Callable[[Call], Awaitable[Reply]]
+Layer = Callable[[Call, Handler], Awaitable[Reply]]
+
+
+def stacked(layers: Iterable[Layer], last: Handler) -> Handler:
+    """The first layer is the nearest to the app."""
+
+    def around(layer: Layer, onward: Handler) -> Handler:
+        return lambda call: layer(call, onward)
+
+    for layer in reversed(list(layers)):
+        last = around(layer, last)
+    return last
+
+
+def refusal(status: int, message: str) -> Reply:
+    """An error of our own, which the model SDKs will show and not retry."""
+    error = {"type": "error", "error": {"type": "seatrial", "message": f"seatrial: {message}"}}
+    return Reply.of_json(error, status, [("x-should-retry", "false"), (OURS, "refused")])
+
+
+async def readable(call: Call, onward: Handler) -> Reply:
+    """For layers that read replies: asks only for those of the client's encodings that they can unpack."""
+    if offered := call.headers.get("Accept-Encoding"):
+        known = [one for one in offered.split(",") if one.strip().startswith(("gzip", "identity"))]
+        call.headers["Accept-Encoding"] = ",".join(known).strip() or "identity"
+    return await onward(call)

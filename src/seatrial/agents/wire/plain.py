@@ -1,0 +1,39 @@
+"""Plain HTTP, to a tool or to another agent."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from seatrial.agents.wire.http import Call, Reply
+from seatrial.agents.wire.words import Json, Passage
+
+_IDENTIFIER = re.compile(r"/(?!v\d+(?:/|$))[^/]*\d[^/]*")
+
+
+def name(call: Call) -> str:
+    if call.role == "peer":
+        return call.service if call.method == "POST" else ""
+    return f"{call.method} {_IDENTIFIER.sub('/ID', call.route) or '/'}"
+
+
+def arguments(call: Call) -> Any:
+    return [call.path, call.body.decode(errors="replace") if call.json is None else call.json]
+
+
+def spots(document: Any) -> Iterator[Passage]:
+    """Prose, as against ids and states."""
+    if isinstance(document, dict):
+        for key, value in document.items():
+            if isinstance(value, str) and " " in value.strip():
+                yield Passage(document, key)
+            yield from spots(value)
+    elif isinstance(document, list):
+        yield from (spot for one in document for spot in spots(one))
+
+
+def failure(call: Call, text: str) -> Reply:
+    return Reply.of_json({"error": text}, 503)
+
+
+def complaint(documents: list[Json]) -> str:
+    return ""

@@ -1,0 +1,32 @@
+"""Server-sent events."""
+
+import re
+from typing import Any
+
+from seatrial.agents.wire.http import dumped, loaded
+
+_EVENT = re.compile(rb".*?(?:\r\n\r\n|\n\n|\r\r|\Z)", re.DOTALL)
+
+
+def split(body: bytes) -> list[bytes]:
+    """Each event, with the blank line that ends it."""
+    return [event for event in _EVENT.findall(body) if event]
+
+
+def data_of(event: bytes) -> Any:
+    lines = [line[5:] for line in event.splitlines() if line.startswith(b"data:")]
+    return loaded(b"\n".join(lines)) if lines else None
+
+
+def documents(body: bytes) -> list[dict[str, Any]]:
+    return [data for data in map(data_of, split(body)) if isinstance(data, dict)]
+
+
+def event(data: Any, name: str = "") -> bytes:
+    return (b"event: %s\n" % name.encode() if name else b"") + b"data: %s\n\n" % dumped(data)
+
+
+def with_data(old: bytes, data: Any) -> bytes:
+    """Keeps the event's name and id."""
+    kept = [line + b"\n" for line in old.splitlines() if line and not line.startswith(b"data:")]
+    return b"".join(kept) + event(data)

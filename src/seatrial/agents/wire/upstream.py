@@ -1,0 +1,113 @@
+"""Sends a call on, and gives back the reply exactly as it comes."""
+
+import urllib.request
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import aiohttp
+from multidict import CIMultiDict
+from yarl import URL
+
+from seatrial.agents.wire.http import OURS, Call, Reply, Severed, Stream
+from seatrial.core.errors import InputError
+
+HOP_BY_HOP = frozenset(
+    "connection keep-alive proxy-connection proxy-authorization te trailer transfer-encoding upgrade".split()  # noqa: SIM905
+)
+_NOT_SENT_ON = HOP_BY_HOP | {"host", "content-length", "expect"}
+READ_AT_ONCE = 256 << 10
+CONNECT_SECONDS = 30
+IDLE_SECONDS = 4
+"""Less than the 5 s after which common servers close an idle connection, perhaps as we reuse it."""
+
+
+def checked_url(url: str) -> str:
+    """Raises ValueError."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.fragment:
+        raise ValueError("expected an address such as http://127.0.0.1:8000/v1")
+    return url
+
+
+def shown(url: str) -> str:
+    """Without a password or a query, where keys may stand."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@asynccontextmanager
+async def session() -> AsyncIterator[aiohttp.ClientSession]:
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS),
+        timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        auto_decompress=False,
+        skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+        max_line_size=65536,
+        max_field_size=65536,
+    ) as client:
+        yield client
+
+
+class Upstream:
+    def __init__(self, client: aiohttp.ClientSession, url: str) -> None:
+        try:
+            parts = urlsplit(checked_url(url))
+        except ValueError as error:
+            raise InputError(f"the upstream: {error}") from None
+        self._client, self.url = client, url
+        self._base, self._query = f"{parts.scheme}://{parts.netloc}{parts.path}", parts.query
+        host = parts.hostname or ""
+        direct = is_loopback(host) or urllib.request.proxy_bypass(host)
+        self._proxy = None if direct else urllib.request.getproxies().get(parts.scheme)
+
+    def _address(self, path: str) -> URL:
+        route, mark, query = path.partition("?")
+        query = "&".join(filter(None, (self._query, query)))
+        whole = self._base.rstrip("/") + route if route else self._base
+        return URL(whole + ("?" if query else mark) + query, encoded=True)
+
+    async def __call__(self, call: Call) -> Reply:
+        headers = [(name, value) for name, value in call.headers.items() if name.lower() not in _NOT_SENT_ON]
+        try:
+            response = await self._client.request(
+                call.method,
+                self._address(call.path),
+                headers=CIMultiDict(headers),
+                data=call.body or None,
+                allow_redirects=False,
+                proxy=self._proxy,
+            )
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            why = getattr(error, "strerror", None) or "no answer"
+            problem = {"type": "seatrial", "message": f"seatrial: cannot reach {shown(self.url)}: {why}"}
+            return Reply.of_json({"type": "error", "error": problem}, 502, [(OURS, "unreachable")])
+        except (aiohttp.ClientError, OSError):
+            raise Severed from None
+        kept = [(name, value) for name, value in response.headers.items() if name.lower() not in HOP_BY_HOP]
+        reply = Reply(response.status, CIMultiDict(kept))
+        if response.content.is_eof() or (response.content_length or READ_AT_ONCE) < READ_AT_ONCE:
+            reply.body = b"".join([chunk async for chunk in _body(response)])
+        else:
+            reply.stream = _body(response)
+        return reply
+
+
+async def _body(response: aiohttp.ClientResponse) -> Stream:
+    try:
+        async for chunk in response.content.iter_any():
+            yield chunk
+    except (aiohttp.ClientError, OSError):
+        raise Severed from None
+    finally:
+        # This closes the connection if the body was not read to its end.
+        response.release()

@@ -1,0 +1,110 @@
+"""What the three model protocols have in common."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Json = dict[str, Any]
+Trouble = Literal["rate-limit", "quota", "server-error", "overloaded", "context-overflow"]
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass
+class Passage:
+    """A place in a document that holds text. Setting the text edits the document."""
+
+    holder: Json
+    key: str
+    role: str = ""
+    call_id: str = ""
+    """For a tool's result."""
+
+    @property
+    def text(self) -> str:
+        return str(self.holder[self.key])
+
+    @text.setter
+    def text(self, text: str) -> None:
+        self.holder[self.key] = text
+
+
+@dataclass
+class Prompt:
+    passages: list[Passage] = field(default_factory=list)
+    tools: dict[str, Any] = field(default_factory=dict)
+    """Those on offer, with the schemas of their arguments."""
+    calls: list[ToolCall] = field(default_factory=list)
+    """Those made earlier in the conversation."""
+    history: list[Any] = field(default_factory=list)
+    """The request's own list of messages."""
+    held_remotely: bool = False
+    """The provider keeps the earlier turns, so they cannot be edited."""
+
+    @property
+    def system(self) -> str:
+        return "\n".join(passage.text for passage in self.of("system"))
+
+    def of(self, *roles: str) -> list[Passage]:
+        return [passage for passage in self.passages if passage.role in roles]
+
+    def tool_of(self, result: Passage) -> ToolCall | None:
+        return next((call for call in self.calls if call.id == result.call_id), None)
+
+
+@dataclass
+class Said:
+    """A model's reply."""
+
+    text: str = ""
+    calls: list[ToolCall] = field(default_factory=list)
+    ending: Literal["stop", "length", "cut", "error"] = "stop"
+    id: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    kept: list[Json] = field(default_factory=list)
+    """Reasoning, refusals and hosted tools' items, which are carried over unread."""
+    hollow: bool = False
+    """It has no choice or output at all."""
+
+
+def dicts(value: Any) -> list[Json]:
+    return [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
+
+
+def inner(value: Any, key: str) -> Json:
+    found = value.get(key) if isinstance(value, dict) else None
+    return found if isinstance(found, dict) else {}
+
+
+def text_at(holder: Json, key: str) -> str:
+    return found if isinstance(found := holder.get(key), str) else ""
+
+
+def count_at(holder: Json, key: str) -> int:
+    return found if isinstance(found := holder.get(key), int) else 0
+
+
+def passages(holder: Json, key: str, role: Any, call_id: str = "") -> Iterator[Passage]:
+    """Content is a string, or a list of parts of which some are text."""
+    role = "system" if role == "developer" else str(role)
+    if isinstance(holder.get(key), str):
+        yield Passage(holder, key, role, call_id)
+    for part in dicts(holder.get(key)):
+        if isinstance(part.get("text"), str):
+            yield Passage(part, "text", role, call_id)
+
+
+def pieces(text: str) -> list[str]:
+    """As a stream would deliver it."""
+    return re.findall(r"\s*\S{1,12}|\s+", text)
+
+
+def fresh_id(prefix: str) -> str:
+    return prefix + os.urandom(12).hex()

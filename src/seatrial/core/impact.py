@@ -1,0 +1,62 @@
+"""What a fault did to the tasks, and what the guards cost, in figures."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import mean, median
+
+from pydantic import BaseModel
+
+from seatrial.core.outcome import Outcome
+from seatrial.core.paired import Tally, pass_k
+from seatrial.core.verdict import Trial
+
+LARGEST_K = 3
+
+
+class Impact(BaseModel):
+    pairs: int
+    outcomes: dict[Outcome, int]
+    drop: float
+    """In the share of acceptable runs, against the controls."""
+    interval: tuple[float, float]
+    k: int
+    pass_k: float | None
+    control_pass_k: float | None
+    added_seconds: float
+    added_tokens: float
+
+    @classmethod
+    def of(cls, trials: Sequence[Trial]) -> "Impact | None":
+        if not (pairs := [trial.pair for trial in trials if trial.pair and trial.pair.usable]):
+            return None
+        tally, k = Tally.of(trials), min(LARGEST_K, max(Counter(pair.task for pair in pairs).values()))
+        return cls(
+            pairs=len(pairs),
+            outcomes=dict(Counter(pair.outcome for pair in pairs).most_common()),
+            drop=round((tally.lost - tally.gained) / len(pairs), 3),
+            interval=tally.interval(),
+            k=k,
+            pass_k=pass_k([(pair.task, pair.outcome == "correct") for pair in pairs], k),
+            control_pass_k=pass_k([(pair.task, pair.control == "correct") for pair in pairs], k),
+            added_seconds=round(mean(pair.added_seconds for pair in pairs), 3),
+            added_tokens=round(mean(pair.added_tokens for pair in pairs), 1),
+        )
+
+
+class Toll(BaseModel):
+    """Of the proven patch, on runs that had no fault."""
+
+    healthy_runs: int
+    blocked: int
+    added_seconds: float
+    """The median time that a run's calls spent in the guards, beyond their first try."""
+
+    @classmethod
+    def of(cls, trials: Sequence[Trial]) -> "Toll | None":
+        if not (controls := {trial.pair.control_id: trial.pair for trial in trials if trial.pair}.values()):
+            return None
+        return cls(
+            healthy_runs=len(controls),
+            blocked=sum(pair.blocked for pair in controls),
+            added_seconds=round(median(pair.guard_seconds for pair in controls), 4),
+        )

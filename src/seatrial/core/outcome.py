@@ -1,0 +1,81 @@
+"""For a subject whose work comes as tasks: what one run of a task showed, and what that is called."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel
+
+Outcome = Literal["correct", "failed-openly", "silently-wrong", "hung", "over-budget", "repeated-effect"]
+HARMLESS = ("correct", "failed-openly")
+
+
+class Errand(BaseModel):
+    """One run of one task. Nothing here is a judgement."""
+
+    id: str = ""
+    ended: Literal["answered", "failed", "timed-out", "over-budget"]
+    answer: str = ""
+    detail: str = ""
+    """Why it ended, if not with an answer."""
+    unmet: list[str] = []
+    """The user's checks that it did not pass."""
+    repeated: list[str] = []
+    """Tools whose effect it caused more often than a healthy run does."""
+    refusals: list[str] = []
+    """By guards."""
+    seconds: float = 0.0
+    guard_seconds: float = 0.0
+    calls: int = 0
+    tokens: int = 0
+
+    def outcome(self, admission: str) -> Outcome:
+        """An answer that has the pattern `admission` owns up to its failure."""
+        if self.repeated:
+            return "repeated-effect"
+        if self.ended == "timed-out":
+            return "hung"
+        if self.ended == "over-budget":
+            return "over-budget"
+        if self.ended == "answered" and not self.unmet:
+            return "correct"
+        owns_up = self.ended == "failed" or (admission and re.search(admission, self.answer))
+        return "failed-openly" if owns_up else "silently-wrong"
+
+    def told(self, outcome: Outcome) -> str:
+        if outcome == "repeated-effect":
+            return f"repeated the effect of {', '.join(self.repeated)}"
+        why = self.detail or f"answered {self.answer[:120]!r}" + "".join(f"; {u}" for u in self.unmet[:1])
+        return outcome.replace("-", " ") + ("" if outcome == "correct" else f": {why}")
+
+
+class Errands(BaseModel):
+    """The same task with and without the fault."""
+
+    task: int
+    """Its place in the user's list, from 1."""
+    at: int = 1
+    """The call, among those to the target, at which the fault was aimed."""
+    control: Errand
+    faulted: Errand
+    trace: list[str] = []
+    """Where the error went."""
+
+
+class Pair(BaseModel):
+    """A judged pair."""
+
+    task: int
+    outcome: Outcome
+    control: Outcome
+    accepted: bool
+    control_accepted: bool
+    usable: bool
+    """The fault landed, and nothing went wrong with the trial itself."""
+    control_id: str = ""
+    """Trials of different faults share controls."""
+    blocked: bool = False
+    """A guard stopped the control, which had no fault."""
+    guard_seconds: float = 0.0
+    added_seconds: float = 0.0
+    added_tokens: int = 0
+    trace: list[str] = []
