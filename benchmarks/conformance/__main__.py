@@ -37,7 +37,7 @@ def main() -> int:
     cases = generate(given.seed, given.systems)
     batches = {given.out / f"{given.seed}-{n}": cases[n : n + BATCH] for n in range(0, len(cases), BATCH)}
     if due := [folder for folder in batches if not _is_done(folder)]:
-        progress = Progress(Console(stderr=True), brief=False)
+        progress = Progress(Console(stderr=True), detail="trials")
         with control.borrowed(images=(), archives=(), pull=False) as lab:
             for folder in due:
                 asyncio.run(

@@ -12,7 +12,7 @@ KEY = "key-of-no-real-provider"
 PROMPTS = {
     file.name.removesuffix(".md"): file.read_text().strip()
     for file in (resources.files("seatrial.llm") / "prompts").iterdir()
-    if file.name != "ground.md"
+    if not file.name.startswith("ground")
 }
 
 

@@ -16,10 +16,11 @@ from seatrial.agents.faults.catalogue import check_aim
 from seatrial.agents.faults.injector import Injector
 from seatrial.agents.faults.scene import Landing, Surroundings
 from seatrial.agents.wire import a2a
+from seatrial.agents.wire.address import shown
 from seatrial.agents.wire.http import Call, Handler, Layer, Reply, readable, stacked
 from seatrial.agents.wire.listener import listening
 from seatrial.agents.wire.stdio import LONGEST_LINE, Bridge
-from seatrial.agents.wire.upstream import Upstream, session, shown
+from seatrial.agents.wire.upstream import Upstream, session
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Frozen
 from seatrial.core.tasks import background
@@ -57,6 +58,20 @@ def in_front_of(layers: Sequence[Layer], upstream: Upstream, peer: str = "") -> 
         return a2a.card_behind(whole, upstream.url, f"http://{call.headers.get('Host')}")
 
     return handle
+
+
+def fast_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import resource
+
+    import uvloop
+
+    # Each open stream takes two files, and the usual soft limit is 1,024 or less.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))
+    return uvloop.new_event_loop()
 
 
 async def serve_http(

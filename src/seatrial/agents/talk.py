@@ -1,11 +1,13 @@
 """Who passes what to whom: one agent's words, found again in another's request."""
 
 import json
+import re
 from collections import deque
 
 from seatrial.agents.wire.http import loaded
 from seatrial.agents.wire.words import Prompt, Said
 
+HANDOFF = re.compile(r"transfer_(back_)?to_|hand_?off", re.IGNORECASE)
 REMEMBERED = 200
 SHORTEST = 8
 """A shorter text, such as a route's name, may be found in a request by chance."""

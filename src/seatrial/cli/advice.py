@@ -1,15 +1,45 @@
 """Wires a language model to a run. Importing its libraries takes a while, so only --llm and --replay do."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
 from seatrial.cli.request import Request
 from seatrial.cli.review import User
+from seatrial.kube.manifests.read import Tree
 from seatrial.kube.secrets import Secrets
 from seatrial.llm.adviser import LanguageModel
 from seatrial.llm.briefing import Briefing, Place
+from seatrial.llm.coder import Coder, read_files
 from seatrial.llm.conversation import Conversation
 from seatrial.llm.ledger import Ledger, saved_exchanges
 from seatrial.llm.provider import Provider, keys_in_use
+
+if TYPE_CHECKING:
+    from seatrial.cli.agent_request import AgentRequest
+
+
+def _ledger(request: "Request | AgentRequest", scrub: Callable[[str], str]) -> Ledger:
+    earlier = request.replay or (request.folder.path if request.resumed else None)
+    return Ledger(
+        None if request.replay else Provider(request.record.llm, request.config.llm_timeout),
+        request.record,
+        request.folder,
+        saved=saved_exchanges(earlier) if earlier else {},
+        max_cost=request.config.max_cost,
+        scrub=scrub,
+    )
+
+
+def hire_coder(
+    request: "AgentRequest", scrub: Callable[[str], str], user: User, say: Callable[[str], None]
+) -> Coder:
+    record, source = request.record, request.source
+    by_pattern = Secrets(Tree(source.folder, {}, ()), keys_in_use()).scrub
+    record.instructions = scrub(record.instructions)
+    read = partial(read_files, source, by_pattern)
+    talk = Conversation(_ledger(request, scrub), record, read, say, ground="ground_agents")
+    return Coder(talk, record, source, user.consent)
 
 
 def hire(request: Request, user: User, say: Callable[[str], None]) -> Callable[[Place], LanguageModel]:
@@ -17,15 +47,7 @@ def hire(request: Request, user: User, say: Callable[[str], None]) -> Callable[[
     config, record = request.config, request.record
     secrets = Secrets(request.system.tree, keys_in_use())
     record.instructions = secrets.scrub(record.instructions)
-    earlier = request.replay or (request.folder.path if request.resumed else None)
-    ledger = Ledger(
-        None if request.replay else Provider(record.llm, config.llm_timeout),
-        record,
-        request.folder,
-        saved=saved_exchanges(earlier) if earlier else {},
-        max_cost=config.max_cost,
-        scrub=secrets.scrub_known,
-    )
+    ledger = _ledger(request, secrets.scrub_known)
 
     def in_place(place: Place) -> LanguageModel:
         brief = Briefing(

@@ -2,28 +2,28 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field, field_validator
 
-from seatrial.core.documents import parse
+from seatrial.agents.settings import Agents
+from seatrial.core.documents import Model, parse
 from seatrial.core.errors import InputError
+from seatrial.core.plan import Frozen
 from seatrial.kube.manifests.read import load_yaml
 from seatrial.kube.settings import Settings
 
 _DURATION = re.compile(r"(?:(\d+(?:\.\d+)?)h)?(?:(\d+(?:\.\d+)?)m)?(?:(\d+(?:\.\d+)?)s?)?")
 
 
-class Config(Settings):
+class _Common(Frozen):
     format: Literal[1] = 1
-    lab: bool = False
-    context: str | None = None
+    faults: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     seed: int = 0
     max_time: float | None = Field(default=None, gt=0)
     jobs: int = Field(default=16, ge=1)
     trials: int | None = Field(default=None, ge=1)
-    pull: bool = True
     llm: str | None = None
     instructions: str = Field(default="", max_length=10_000)
     max_cost: float | None = Field(default=None, ge=0)
@@ -47,6 +47,19 @@ class Config(Settings):
         return sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1), strict=True))
 
 
+class Config(_Common, Settings):
+    lab: bool = False
+    context: str | None = None
+    pull: bool = True
+
+
+class AgentConfig(_Common):
+    agents: Agents
+
+
+C = TypeVar("C", bound=_Common)
+
+
 def read_file(path: Path) -> Any:
     try:
         return load_yaml(path.read_bytes(), str(path))
@@ -54,14 +67,39 @@ def read_file(path: Path) -> Any:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def load_config(source: Path, flags: dict[str, Any]) -> Config:
+def read_document(model: type[Model], path: Path) -> Model:
+    return parse(model, read_file(path), str(path))
+
+
+def _file_of(source: Path) -> Path:
+    return (source if source.is_dir() else source.parent) / "seatrial.yaml"
+
+
+def _stored(source: Path) -> Any:
+    return (read_file(_file_of(source)) if _file_of(source).exists() else None) or {}
+
+
+def is_agent_app(source: Path) -> bool:
+    """A manifest that lies beside an app's seatrial.yaml is still a manifest."""
+    is_whole = source.is_dir() or source == _file_of(source)
+    return is_whole and isinstance(stored := _stored(source), dict) and "agents" in stored
+
+
+def _load(model: type[C], source: Path, stored: Any, flags: dict[str, Any]) -> C:
     """A flag that was not given is None, and leaves the file's value standing."""
-    file = (source if source.is_dir() else source.parent) / "seatrial.yaml"
-    stored = parse(Config, read_file(file) or {}, str(file)) if file.exists() else Config()
-    given = {name: value for name, value in flags.items() if value is not None}
+    given = {name: value for name, value in flags.items() if value is not None and name in model.model_fields}
     if "lab" in given or "context" in given:
         given = {"lab": False, "context": None} | given
-    config = parse(Config, stored.model_dump() | given, "options")
+    return parse(model, dict(parse(model, stored, str(_file_of(source)))) | given, "options")
+
+
+def load_agent_config(source: Path, flags: dict[str, Any]) -> AgentConfig:
+    return _load(AgentConfig, source, _stored(source), flags)
+
+
+def load_config(source: Path, flags: dict[str, Any]) -> Config:
+    stored = _stored(source)
+    config = _load(Config, source, {} if isinstance(stored, dict) and "agents" in stored else stored, flags)
     if config.lab and config.context:
         raise InputError("choose one of --lab and --context")
     implied: dict[str, Any] = {"allow_egress": True, "allow_node_faults": True} if config.lab else {}

@@ -1,16 +1,52 @@
-"""What --resume and --replay take from a saved run."""
+"""The run's folder, and what --resume and --replay take from an earlier run."""
 
+import sys
+import time
 from pathlib import Path
+from typing import Any
 
-from seatrial.cli.config import read_file
-from seatrial.core.documents import parse
+import typer
+
+from seatrial.cli.config import read_document
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan
 from seatrial.core.record import Phase, Record
-from seatrial.cycle.folder import RunFolder
+from seatrial.cycle.folder import MARKER, RunFolder
 
 
-def resume(record: Record, folder: RunFolder) -> Plan | None:
+def take_up(record: Record, options: dict[str, Any]) -> tuple[RunFolder, Plan | None]:
+    """Gives the folder, and the plan of a run that is resumed."""
+    resume, replay = options.get("resume"), options.get("replay")
+    if resume and (replay or options["out"]):
+        raise InputError(
+            "--resume carries on in the run's own folder, so it takes neither --out nor --replay"
+        )
+    if options.get("interactive") and not sys.stdin.isatty():
+        raise InputError("--interactive needs a terminal")
+    if resume:
+        return RunFolder(resume), _resume(record, RunFolder(resume))
+    if replay:
+        _replay(record, replay)
+    return _choose_folder(options["source"], options["out"], yes=options["yes"]), None
+
+
+def _choose_folder(source: Path, path: Path | None, *, yes: bool) -> RunFolder:
+    if path is None:
+        stem = Path("seatrial-runs", time.strftime("%Y%m%d-%H%M%S"))
+        names = (stem.with_name(f"{stem.name}-{n}") if n else stem for n in range(1000))
+        return RunFolder(next(name for name in names if not name.exists()))
+    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        return RunFolder(path)
+    if not (path / MARKER).exists():
+        raise InputError(f"--out {path}: it is in use, and is not a run folder")
+    if source.resolve().is_relative_to(path.resolve()):
+        raise InputError(f"--out {path}: PATH is inside it, and would be replaced")
+    if not (yes or (sys.stdin.isatty() and typer.confirm(f"Replace the run in {path}?", err=True))):
+        raise InputError(f"--out {path}: it holds an earlier run. Pass --yes to replace it.")
+    return RunFolder(path)
+
+
+def _resume(record: Record, folder: RunFolder) -> Plan | None:
     """Gives `record` the saved run's trials, from which the cycle goes on; and gives that run's plan."""
     saved = folder.record()
     for what, then, now in (
@@ -21,21 +57,24 @@ def resume(record: Record, folder: RunFolder) -> Plan | None:
         if then != now:
             raise InputError(f"--resume {folder.path}: its {what} was {then or 'none'}, and now is {now}")
     if saved.source_digest != record.source_digest:
-        raise InputError(
-            f"--resume {folder.path}: the manifests, or the options that shape trials, have changed"
-        )
+        raise InputError(f"--resume {folder.path}: the files, or the options that shape trials, have changed")
     record.llm, record.instructions = saved.llm, saved.instructions
     record.started, record.seconds, record.trials = saved.started, saved.seconds, saved.trials
+    # The language model's exchanges are booked again from their files. The rest was an agent app's own.
+    for name in ("input_tokens", "output_tokens", "usd"):
+        if (total := getattr(saved.cost, name)) is not None:
+            planning = sum(getattr(phase, name) or 0 for phase in saved.phases.values())
+            setattr(record.cost, name, max(round(total - planning, 8), 0))
     record.phases = {name: Phase(seconds=phase.seconds) for name, phase in saved.phases.items()}
     if not folder.plan_file.exists():
         return None
     # The steps that made the plan are not taken again.
     record.steps = [step for step in saved.steps if step.role in ("hypothesis", "experiment")]
     record.notes += [note for note in saved.notes if note.startswith(("Looser", "The model"))]
-    return parse(Plan, read_file(folder.plan_file), str(folder.plan_file))
+    return read_document(Plan, folder.plan_file)
 
 
-def replay(record: Record, run: Path) -> None:
+def _replay(record: Record, run: Path) -> None:
     saved = RunFolder(run).record()
     if not saved.llm:
         raise InputError(f"--replay {run}: no language model took part in that run")

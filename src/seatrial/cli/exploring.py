@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from seatrial.cli import output
-from seatrial.cli.places import check_place, cycle_in_place, signals_interrupt
+from seatrial.cli.places import check_place, cycle_in_place
 from seatrial.cli.request import Request
+from seatrial.cli.signals import signals_interrupt
 from seatrial.core.documents import digest
 from seatrial.core.errors import SeatrialError
 from seatrial.core.record import Find
@@ -29,7 +30,7 @@ def carry_out(request: Request, memory: Path | None, confirm: int) -> int:
     """Gives the exit status."""
     config, record, began = request.config, request.record, time.monotonic()
     predicted = record.evidence == "model"
-    progress = Progress(output.console(stderr=True), brief=predicted)
+    progress = Progress(output.console(stderr=True), detail="phases" if predicted else "trials")
     check_place(request)
     search = Search(
         system=request.system,

@@ -9,7 +9,9 @@ from typer import Argument, Option
 
 Command = Callable[..., None]
 
-Source = Annotated[Path, Argument(metavar="PATH", help="A folder of manifests, or one file.")]
+Source = Annotated[
+    Path, Argument(metavar="PATH", help="A folder of manifests, or one file; or an agent app's folder.")
+]
 Json = Annotated[
     bool, Option("--json", help="Print the result as JSON, and nothing else on standard output.")
 ]
@@ -52,7 +54,9 @@ Pull = Annotated[
 _WHAT = "What to try"
 Only = Annotated[
     list[str] | None,
-    Option(metavar="NAME", help="Only this workload or Service. Repeatable.", rich_help_panel=_WHAT),
+    Option(
+        metavar="NAME", help="Only this workload, Service, agent or tool. Repeatable.", rich_help_panel=_WHAT
+    ),
 ]
 Faults = Annotated[
     list[str] | None,
@@ -108,7 +112,9 @@ MaxCost = Annotated[
 Replay = Annotated[
     Path | None,
     Option(
-        metavar="RUN", help="Take its answers from a saved run, with no provider.", rich_help_panel=_PLANNER
+        metavar="RUN",
+        help="Take its answers from a saved run, with no provider; or replay an agent app's case.",
+        rich_help_panel=_PLANNER,
     ),
 ]
 Interactive = Annotated[

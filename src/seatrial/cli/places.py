@@ -1,20 +1,24 @@
 """Runs the cycle where it was asked for. The model needs nothing of a cluster's, so that is not imported."""
 
 import asyncio
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from seatrial.cli.request import Request
-from seatrial.cli.review import User
+from seatrial.cli.review import Desk, User
 from seatrial.cycle.crew import Crew
+from seatrial.cycle.patch import unified_diff
 from seatrial.cycle.run import Scope, run_cycle
 from seatrial.kube.fields import items
 from seatrial.kube.model.forecast import Forecast
 from seatrial.kube.model.subject import OnModel
 from seatrial.kube.model.twin import Twin
 from seatrial.kube.planner import Rules
+from seatrial.kube.repairs.catalogue import repaired_tree
+from seatrial.kube.repairs.limits import check_repairs
+from seatrial.kube.scenarios import check_plan
+from seatrial.kube.system import System
 from seatrial.report.progress import Progress
 
 if TYPE_CHECKING:
@@ -27,7 +31,7 @@ def cycle_in_place(
 ) -> None:
     """`begin` is called once nothing stands in the way, so that a refusal costs no earlier run."""
     system, config = request.system, request.config
-    user, hired = User(system, progress, yes=request.yes), None
+    user, hired = User(_desk(system), progress, yes=request.yes), None
     if request.record.llm:
         from seatrial.cli.advice import hire
 
@@ -60,6 +64,14 @@ def cycle_in_place(
             asyncio.run(on_a_cluster(address, tidy=lasts))
 
 
+def _desk(system: System) -> Desk:
+    return Desk(
+        check_plan,
+        lambda repairs: unified_diff(system.tree, repaired_tree(system, repairs)),
+        lambda target, repairs: check_repairs(system, target, repairs),
+    )
+
+
 def check_place(request: Request) -> None:
     """For a command that has long work to do before it needs the cluster."""
 
@@ -89,20 +101,3 @@ def _cluster(request: Request) -> Iterator[tuple["Address", bool]]:
     was_up = control.running() is not None
     with control.borrowed(images=images, archives=request.load, pull=request.config.pull) as lab:
         yield Address(str(lab.kubeconfig), lab.context), was_up
-
-
-@contextmanager
-def signals_interrupt() -> Iterator[None]:
-    """A CI job's cancellation and a closed terminal get the same clean-up as Ctrl-C."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    numbers = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
-    before = {
-        number: signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT)) for number in numbers
-    }
-    # A shell starts background jobs with SIGINT ignored.
-    before[signal.SIGINT] = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

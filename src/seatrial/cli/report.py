@@ -13,8 +13,7 @@ def report(
 ) -> None:
     """Judge a saved run again, by its plan.yaml, and render it. result.json stays as it is."""
     from seatrial.cli import output
-    from seatrial.cli.config import read_file
-    from seatrial.core.documents import parse
+    from seatrial.cli.config import read_document
     from seatrial.core.plan import Plan
     from seatrial.cycle.analysis import rejudge
     from seatrial.cycle.folder import RunFolder
@@ -22,5 +21,5 @@ def report(
     folder = RunFolder(run)
     record = folder.record()
     if record.trials:
-        rejudge(record, parse(Plan, read_file(folder.plan_file), str(folder.plan_file)), folder)
+        rejudge(record, read_document(Plan, folder.plan_file), folder)
     output.present(record, folder, as_json=as_json)

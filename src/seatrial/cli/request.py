@@ -1,22 +1,18 @@
 """What was asked for, read and checked. All that can be refused without a cluster is refused here."""
 
 import shlex
-import sys
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import typer
-
 from seatrial.cli import earlier
-from seatrial.cli.config import Config, load_config
+from seatrial.cli.config import Config, is_agent_app, load_config
 from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan, SteadyState
 from seatrial.core.record import Fact, Record
-from seatrial.cycle.folder import MARKER, RunFolder
+from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.survey import choose_targets
 from seatrial.kube.knowledge import add_calls, facts_measured, facts_set
 from seatrial.kube.manifests.read import read_tree
@@ -52,7 +48,9 @@ class Request:
     @classmethod
     def from_options(cls, command: Command, options: dict[str, Any]) -> "Request":
         source = options["source"]
-        config = load_config(source, {k: value for k, value in options.items() if k in Config.model_fields})
+        if is_agent_app(source):
+            raise InputError(f"{source} is an agent app, and `{command}` is for Kubernetes")
+        config = load_config(source, options)
         system = System(read_tree(source))
         check_settings(system, config)
         known = facts_set(system, config.assumptions)
@@ -79,17 +77,7 @@ class Request:
             raise InputError("--load needs --lab")
         if options["kubeconfig"] and not config.context:
             raise InputError("--kubeconfig needs --context NAME. The current context is never assumed.")
-        resume, replay = options.get("resume"), options.get("replay")
-        if resume and (replay or options["out"]):
-            raise InputError(
-                "--resume carries on in the run's own folder, so it takes neither --out nor --replay"
-            )
-        if options.get("interactive") and not sys.stdin.isatty():
-            raise InputError("--interactive needs a terminal")
-        folder = RunFolder(resume) if resume else _choose_folder(source, options["out"], yes=options["yes"])
-        resumed_plan = earlier.resume(record, folder) if resume else None
-        if replay:
-            earlier.replay(record, replay)
+        folder, resumed_plan = earlier.take_up(record, options)
         if not record.llm and (options.get("instructions") or options.get("max_cost") is not None):
             raise InputError("--instructions and --max-cost need --llm PROVIDER:MODEL")
         return cls(
@@ -104,8 +92,8 @@ class Request:
             folder=folder,
             yes=options["yes"],
             interactive=bool(options.get("interactive")),
-            replay=replay,
-            resumed=bool(resume),
+            replay=options.get("replay"),
+            resumed=bool(options.get("resume")),
             resumed_plan=resumed_plan,
             scripts=users_scripts(system, config, system.tree.root),
         )
@@ -123,19 +111,3 @@ def _digest(system: System, config: Config, known: list[Fact]) -> str:
     """Of all that a trial's result depends on, and that its plan does not hold."""
     bodies = [manifest.body for manifest in system.tree.manifests]
     return digest(bodies, config.assume, config.only, [fact.model_dump() for fact in known])
-
-
-def _choose_folder(source: Path, path: Path | None, *, yes: bool) -> RunFolder:
-    if path is None:
-        stem = Path("seatrial-runs", time.strftime("%Y%m%d-%H%M%S"))
-        names = (stem.with_name(f"{stem.name}-{n}") if n else stem for n in range(1000))
-        return RunFolder(next(name for name in names if not name.exists()))
-    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
-        return RunFolder(path)
-    if not (path / MARKER).exists():
-        raise InputError(f"--out {path}: it is in use, and is not a run folder")
-    if source.resolve().is_relative_to(path.resolve()):
-        raise InputError(f"--out {path}: the manifests are inside it, and would be replaced")
-    if not (yes or (sys.stdin.isatty() and typer.confirm(f"Replace the run in {path}?", err=True))):
-        raise InputError(f"--out {path}: it holds an earlier run. Pass --yes to replace it.")
-    return RunFolder(path)

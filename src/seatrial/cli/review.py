@@ -4,9 +4,9 @@ import asyncio
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import click
 
@@ -16,12 +16,7 @@ from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Plan
 from seatrial.cycle.folder import as_yaml, plan_text
-from seatrial.cycle.patch import unified_diff
 from seatrial.kube.manifests.read import load_yaml
-from seatrial.kube.repairs.catalogue import repaired_tree
-from seatrial.kube.repairs.limits import check_repairs
-from seatrial.kube.scenarios import check_plan
-from seatrial.kube.system import System
 from seatrial.report import facts
 from seatrial.report.progress import Progress
 from seatrial.report.terminal import show_text
@@ -29,27 +24,42 @@ from seatrial.report.terminal import show_text
 T = TypeVar("T")
 
 
+class Desk(NamedTuple):
+    """What a review needs of the subject. The checks raise InputError."""
+
+    check_plan: Callable[[Plan], None]
+    diff: Callable[[Sequence[Repair]], bytes]
+    check_repairs: Callable[[str, Sequence[Repair]], None]
+
+
 class User:
-    def __init__(self, system: System, progress: Progress, *, yes: bool) -> None:
-        self._system, self._progress, self._yes = system, progress, yes
+    def __init__(self, desk: Desk, progress: Progress, *, yes: bool) -> None:
+        self._desk, self._progress, self._yes = desk, progress, yes
         self._one_question = asyncio.Lock()
 
-    async def consent(self, question: str) -> bool:
+    async def consent(self, question: str, details: str = "") -> bool:
+        def ask() -> bool:
+            show_text(output.console(stderr=True), details)
+            return _choose(f"{facts.plain(question)} [y/N]") == "y"
+
         if self._yes or not sys.stdin.isatty():
             return self._yes
-        return await self._ask(lambda: _choose(f"{facts.plain(question)} [y/N]") == "y")
+        return await self._ask(ask)
 
     async def plan(self, plan: Plan) -> Plan | None:
         def read(text: str) -> Plan:
             edited = parse(Plan, load_yaml(text.encode(), "the plan"), "the plan")
-            check_plan(edited)
+            self._desk.check_plan(edited)
             return edited
 
         return await self._ask(lambda: _review("plan", plan, plan_text, plan_text, read))
 
     async def repair(self, target: str, repairs: list[Repair]) -> list[Repair] | None:
         def show(some: list[Repair]) -> str:
-            diff = unified_diff(self._system.tree, repaired_tree(self._system, some)).decode(errors="replace")
+            try:
+                diff = self._desk.diff(some).decode(errors="replace")
+            except SeatrialError as error:
+                diff = f"It cannot be written into the files: {error}"
             return "".join(f"{target}: {facts.describe(r)}; costs {r.cost}\n" for r in some) + diff
 
         def write(some: list[Repair]) -> str:
@@ -64,7 +74,7 @@ class User:
             edited = [
                 parse(Repair, one | {"target": target, "proposed_by": "user"}, "the repair") for one in listed
             ]
-            check_repairs(self._system, target, edited)
+            self._desk.check_repairs(target, edited)
             return edited
 
         return await self._ask(lambda: _review("repair", repairs, show, write, read))
@@ -84,6 +94,10 @@ class User:
             with self._progress.paused():
                 threading.Thread(target=ask, daemon=True).start()
                 return await asyncio.wrap_future(answer)
+
+
+def wait_for_enter(prompt: str) -> None:
+    _choose(prompt)
 
 
 def _choose(question: str) -> str:

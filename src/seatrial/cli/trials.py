@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from seatrial.cli import output
-from seatrial.cli.config import read_file
-from seatrial.cli.places import cycle_in_place, signals_interrupt
+from seatrial.cli.config import read_document
+from seatrial.cli.places import cycle_in_place
 from seatrial.cli.request import Request
-from seatrial.core.documents import parse
+from seatrial.cli.signals import signals_interrupt
 from seatrial.core.plan import Plan
 from seatrial.cycle.patch import write_back
 from seatrial.cycle.run import Scope
@@ -19,7 +19,7 @@ from seatrial.report.progress import Progress
 def carry_out(request: Request, *, plan_file: Path | None = None, write: bool = False) -> int:
     """Gives the exit status."""
     config, record, system = request.config, request.record, request.system
-    plan = parse(Plan, read_file(plan_file), str(plan_file)) if plan_file else None
+    plan = read_document(Plan, plan_file) if plan_file else None
     if plan:
         check_plan(plan)
     predicted = record.evidence == "model"
@@ -33,7 +33,7 @@ def carry_out(request: Request, *, plan_file: Path | None = None, write: bool = 
         jobs=config.jobs,
         max_time=config.max_time,
     )
-    progress = Progress(output.console(stderr=True), brief=predicted)
+    progress = Progress(output.console(stderr=True), detail="phases" if predicted else "trials")
     try:
         with signals_interrupt():
             begin = (lambda: None) if request.resumed else request.folder.empty

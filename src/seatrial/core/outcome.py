@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 Outcome = Literal["correct", "failed-openly", "silently-wrong", "hung", "over-budget", "repeated-effect"]
-HARMLESS = ("correct", "failed-openly")
+HARMLESS: tuple[Outcome, ...] = ("correct", "failed-openly")
 
 
 class Errand(BaseModel):

@@ -119,13 +119,13 @@ class RunFolder:
         self.write(_history_name(number), history.model_dump_json() + "\n")
 
     def record(self) -> Record:
-        return parse(Record, self._read("result.json"), str(self.path / "result.json"))
+        return parse(Record, self.read("result.json"), str(self.path / "result.json"))
 
     def history(self, number: int) -> History:
         name = _history_name(number)
-        return parse(History, self._read(name), str(self.path / name))
+        return parse(History, self.read(name), str(self.path / name))
 
-    def _read(self, name: str) -> Any:
+    def read(self, name: str) -> Any:
         try:
             return json.loads((self.path / name).read_bytes())
         except OSError as error:

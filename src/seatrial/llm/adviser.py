@@ -18,7 +18,7 @@ class LanguageModel:
         self._purpose = ""
 
     async def survey(self) -> None:
-        self._purpose = await survey.survey(self._talk, self._brief)
+        self._purpose = await survey.survey(self._talk, self._brief.record, self._brief.map())
 
     async def plan(self, baseline: Baseline, rules: Plan) -> Plan:
         plan = (
@@ -37,4 +37,4 @@ class LanguageModel:
         return await experiment.follow_up(self._talk, self._brief, baseline, plan, patch)
 
     async def summarise(self) -> None:
-        await summary.summarise(self._talk, self._brief)
+        await summary.summarise(self._talk, self._brief.record)

@@ -44,9 +44,15 @@ def data(text: str) -> str:
 
 class Conversation:
     def __init__(
-        self, ledger: Ledger, record: Record, read: Callable[[Sequence[str]], str], say: Callable[[str], None]
+        self,
+        ledger: Ledger,
+        record: Record,
+        read: Callable[[Sequence[str]], str],
+        say: Callable[[str], None],
+        ground: str = "ground",
     ) -> None:
         self._ledger, self._record, self._read, self._say = ledger, record, read, say
+        self._ground = ground
         self._asked: Counter[tuple[str, str]] = Counter()
         # One question at a time, so that the limit on cost holds, and a small server is not swamped.
         self._floor = asyncio.Lock()
@@ -67,7 +73,11 @@ class Conversation:
             try:
                 async with self._floor:
                     reply = await self._ledger.exchange(
-                        f"{key} {len(turns)}", role.phase, _prompt(role.name), turns, _schema(shape)
+                        f"{key} {len(turns)}",
+                        role.phase,
+                        _prompt(self._ground, role.name),
+                        turns,
+                        _schema(shape),
                     )
             except Unanswered as error:
                 step.text = str(error)
@@ -102,9 +112,9 @@ def _parse(shape: type[A], reply: str) -> A:
 
 
 @cache
-def _prompt(role: str) -> str:
+def _prompt(ground: str, role: str) -> str:
     prompts = resources.files("seatrial.llm") / "prompts"
-    return "\n".join((prompts / f"{name}.md").read_text(encoding="utf-8") for name in ("ground", role))
+    return "\n".join((prompts / f"{name}.md").read_text(encoding="utf-8") for name in (ground, role))
 
 
 @cache

@@ -7,8 +7,9 @@ from seatrial.core.finding import Finding, Repair
 from seatrial.core.ranking import Group
 from seatrial.core.record import Fact, Find, Record
 from seatrial.core.verdict import Trial
+from seatrial.report import tasks
 
-EVIDENCE = {
+_EVIDENCE = {
     "lab": "Observed on the lab, a real three-node Kubernetes.",
     "cluster": "Observed on a copy in the named cluster.",
     "model": "Simulated on the model, not observed.",
@@ -33,6 +34,8 @@ def count(number: int, noun: str) -> str:
 
 def figures(trials: Sequence[Trial]) -> str:
     """The broken trials' median loss at their worst steady state, or else the held trials' worst."""
+    if any(trial.pair for trial in trials):
+        return tasks.outcomes(trials)
     broken = [trial for trial in trials if trial.verdict == "broken"]
     held = [trial for trial in trials if trial.verdict == "held"]
     shown, pick = (broken, median) if broken else (held, max)
@@ -51,7 +54,7 @@ def figures(trials: Sequence[Trial]) -> str:
 
 def before_and_after(record: Record, findings: Sequence[Finding]) -> tuple[str, str]:
     before = [trial for finding in findings for trial in record.shown_by(finding)]
-    fixed = (name for finding in findings if finding.status == "fixed" for name in finding.scenarios)
+    fixed = (name for f in findings if f.status == "fixed" or f.contained for name in f.scenarios)
     after = [trial for name in fixed for trial in record.after(name)]
     return figures(before), figures(after) if after else ""
 
@@ -70,7 +73,8 @@ def some(names: Sequence[str], most: int) -> str:
 
 
 def summary_head(record: Record) -> list[str]:
-    return ["Cause", "Status", "Where", "Entry points", *figure_titles(record)]
+    entries = ["Entry points"] * (record.evidence != "agents")
+    return ["Cause", "Status", "Where", *entries, *figure_titles(record)]
 
 
 def summary_row(record: Record, group: Group) -> list[str]:
@@ -81,7 +85,8 @@ def summary_row(record: Record, group: Group) -> list[str]:
         entry = f"lose {max(losses):.2f} s" + f" ({len(losses)} of {len(group.findings)})" * (
             len(losses) < len(group.findings)
         )
-    return [group.cause, group.status, where, entry, *before_and_after(record, group.findings)]
+    entries = [entry] * (record.evidence != "agents")
+    return [group.cause, group.status, where, *entries, *before_and_after(record, group.findings)]
 
 
 def find_row(record: Record, find: Find) -> list[str]:
@@ -123,8 +128,11 @@ def dollars(usd: float | None) -> str:
 def spending(record: Record) -> str:
     cost, steps = record.cost, record.steps
     tokens = f"{cost.input_tokens:,} tokens in, {cost.output_tokens:,} out"
+    if not record.llm:
+        return f"The app's model calls: {tokens}, cost {dollars(cost.usd)}."
+    with_the_app = ", with the app's own calls" * (record.evidence == "agents")
     return (
-        f"{record.llm}: {tokens}, cost {dollars(cost.usd)}. "
+        f"{record.llm}{with_the_app}: {tokens}, cost {dollars(cost.usd)}. "
         f"{count(sum(len(step.refusals) for step in steps), 'answer')} refused; the rules took "
         f"{sum(step.taken_by == 'rules' for step in steps)} of {count(len(steps), 'step')}."
     )
@@ -138,9 +146,16 @@ def describe(repair: Repair) -> str:
     return repair.summary + (" (unconfirmed on the real image)" if repair.unconfirmed else "")
 
 
+def evidence(record: Record) -> str:
+    is_scripted = any(substitution.kind == "scripted" for substitution in record.substitutions)
+    return _EVIDENCE[record.evidence] + f" {tasks.SCRIPTED}" * is_scripted
+
+
 def headline(record: Record) -> str:
-    statuses = [finding.status for finding in record.findings]
-    found = ", ".join(f"{statuses.count(s)} {s}" for s in ("fixed", "open", "suspected") if s in statuses)
+    statuses = ["contained" if finding.contained else finding.status for finding in record.findings]
+    found = ", ".join(
+        f"{statuses.count(s)} {s}" for s in ("fixed", "contained", "open", "suspected") if s in statuses
+    )
     unsure = sum(trial.verdict == "inconclusive" for trial in record.trials)
     trials = count(len(record.trials), "trial") + f" ({unsure} inconclusive)" * bool(unsure)
     ending = (

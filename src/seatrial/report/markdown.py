@@ -7,7 +7,7 @@ from itertools import islice
 from seatrial.core.finding import Finding
 from seatrial.core.ranking import Group, group_findings
 from seatrial.core.record import Record
-from seatrial.report import facts
+from seatrial.report import facts, tasks
 
 LEGEND = (
     "*Out* is the longest stretch in which every request failed. *Lost* is failed requests divided by the "
@@ -36,13 +36,13 @@ def _list(lines: Iterable[str]) -> str:
 
 def _blocks(record: Record) -> Iterator[str]:
     yield f"# Seatrial: {_text(record.source)}"
-    yield f"{_text(facts.headline(record))} {facts.EVIDENCE[record.evidence]}"
+    yield f"{_text(facts.headline(record))} {facts.evidence(record)}"
     if record.confirm_with:
         yield _text(facts.confirmation(record))
     if groups := group_findings(record):
         yield "## Findings"
         yield _table(facts.summary_head(record), (facts.summary_row(record, group) for group in groups))
-        yield LEGEND
+        yield tasks.LEGEND if record.evidence == "agents" else LEGEND
     for group in groups:
         yield from _group(record, group)
     if record.finds:
@@ -51,11 +51,13 @@ def _blocks(record: Record) -> Iterator[str]:
         yield _table(facts.find_head(record), (facts.find_row(record, find) for find in record.finds))
     if record.repairs:
         yield "## The patch"
-        yield "Apply `fixes.patch` with `git apply` or `patch -p1`, in the folder of the manifests."
+        yield "Apply `fixes.patch` with `git apply` or `patch -p1`, in the folder that was tried."
         yield _table(
             ["Subject", "Repair", "Cost", "Proposed by"],
             ([r.target, facts.describe(r), r.cost, r.proposed_by] for r in record.repairs),
         )
+    if record.toll:
+        yield tasks.toll(record)
     if record.rejected:
         yield "## Repairs that were rejected"
         rows = (
@@ -70,7 +72,15 @@ def _blocks(record: Record) -> Iterator[str]:
     if record.unsettled:
         yield "## Not settled"
         yield _list(facts.unsettled(record))
-    if record.decisions:
+    if record.unsupported:
+        yield "## Unsupported"
+        yield "These were not tried, and so did not hold."
+        yield _list(record.unsupported)
+    if record.impacts:
+        yield "## Scenarios"
+        yield _table(tasks.IMPACT_HEAD, tasks.impact_rows(record))
+        yield _text(facts.spending(record))
+    elif record.decisions:
         yield "## Scenarios"
         rows = (
             [n, facts.figures(record.before(n)), facts.figures(record.after(n))] for n in record.decisions
@@ -85,14 +95,14 @@ def _blocks(record: Record) -> Iterator[str]:
     yield from _beyond_the_manifests(record)
     if record.substitutions:
         yield "## Substitutes"
-        yield "These containers did not run their own images. A stand-in is not the real program."
+        yield "These parts did not run as they do in production. A stand-in is not the real program."
         rows = ([s.subject, s.part, s.original, s.kind, s.detail] for s in record.substitutions)
-        yield _table(["Subject", "Container", "Image", "Ran as", "Detail"], rows)
+        yield _table(["Subject", "Part", "In place of", "Ran as", "Detail"], rows)
     if record.notes:
         yield "## Notes"
         yield _list(record.notes)
-    # The model's trials are many and cheap, and result.json has them.
-    if record.trials and record.evidence != "model":
+    # Elsewhere trials are many, and result.json has them.
+    if record.trials and record.evidence in ("lab", "cluster"):
         yield "## Trials"
         rows = (
             [str(t.number), t.scenario, t.stage + ", alone" * t.alone, t.verdict, t.reason]
@@ -119,6 +129,9 @@ def _group(record: Record, group: Group) -> Iterator[str]:
     yield f"### {_text(group.cause)} ({group.status})"
     yield from each_once("Why", lambda finding: finding.explanation)
     yield _table(["Subject", *facts.figure_titles(record), "First break"], rows())
+    for finding in group.findings:
+        if lines := list(tasks.evidence(record, finding) if record.evidence == "agents" else ()):
+            yield _list(lines)
     for finding in (finding for finding in group.findings if finding.analysis):
         yield f"The language model on {_text(finding.subject)}: {_text(finding.analysis)} It cites:"
         yield _list(finding.evidence)

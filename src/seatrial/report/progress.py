@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from rich.console import Console
 from rich.status import Status
@@ -14,9 +15,9 @@ from seatrial.report.terminal import COLOURS
 
 
 class Progress:
-    def __init__(self, console: Console, *, brief: bool) -> None:
-        """`brief` is for trials that come too fast to read: it shows only the phases."""
-        self._console, self._brief = console, brief
+    def __init__(self, console: Console, *, detail: Literal["phases", "steps", "trials"]) -> None:
+        """Trials that come too fast to read are only counted."""
+        self._console, self._detail, self._judged = console, detail, 0
         self._began = time.monotonic()
         self._phase = "survey"
         self._running: list[str] = []
@@ -43,19 +44,22 @@ class Progress:
         self._line(Text(name.capitalize(), "bold"))
 
     def say(self, text: str) -> None:
-        if not self._brief:
+        if self._detail != "phases":
             self.tell(text)
 
     def tell(self, text: str) -> None:
         self._line(Text(f"  {facts.plain(text)}"))
 
     def began(self, scenario: str) -> None:
-        if not self._brief:
+        if self._detail == "trials":
             self._running.append(scenario)
             self._refresh()
 
     def judged(self, trial: Trial) -> None:
-        if self._brief:
+        self._judged += 1
+        if self._detail == "steps":
+            self._refresh()
+        if self._detail != "trials":
             return
         self._running.remove(trial.scenario)
         why = "" if trial.verdict == "held" else f": {trial.reason}"
@@ -68,5 +72,7 @@ class Progress:
         self._refresh()
 
     def _refresh(self) -> None:
-        idle = "simulating" if self._brief else "waiting for pods"
-        self._status.update(Text(f"{self._phase}: {facts.plain(', '.join(self._running)) or idle}"))
+        idle = {"phases": "simulating", "steps": f"{self._judged} trials", "trials": "waiting for pods"}
+        self._status.update(
+            Text(f"{self._phase}: {facts.plain(', '.join(self._running)) or idle[self._detail]}")
+        )

@@ -9,9 +9,10 @@ from rich.text import Text
 
 from seatrial.core.ranking import group_findings
 from seatrial.core.record import Record, Survey
-from seatrial.report import facts
+from seatrial.report import facts, tasks
 
 COLOURS = {"fixed": "green", "open": "red", "suspected": "yellow", "held": "green", "broken": "red"}
+COLOURS["contained"] = "yellow"
 MOST_LINES = 10
 
 
@@ -54,8 +55,12 @@ def _findings(console: Console, record: Record) -> None:
     table = Table("Cause", "Where", facts.how_known(record), box=box.SIMPLE_HEAD, pad_edge=False, leading=1)
     table.columns[0].no_wrap, table.columns[1].overflow = True, "fold"
     for group in group_findings(record):
-        cause, status, where, entry, before, after = map(facts.plain, facts.summary_row(record, group))
-        figures = [f"before: {before}", *[f"after: {after}"] * bool(after), f"entry points: {entry}"]
+        cause, status, where, *entries, before, after = map(facts.plain, facts.summary_row(record, group))
+        figures = [
+            f"before: {before}",
+            *[f"after: {after}"] * bool(after),
+            *(f"entry points: {entry}" for entry in entries),
+        ]
         head = Text.assemble(f"{cause}\n", (status, COLOURS[status]))
         table.add_row(
             head, Text(where.replace(", ", "\n").replace(" and ", "\nand ")), Text("\n".join(figures))
@@ -76,24 +81,39 @@ def show_record(console: Console, record: Record) -> None:
         patches.setdefault(repair.target, []).append(facts.describe(repair))
     _grouped(console, "Repair of", ((target, "; ".join(steps)) for target, steps in patches.items()))
     _grouped(console, "Advice for", ((f.subject, f.advice) for f in record.findings if f.status == "open"))
+    if any(finding.contained for finding in record.findings):
+        say(console, "Contained: the guards turn the harm into an open failure, which is no cure.")
+    if record.toll:
+        say(console, tasks.toll(record))
+    _lines(console, [f"Unsupported, so not tried: {line}" for line in record.unsupported], "yellow")
     _lines(console, [f"Not settled: {line}" for line in facts.unsettled(record)], "yellow")
     _lines(console, [f"The model was wrong about {line}" for line in facts.surprises(record)])
     learned = (fact for fact in record.facts if (fact.name, fact.source) == ("calls", "measured"))
     _lines(console, [f"Seen, though not declared: {fact.subject} needs {fact.value}" for fact in learned])
     if any(finding.assumed for finding in record.findings):
         say(console, facts.ASSUMED)
-    if record.command == "explore":
+    if record.command == "explore" or record.evidence == "agents":
         _lines(console, record.notes)
-    if record.llm:
+    if record.llm or record.cost.input_tokens:
         say(console, facts.spending(record))
     if record.state == "out of money":
         say(console, "It stopped at --max-cost. Carry on with --resume and a higher limit.", "yellow")
     for kind in dict.fromkeys(substitution.kind for substitution in record.substitutions):
         images = dict.fromkeys(s.original for s in record.substitutions if s.kind == kind)
         say(console, f"Substituted ({kind}): {', '.join(images)}")
-    say(console, f"{facts.headline(record)} {facts.EVIDENCE[record.evidence]}", "bold")
+    say(console, f"{facts.headline(record)} {facts.evidence(record)}", "bold")
     if record.confirm_with:
         say(console, facts.confirmation(record))
+
+
+def show_agents(console: Console, survey: Survey) -> None:
+    rows = (
+        [p.subject, ", ".join(p.serves), ", ".join(p.calls), p.holds_state or ""] for p in survey.workloads
+    )
+    _table(console, ["Part", "Known to the model as", "Passes to", "Has an effect, since"], rows)
+    for note in survey.notes:
+        say(console, note)
+    say(console, "Learned from runs with no fault.", "bold")
 
 
 def show_survey(console: Console, survey: Survey) -> None:

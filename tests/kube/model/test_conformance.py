@@ -15,7 +15,7 @@ CLEAR_CUT = ("s4", "s5", "s9", "s38")
 async def test_the_model_agrees_with_the_lab(lab, tmp_path):
     cases = [case for case in generate(seed=1, systems=45) if case.name in CLEAR_CUT]
     await observe(
-        cases, tmp_path, Address(str(lab.kubeconfig), lab.context), Progress(Console(), brief=False)
+        cases, tmp_path, Address(str(lab.kubeconfig), lab.context), Progress(Console(), detail="trials")
     )
     settled = [pair for pair in compare(tmp_path) if pair.observed != "inconclusive"]
     assert ({pair.observed for pair in settled}, len(settled) >= 6) == ({"held", "broken"}, True)

@@ -3,13 +3,13 @@
 import urllib.request
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import aiohttp
 from multidict import CIMultiDict
 from yarl import URL
 
+from seatrial.agents.wire.address import checked_url, is_loopback, shown
 from seatrial.agents.wire.http import OURS, Call, Reply, Severed, Stream
 from seatrial.core.errors import InputError
 
@@ -21,27 +21,6 @@ READ_AT_ONCE = 256 << 10
 CONNECT_SECONDS = 30
 IDLE_SECONDS = 4
 """Less than the 5 s after which common servers close an idle connection, perhaps as we reuse it."""
-
-
-def checked_url(url: str) -> str:
-    """Raises ValueError."""
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.fragment:
-        raise ValueError("expected an address such as http://127.0.0.1:8000/v1")
-    return url
-
-
-def shown(url: str) -> str:
-    """Without a password or a query, where keys may stand."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 @asynccontextmanager

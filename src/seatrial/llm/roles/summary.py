@@ -2,7 +2,7 @@
 
 from seatrial.core.errors import InputError
 from seatrial.core.ranking import group_findings
-from seatrial.llm.briefing import Briefing
+from seatrial.core.record import Record
 from seatrial.llm.conversation import Answer, Conversation, Role, data
 
 ROLE = Role("summary", "summary")
@@ -16,13 +16,12 @@ class Summary(Answer):
         return self.text
 
 
-async def summarise(talk: Conversation, brief: Briefing) -> None:
+async def summarise(talk: Conversation, record: Record) -> None:
     async def accept(answer: Summary) -> None:
         if not answer.text.strip():
             raise InputError("the text is empty")
 
-    record = brief.record
-    lines = ["Predicted by a simulation." if record.evidence == "model" else "Observed on a cluster."]
+    lines = ["Predicted by a simulation." if record.evidence == "model" else "Observed in real trials."]
     for group in group_findings(record):
         lines.append(
             f"{group.cause}, {group.status}: {', '.join(f.subject for f in group.findings[:MOST_NAMES])}"

@@ -1,7 +1,7 @@
 """Says what the system is for, and screens the user's instructions."""
 
 from seatrial.core.errors import InputError
-from seatrial.llm.briefing import Briefing
+from seatrial.core.record import Record
 from seatrial.llm.conversation import Answer, Conversation, Role, data
 
 ROLE = Role("survey", "survey")
@@ -19,15 +19,15 @@ class Survey(Answer):
         return " ".join(filter(None, (self.summary, self.purpose, weaknesses)))
 
 
-async def survey(talk: Conversation, brief: Briefing) -> str:
+async def survey(talk: Conversation, record: Record, system_map: str) -> str:
     """Gives the system's purpose."""
 
     async def accept(answer: Survey) -> Survey:
-        if not answer.summary.strip() and not (answer.refusal and brief.record.instructions):
+        if not answer.summary.strip() and not (answer.refusal and record.instructions):
             raise InputError("the summary is empty")
         return answer
 
-    answer = await talk.ask(ROLE, "", data(brief.map()), Survey, accept)
-    if answer and answer.refusal.strip() and brief.record.instructions:
+    answer = await talk.ask(ROLE, "", data(system_map), Survey, accept)
+    if answer and answer.refusal.strip() and record.instructions:
         raise InputError(f"--instructions: the model declined them: {answer.refusal}")
     return answer.purpose[:300] if answer else ""

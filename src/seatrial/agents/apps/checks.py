@@ -1,0 +1,79 @@
+"""The user's checks of an answer, and of the state that a task leaves."""
+
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from seatrial.agents.apps.hosting import filled
+from seatrial.agents.apps.processes import Processes
+from seatrial.agents.settings import Agents, Expect
+from seatrial.agents.wire.http import loaded
+from seatrial.core.errors import InputError, SeatrialError
+
+CHECK_SECONDS = 60
+_NOT_LOADED = 78
+_CALL = f"""
+import runpy, sys, traceback
+try:
+    sys.path.insert(0, ".")
+    check = runpy.run_path(sys.argv[1])[sys.argv[2]]
+except BaseException:
+    traceback.print_exc()
+    sys.exit({_NOT_LOADED})
+passed = check(sys.stdin.buffer.read().decode())
+sys.exit(0 if passed else "it returned " + repr(passed))
+"""
+
+
+class CheckFailed(SeatrialError):
+    """The check itself, and not the app."""
+
+
+def _has(found: Any, wanted: Any) -> bool:
+    """An object may have more fields than those wanted."""
+    if isinstance(wanted, dict):
+        return isinstance(found, dict) and all(k in found and _has(found[k], v) for k, v in wanted.items())
+    if isinstance(wanted, list):
+        return isinstance(found, list) and len(found) == len(wanted) and all(map(_has, found, wanted))
+    return bool(found == wanted) and isinstance(found, bool) == isinstance(wanted, bool)
+
+
+def unmet_by_text(expect: Expect, answer: str) -> Iterator[str]:
+    yield from (f"it lacks {text!r}" for text in expect.contains if text not in answer)
+    yield from (f"it has {text!r}" for text in expect.lacks if text in answer)
+    if expect.equals is not None and answer.strip() != expect.equals.strip():
+        yield f"it is not {expect.equals!r}"
+    if expect.matches is not None and not re.search(expect.matches, answer):
+        yield f"it does not match {expect.matches!r}"
+    if expect.json_has is not None and not _has(loaded(answer), expect.json_has):
+        yield "it is not the expected JSON"
+
+
+def vet(settings: Agents, folder: Path) -> None:
+    """A check that nothing can fail would pass every trial."""
+    for number, task in enumerate(settings.tasks, 1):
+        expect = task.expect
+        if expect.python and not (folder / expect.python.rpartition(":")[0]).is_file():
+            raise InputError(f"task {number}: there is no file {expect.python.rpartition(':')[0]}")
+        if not (expect.python or expect.command or any(unmet_by_text(expect, ""))):
+            raise InputError(f"task {number}: an empty answer passes its checks; say what a right one has")
+
+
+async def unmet(
+    settings: Agents, expect: Expect, answer: str, owner: Processes, cwd: Path, env: Mapping[str, str]
+) -> list[str]:
+    found = list(unmet_by_text(expect, answer))
+    commands = {" ".join(expect.command): filled(expect.command)} if expect.command else {}
+    if expect.python:
+        # The app's own interpreter has the libraries that its checks are likely to need.
+        app = filled(settings.command or (settings.server and settings.server.start) or [""])[0]
+        python = app if Path(app).name.startswith("python") else sys.executable
+        commands[expect.python] = [python, "-B", "-c", _CALL, *expect.python.rsplit(":", 1)]
+    for name, command in commands.items():
+        ended = await owner.run(command, cwd, env, answer, CHECK_SECONDS)
+        if ended.how != "exited" or (name == expect.python and ended.status == _NOT_LOADED):
+            raise CheckFailed(f"the check {name} could not be made: {ended.trouble}")
+        found += [f"{name}: {ended.trouble}"] * bool(ended.status)
+    return found

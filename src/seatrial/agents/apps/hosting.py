@@ -1,0 +1,84 @@
+"""A server that we start, or that is already running."""
+
+import asyncio
+import socket
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from seatrial.agents.apps.processes import Process, Processes
+from seatrial.agents.wire.address import shown
+from seatrial.core.errors import SeatrialError
+
+START_SECONDS = 60
+
+
+def filled(command: Sequence[str], port: int | None = None) -> list[str]:
+    """`{python}` is the interpreter that runs Seatrial."""
+    words = [word.replace("{python}", sys.executable) for word in command]
+    return words if port is None else [word.replace("{port}", str(port)) for word in words]
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+class Hosted:
+    def __init__(self, name: str, url: str, start: Sequence[str] | None, cwd: Path, owner: Processes) -> None:
+        self._port = free_port() if "{port}" in url else urlsplit(url).port
+        self.name, self.url = name, url.replace("{port}", str(self._port))
+        self._start, self._cwd, self._owner = start, cwd, owner
+        self._process: Process | None = None
+        self._one_start = asyncio.Lock()
+        self.env: Mapping[str, str] = {}
+
+    @property
+    def is_ours(self) -> bool:
+        return bool(self._start)
+
+    @property
+    def has_died(self) -> bool:
+        return self._process is not None and self._process.over.is_set()
+
+    async def ready(self) -> None:
+        """Starts it, if it is ours and is not running."""
+        async with self._one_start:
+            if not self._start or (self._process and not self.has_died):
+                return
+            await self.stop()
+            if await self._answers():
+                raise SeatrialError(f"cannot start {self.name}: something else answers at {shown(self.url)}")
+            env = {**self.env, "PORT": str(self._port)}
+            command = filled(self._start, self._port)
+            process = self._process = await self._owner.start(command, self._cwd, env, is_server=True)
+            deadline = time.monotonic() + START_SECONDS
+            while not await self._answers():
+                if self.has_died or time.monotonic() > deadline:
+                    what = (
+                        "ended before it listened"
+                        if self.has_died
+                        else f"did not listen in {START_SECONDS} s"
+                    )
+                    await self.stop()
+                    raise SeatrialError(
+                        f"{self.name} {what} at {shown(self.url)}. {process.last_words}".strip()
+                    )
+                await asyncio.sleep(0.03)
+
+    async def stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            await self._owner.end(process)
+
+    async def _answers(self) -> bool:
+        parts = urlsplit(self.url)
+        try:
+            port = parts.port or (443 if parts.scheme == "https" else 80)
+            _, writer = await asyncio.wait_for(asyncio.open_connection(parts.hostname, port), 2)
+        except OSError:
+            return False
+        writer.close()
+        return True

@@ -1,0 +1,161 @@
+"""The user's programs. Each is ended with all that it started, even what left its process group."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Literal, NamedTuple, cast
+
+import psutil
+
+from seatrial.core.errors import InputError
+
+MOST_OUTPUT = 1 << 20
+MOST_LOG = 64 << 20
+TAIL = 2000
+_MARK = "SEATRIAL_PROCESS"
+
+
+class Process(asyncio.SubprocessProtocol):
+    transport: asyncio.SubprocessTransport
+
+    def __init__(self, *, is_server: bool) -> None:
+        self.output, self._log, self._logged = bytearray(), bytearray(), 0
+        self.mark, self.flooded, self._is_server = os.urandom(8).hex(), False, is_server
+        self.over = asyncio.Event()
+        """It has exited, or has written too much."""
+        self.drained = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 1 and not self._is_server:
+            self.output += data[: MOST_OUTPUT + 1 - len(self.output)]
+        else:
+            self._log, self._logged = (self._log + data)[-TAIL:], self._logged + len(data)
+        if len(self.output) > MOST_OUTPUT or (self._logged > MOST_LOG and not self._is_server):
+            self.flooded = True
+            self.over.set()
+
+    def process_exited(self) -> None:
+        self.over.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set()
+
+    @property
+    def last_words(self) -> str:
+        lines = self._log.decode(errors="replace").strip().splitlines()
+        return lines[-1].strip()[:300] if lines else ""
+
+
+class Ended(NamedTuple):
+    how: Literal["exited", "timed-out", "flooded"]
+    status: int | None
+    output: str
+    last_words: str
+
+    @property
+    def trouble(self) -> str:
+        if self.how == "exited":
+            return f"exit status {self.status}{': ' * bool(self.last_words)}{self.last_words}" * bool(
+                self.status
+            )
+        return "it did not end" if self.how == "timed-out" else "it flooded its output"
+
+
+class Processes:
+    def __init__(self, reaper: "subprocess.Popen[bytes]") -> None:
+        self._reaper, self._older = reaper, set(psutil.pids())
+
+    async def start(
+        self,
+        command: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        text: str = "",
+        *,
+        is_server: bool = False,
+    ) -> Process:
+        process = Process(is_server=is_server)
+        starting = asyncio.ensure_future(
+            asyncio.get_running_loop().subprocess_exec(
+                lambda: process, *command, cwd=cwd, env={**env, _MARK: process.mark}, start_new_session=True
+            )
+        )
+        try:
+            process.transport, _ = await asyncio.shield(starting)
+        except OSError as error:
+            raise InputError(f"cannot start {command[0]}: {error.strerror}") from None
+        except asyncio.CancelledError:
+            with suppress(OSError):
+                process.transport, _ = await starting
+                await self.end(process)
+            raise
+        self._tell(f"+{process.transport.get_pid()}")
+        stdin = cast(asyncio.WriteTransport, process.transport.get_pipe_transport(0))
+        stdin.write(text.encode(errors="replace"))
+        if not is_server:
+            stdin.close()
+        return process
+
+    async def end(self, process: Process) -> None:
+        leader = process.transport.get_pid()
+        strays = self._kin(process)
+        with suppress(OSError):
+            os.killpg(leader, signal.SIGKILL)
+        # What is ended may have started more in the meantime.
+        for _ in range(3):
+            for stray in strays:
+                with suppress(psutil.Error):
+                    stray.kill()
+            if not (strays := strays and self._kin(process)):
+                break
+        self._tell(f"-{leader}")
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.drained.wait(), 1)
+        finally:
+            process.transport.close()
+
+    def _kin(self, process: Process) -> set[psutil.Process]:
+        """Those that inherited its mark, and their descendants, which may have cleared their environment."""
+        found: set[psutil.Process] = set()
+        alive = set(psutil.pids())
+        self._older &= alive
+        for pid in alive - self._older:
+            with suppress(psutil.Error, OSError):
+                if (one := psutil.Process(pid)).environ().get(_MARK) == process.mark:
+                    found |= {one, *one.children(recursive=True)}
+        return found
+
+    async def run(
+        self, command: Sequence[str], cwd: Path, env: Mapping[str, str], text: str, seconds: float | None
+    ) -> Ended:
+        process = await self.start(command, cwd, env, text)
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.over.wait(), seconds)
+            in_time = process.over.is_set()
+        finally:
+            await self.end(process)
+        how: Literal["exited", "timed-out", "flooded"]
+        how = "flooded" if process.flooded else "exited" if in_time else "timed-out"
+        output = process.output.decode(errors="replace")
+        return Ended(how, process.transport.get_returncode(), output, process.last_words)
+
+    def _tell(self, line: str) -> None:
+        assert self._reaper.stdin
+        with suppress(OSError):
+            self._reaper.stdin.write(f"{line}\n".encode())
+
+
+@asynccontextmanager
+async def processes() -> AsyncIterator[Processes]:
+    if sys.platform == "win32":
+        raise InputError("agent apps run on Linux and macOS; on Windows, use WSL")
+    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("reaper.py"))]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True) as reaper:
+        yield Processes(reaper)

@@ -1,0 +1,48 @@
+"""Puts the shim in the place of a stdio MCP server's command: first on the PATH, or in a variable."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from seatrial.agents.apps.hosting import filled
+from seatrial.agents.settings import Service
+from seatrial.agents.wire import shim
+from seatrial.core.errors import InputError
+
+
+def wrap(services: Mapping[str, Service], place: Path, port: int, tie: str, path: str) -> dict[str, str]:
+    """Gives the variables to set. An MCP client passes few on, so each script holds all that it needs."""
+    env: dict[str, str] = {}
+    cases: dict[str, list[str]] = {}
+    for name, service in services.items():
+        if not service.command:
+            continue
+        program, *arguments = filled(service.command)
+        relay = [sys.executable, "-I", "-S", shim.__file__, str(port), f"{tie} {name}", _real(program, path)]
+        if service.env:
+            env[service.env] = str(_script(place / name, [f'exec {shlex.join(relay + arguments)} "$@"']))
+        else:
+            words = shlex.quote(" ".join([*arguments, ""]) if arguments else "")
+            cases.setdefault(program, []).append(
+                f'case "$* " in {words}*) exec {shlex.join(relay)} "$@";; esac'
+            )
+    for program, lines in cases.items():
+        _script(place / "bin" / program, [*lines, f'exec {shlex.quote(_real(program, path))} "$@"'])
+        env["PATH"] = f"{place / 'bin'}{os.pathsep}{path}"
+    return env
+
+
+def _real(program: str, path: str) -> str:
+    if found := program if os.sep in program else shutil.which(program, path=path):
+        return found
+    raise InputError(f"cannot start {program}: it is not on the PATH")
+
+
+def _script(file: Path, lines: list[str]) -> Path:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("\n".join(["#!/bin/sh", *lines, ""]), encoding="utf-8")
+    file.chmod(0o700)
+    return file

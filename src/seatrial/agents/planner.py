@@ -1,0 +1,48 @@
+"""The rules planner for agents."""
+
+from collections.abc import Sequence
+
+from seatrial.agents.cast import Cast
+from seatrial.agents.causes import cause_named, cause_of
+from seatrial.agents.faults.aim import Aim
+from seatrial.agents.guards.policy import CrossCheck, Policy
+from seatrial.agents.repairs import as_repair, guards_in, ladder, slot, with_its_safeguard
+from seatrial.agents.scenarios import plan_for
+from seatrial.agents.settings import Agents
+from seatrial.agents.survey import Baseline
+from seatrial.core.finding import Cause, Repair
+from seatrial.core.history import History
+from seatrial.core.plan import Plan, Scenario
+
+
+class Rules:
+    def __init__(self, settings: Agents, baseline: Baseline, cast: Cast, given: Policy) -> None:
+        self._settings, self._baseline, self._cast, self._given = settings, baseline, cast, given
+        self._repeated: dict[str, set[str]] = {}
+
+    def plan(self, baseline: Sequence[Aim], seed: int) -> Plan:
+        return plan_for(baseline, self._settings, self._baseline.seconds, seed)
+
+    def diagnose(self, scenario: Scenario, history: History, repairs: Sequence[Repair]) -> list[Cause]:
+        assert history.errands
+        control, faulted, fault = history.errands.control, history.errands.faulted, scenario.fault
+        if control.outcome("") != "correct":
+            return [cause_named("false-alarm")]
+        self._repeated.setdefault(fault.target, set()).update(faulted.repeated)
+        return [
+            cause_of(fault.kind, fault.target.partition("/")[0], faulted.outcome(self._settings.admission))
+        ]
+
+    def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:
+        before = {slot(guard): guard for guard in guards_in(repairs)}
+        guards, taken = dict(before), {*before, *map(slot, self._given.guards)}
+        for cause in causes:
+            if cause.id == "false-alarm":
+                strict = ((place, g) for place, g in before.items() if isinstance(g, CrossCheck))
+                guards |= {place: guard.model_copy(update={"trust_repeats": True}) for place, guard in strict}
+                continue
+            repeated = self._repeated.get(target, ())
+            steps = ladder(cause.id, target, self._baseline.chart, self._cast, self._settings, repeated)
+            if step := next((step for step in steps if slot(step) not in taken), None):
+                guards |= {slot(guard): guard for guard in with_its_safeguard(step, self._baseline.chart)}
+        return [as_repair(guard, target) for guard in guards.values()] if guards != before else None

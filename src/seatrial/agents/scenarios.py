@@ -1,0 +1,124 @@
+"""Which faults can be done to which parts, and the plan that tries them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from seatrial.agents.chart import Chart
+from seatrial.agents.faults.aim import Aim
+from seatrial.agents.faults.catalogue import FAMILIES, KINDS, check_aim, kind_named
+from seatrial.agents.faults.injector import Injector
+from seatrial.agents.faults.scene import Landing, Surroundings
+from seatrial.agents.settings import Agents
+from seatrial.agents.watch import Exchange
+from seatrial.agents.wire.http import Call, Reply, Severed, stacked
+from seatrial.core.documents import parse
+from seatrial.core.errors import InputError
+from seatrial.core.outcome import HARMLESS
+from seatrial.core.plan import Fault, Outcomes, Plan, Scenario, SteadyState
+
+SUCCEED, FAIL_SAFELY = "tasks succeed", "tasks succeed or fail openly"
+USUAL = {
+    "Provider": ("server-error", "hang", "cut-stream", "empty-reply", "token-limit", "quota"),
+    "Agent": ("changed-number", "wrong-arguments", "false-success", "loop"),
+    "Link": ("drop",),
+    "Peer": ("drop", "duplicate", "task-failed"),
+    "Tool": ("tool-error", "tool-hang", "lost-reply"),
+}
+"""One of each way of going wrong, since every scenario costs a dozen runs of the app."""
+
+
+def chosen_kinds(names: Sequence[str]) -> list[str]:
+    """A name is that of a fault, of a family, or `all`."""
+    for name in (name for name in names if name not in ("all", *FAMILIES)):
+        kind_named(name, ("all", *FAMILIES))
+    return [name for name, kind in KINDS.items() if {name, kind.family, "all"} & set(names)]
+
+
+def candidates(chart: Chart, kinds: Sequence[str], targets: Collection[str]) -> Iterator[Aim]:
+    """A provider's fault is aimed at single agents only where the provider itself was left out."""
+    for target in (target for target in chart.nodes if target in targets):
+        sort = target.partition("/")[0]
+        for name in kinds or USUAL.get(sort, ()):
+            sorts = KINDS[name].sorts
+            covered = (
+                sort == "Agent" and "Provider" in sorts and any(t in targets for t in chart.of("Provider"))
+            )
+            if sort in sorts and not covered:
+                yield Aim(kind=name, target=target)
+
+
+def unsupported(chart: Chart, aim: Aim) -> str:
+    """Why the wire cannot do this, if it cannot."""
+    kind, node = KINDS[aim.kind], chart.nodes.get(aim.target)
+    if node is None:
+        return ""
+    if aim.sort == "Tool" and not node.on_the_wire and not kind.result:
+        return "the tool runs inside the app, where the wire cannot reach it"
+    if aim.kind == "tool-error" and node.effect and not node.on_the_wire:
+        return "the tool runs inside the app, so its effect cannot be kept from happening"
+    if kind.needs_history and node.held_remotely:
+        return "the provider holds this agent's history, which cannot be edited"
+    return "Seatrial did not start that server" if aim.kind == "kill" and not node.can_be_killed else ""
+
+
+async def openings(aim: Aim, exchanges: Sequence[Exchange], chart: Chart) -> list[int]:
+    """The calls to its target at which the fault could land, found by trying it on a recorded run."""
+    landings: list[Landing] = []
+    around = Surroundings(
+        landed=landings.append, effects=chart.effects, on_the_wire=chart.on_the_wire, rehearsal=True
+    )
+    injector = Injector([aim.model_copy(update={"at": 1, "after": 0})], 0, around)
+    for exchange in exchanges:
+
+        async def recorded(call: Call, reply: Reply | None = exchange.reply) -> Reply:
+            if reply is None:
+                raise Severed
+            return replace(reply)
+
+        with suppress(Severed):
+            await (await stacked((injector.near, injector.far), recorded)(exchange.call)).whole()
+    return sorted({landing.ordinal for landing in landings})
+
+
+def aims_of(scenario: Scenario) -> list[Aim]:
+    aims = []
+    for after, fault in scenario.timed_faults:
+        given = {**fault.params, "kind": fault.kind, "target": fault.target, "after": after}
+        aims.append(parse(Aim, given, f"scenario {scenario.name!r}"))
+        check_aim(aims[-1])
+    return aims
+
+
+def check_plan(plan: Plan, chart: Chart | None = None) -> None:
+    if not plan.sampling:
+        raise InputError("the plan has no `sampling`, so it is not one for agents")
+    for aim in (aim for scenario in plan.scenarios for aim in aims_of(scenario)):
+        if chart and aim.target not in chart.nodes:
+            raise InputError(
+                f"the plan aims at {aim.target}, which the app lacks. It has {', '.join(chart.nodes)}"
+            )
+
+
+def plan_for(aims: Sequence[Aim], settings: Agents, seconds: float, seed: int) -> Plan:
+    states = (
+        SteadyState(name=SUCCEED, probe={}, outcomes=Outcomes(admission=settings.admission)),
+        SteadyState(
+            name=FAIL_SAFELY, probe={}, outcomes=Outcomes(accept=HARMLESS, admission=settings.admission)
+        ),
+    )
+    scenarios = tuple(
+        Scenario(
+            name=f"{aim.target} {aim.kind}",
+            fault=Fault(
+                kind=aim.kind,
+                target=aim.target,
+                params=aim.model_dump(exclude={"kind", "target"}, exclude_defaults=True),
+            ),
+            occasion="sudden",
+            steady_states=(FAIL_SAFELY if KINDS[aim.kind].hopeless else SUCCEED,),
+            deadline=seconds,
+        )
+        for aim in aims
+    )
+    return Plan(seed=seed, sampling=settings.sampling, steady_states=states, scenarios=scenarios)

@@ -1,0 +1,45 @@
+"""What the app's own model calls have cost."""
+
+from dataclasses import dataclass, field
+
+from seatrial.agents.rig import Rig
+from seatrial.core.errors import InputError, OutOfMoney
+from seatrial.core.record import Cost
+
+
+def _price(model: str, given: int, got: int) -> float | None:
+    from genai_prices import Usage, calc_price
+
+    try:
+        return float(calc_price(Usage(input_tokens=given, output_tokens=got), model).total_price)
+    except LookupError:
+        return None
+
+
+@dataclass
+class Spending:
+    rig: Rig
+    cost: Cost
+    limit: float | None
+    _unpriced: set[str] = field(default_factory=set)
+
+    def book(self) -> None:
+        site = self.rig.site
+        is_free = site.board.used <= set(site.scripted)
+        while self.rig.unbooked:
+            model, (given, got) = self.rig.unbooked.pop()
+            usd = 0.0 if is_free else _price(model, given, got)
+            self._unpriced |= {model} if usd is None else set()
+            self.cost.input_tokens += given
+            self.cost.output_tokens += got
+            self.cost.usd = None if usd is None or self.cost.usd is None else round(self.cost.usd + usd, 8)
+
+    def keep_within_limit(self) -> None:
+        """The runs that are under way still finish."""
+        self.book()
+        if self.limit is not None and self._unpriced:
+            raise InputError(
+                f"--max-cost: the price of {min(self._unpriced)} is unknown, so no limit could be kept"
+            )
+        if self.limit is not None and (self.cost.usd or 0) > self.limit:
+            raise OutOfMoney

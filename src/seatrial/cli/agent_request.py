@@ -1,0 +1,97 @@
+"""What was asked of an agent app, read and checked. Nothing of the app's has been run yet."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from seatrial.agents.apps.checks import vet
+from seatrial.agents.cases import Case
+from seatrial.agents.guards.policy import FILE, Policy
+from seatrial.agents.scenarios import check_plan, chosen_kinds
+from seatrial.agents.source import Source
+from seatrial.cli import earlier
+from seatrial.cli.config import AgentConfig, load_agent_config, read_document
+from seatrial.core.documents import digest, parse
+from seatrial.core.errors import InputError
+from seatrial.core.plan import Plan
+from seatrial.core.record import Record
+from seatrial.cycle.folder import RunFolder
+
+_FOR_KUBERNETES = (
+    "lab",
+    "context",
+    "kubeconfig",
+    "allow_egress",
+    "allow_node_faults",
+    "load",
+    "assume",
+    "measured",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentRequest:
+    config: AgentConfig
+    source: Source
+    kinds: list[str]
+    plan: Plan | None
+    case: Case | None
+    replay: Path | None
+    resumed: bool
+    resumed_plan: Plan | None
+    record: Record
+    folder: RunFolder
+    yes: bool
+    interactive: bool
+
+    @classmethod
+    def from_options(
+        cls, command: Literal["run", "check"], options: dict[str, Any], plan_file: Path | None = None
+    ) -> "AgentRequest":
+        for name in (name for name in _FOR_KUBERNETES if options.get(name)):
+            raise InputError(f"--{name.replace('_', '-')} is for Kubernetes, and this is an agent app")
+        config, source = read_app(options["source"], options)
+        plan = read_document(Plan, plan_file) if plan_file else None
+        case, replay = None, options["replay"]
+        if replay and not replay.is_dir():
+            if command != "check" or plan or options["resume"]:
+                raise InputError("a case is replayed by `seatrial check PATH --replay FILE`, with no plan")
+            case, replay = parse(Case, RunFolder(replay.parent).read(replay.name), str(replay)), None
+            plan = case.plan
+        if plan:
+            check_plan(plan)
+        llm = "" if case else config.llm or ""
+        record = Record(
+            workloads=[],
+            evidence="agents",
+            command=command,
+            source=str(options["source"]),
+            source_digest=digest(config.agents.model_dump(), source.given.model_dump(), source.editable()),
+            llm=llm,
+            instructions=config.instructions if llm else "",
+            passes=config.trials or 1,
+        )
+        folder, resumed_plan = earlier.take_up(record, options | {"replay": replay})
+        if options["instructions"] and not record.llm:
+            raise InputError("--instructions needs --llm PROVIDER:MODEL")
+        return cls(
+            config=config,
+            source=source,
+            kinds=chosen_kinds(config.faults),
+            plan=plan,
+            case=case,
+            replay=replay,
+            resumed=bool(options["resume"]),
+            resumed_plan=resumed_plan,
+            record=record,
+            folder=folder,
+            yes=options["yes"],
+            interactive=options["interactive"],
+        )
+
+
+def read_app(path: Path, flags: dict[str, Any]) -> tuple[AgentConfig, Source]:
+    folder, config = path if path.is_dir() else path.parent, load_agent_config(path, flags)
+    vet(config.agents, folder)
+    policy = read_document(Policy, folder / FILE) if (folder / FILE).exists() else Policy()
+    return config, Source(folder, config.agents, policy)

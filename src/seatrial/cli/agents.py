@@ -1,0 +1,132 @@
+"""Wires an agent app into the cycle."""
+
+import asyncio
+import sys
+import time
+from pathlib import Path
+
+from seatrial.agents.cases import save_cases
+from seatrial.agents.cast import Cast
+from seatrial.agents.guards.policy import FILE
+from seatrial.agents.pairs import Pairs
+from seatrial.agents.planner import Rules
+from seatrial.agents.replay import OnTape
+from seatrial.agents.rig import Rig
+from seatrial.agents.scenarios import check_plan
+from seatrial.agents.settings import Agents
+from seatrial.agents.site import Site, destinations, site
+from seatrial.agents.source import Source
+from seatrial.agents.spending import Spending
+from seatrial.agents.subject import OnAgents
+from seatrial.agents.survey import Surveyed, take_baseline
+from seatrial.cli import output
+from seatrial.cli.agent_request import AgentRequest, read_app
+from seatrial.cli.review import Desk, User, wait_for_enter
+from seatrial.cli.signals import signals_interrupt
+from seatrial.core.errors import SeatrialError
+from seatrial.core.record import Survey
+from seatrial.cycle.crew import Crew
+from seatrial.cycle.run import Scope, run_cycle
+from seatrial.report.progress import Progress
+
+
+def carry_out(request: AgentRequest, *, as_json: bool, write: bool = False) -> int:
+    """Gives the exit status."""
+    record, progress = request.record, Progress(output.console(stderr=True), detail="steps")
+    if not request.case:
+        _warn(request.config.agents, progress, yes=request.yes)
+    try:
+        with signals_interrupt(), progress.live():
+            asyncio.run(_cycle(request, progress))
+    finally:
+        if record.started and (record.trials or record.state != "failed"):
+            output.present(record, request.folder, as_json=as_json)
+    for name in request.source.write_back(record.repairs) if write else ():
+        progress.tell(f"Wrote {name}")
+    return record.exit_status
+
+
+def survey(path: Path, *, yes: bool) -> Survey:
+    config, source = read_app(path, {})
+    progress = Progress(output.console(stderr=True), detail="steps")
+    _warn(config.agents, progress, yes=yes)
+
+    async def look() -> Survey:
+        async with site(config.agents, source.folder, offline=False) as place:
+            _, seen = await _look(place, source, config.jobs, progress)
+        return Survey(workloads=seen.baseline.chart.parts(), notes=seen.notes)
+
+    with signals_interrupt(), progress.live():
+        return asyncio.run(look())
+
+
+def _warn(settings: Agents, progress: Progress, *, yes: bool) -> None:
+    progress.tell(
+        "This runs your app many times, with its real tools and their effects. A tool server with "
+        f"`replay: true` is called only during the survey. Model calls go to {destinations(settings)}."
+    )
+    if sys.stdin.isatty() and not yes and not settings.scripted_model:
+        wait_for_enter("Press Enter to go on, or Ctrl-C to stop.")
+
+
+async def _look(place: Site, source: Source, jobs: int, progress: Progress) -> tuple[Rig, Surveyed]:
+    rig = Rig(place, Cast(place.settings.names))
+    seen = await take_baseline(rig, source.given, jobs, progress.say)
+    if source.given.guards:
+        seen.notes.append(
+            f"The guards in {FILE} were on. They protect production only behind `seatrial guard`."
+        )
+    return rig, seen
+
+
+async def _cycle(request: AgentRequest, progress: Progress) -> None:
+    config, record, source, case = request.config, request.record, request.source, request.case
+    settings, began = config.agents, time.monotonic()
+    user = User(Desk(check_plan, source.diff, lambda _, some: source.check(some)), progress, yes=request.yes)
+    async with site(settings, source.folder, offline=bool(case)) as place:
+        coder = None
+        if record.llm:
+            from seatrial.cli.advice import hire_coder
+
+            coder = hire_coder(request, place.board.secrets.scrub, user, progress.tell)
+        if case:
+            rig, seen = Rig(place, Cast(settings.names, case.cast)), Surveyed(case.baseline, {}, [])
+            rig.allow(case.baseline.at_once)
+        else:
+            try:
+                rig, seen = await asyncio.wait_for(
+                    _look(place, source, config.jobs, progress), config.max_time
+                )
+            except TimeoutError:
+                raise SeatrialError("--max-time passed before the survey had ended") from None
+        record.workloads, surveying = seen.baseline.chart.parts(), time.monotonic() - began
+        record.notes += seen.notes
+        record.seconds += surveying
+        pairs = Pairs(rig, seen.baseline, seen.healthy, coder.hallucinate if coder else None)
+        place.exits.push_async_callback(pairs.close)
+        spending = Spending(rig, record.cost, config.max_cost)
+        spending.book()
+        parts = (pairs, source, spending, record, request.kinds)
+        subject = OnTape(*parts, case=case) if case else OnAgents(*parts)
+        planner = Rules(settings, seen.baseline, rig.cast, source.given)
+        crew = Crew(subject, planner, progress, adviser=coder, reviewer=user if request.interactive else None)
+        scope = Scope(
+            only=config.only,
+            plan=request.plan,
+            resumed_plan=request.resumed_plan,
+            seed=config.seed,
+            # The rig has its own limit, which does not count the runs that hang.
+            jobs=max(config.jobs, rig.at_once) * 4,
+            max_time=config.max_time and max(config.max_time - surveying, 0),
+        )
+        if not request.resumed:
+            request.folder.empty()
+        await run_cycle(crew, record, request.folder, scope)
+        if record.state == "done" and subject.plan and not case:
+            began = time.monotonic()
+            await save_cases(
+                pairs, subject.breaks, subject.plan, record, request.folder, coder.written if coder else {}
+            )
+            spending.book()
+            record.seconds = round(record.seconds + time.monotonic() - began, 2)
+            request.folder.save_record(record)
