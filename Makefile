@@ -2,10 +2,13 @@ PYTHON ?= python3
 UV_VERSION := 0.13.15
 BIN := .venv/bin
 
-.PHONY: demo test lint setup small-model
+.PHONY: demo demo-agents test lint setup small-model
 
 demo: setup
 	$(BIN)/seatrial run examples/shop
+
+demo-agents: setup
+	env -u OPENAI_BASE_URL -u OPENAI_API_BASE $(BIN)/seatrial run examples/support
 
 # The lab's tests measure time, so they have the machine to themselves.
 test: setup
@@ -17,7 +20,7 @@ else
 endif
 
 small-model: setup
-	benchmarks/llm/small_model.sh $(ARGS)
+	benchmarks/small_model.sh $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -33,6 +33,10 @@ _CAUSES = {
         "A figure that an agent makes up is passed on, or acted on.",
         "Take figures from the tool's result in code, not from the agent's words.",
     ),
+    "unchecked-arguments": (
+        "A tool is called with a value that the agent made up.",
+        "Check a call's arguments against the task in code, before it is carried out.",
+    ),
     "unchecked-success": (
         "An agent's claim to have done something is believed, though it called no tool.",
         "Report an action as done only from the tool's own result.",
@@ -73,7 +77,8 @@ _BY_KIND = {
     "no-fallback": "outage context-overflow",
     "unchecked-reply": "cut-stream stream-error empty-reply malformed-reply token-limit silence "
     "invented-tool malformed-arguments",
-    "unchecked-figure": "changed-number wrong-arguments",
+    "unchecked-figure": "changed-number",
+    "unchecked-arguments": "wrong-arguments",
     "unchecked-success": "false-success",
     "unchecked-result": "partial-data changed-schema",
     "stale-data": "stale-data",

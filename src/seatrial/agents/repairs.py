@@ -96,7 +96,7 @@ def ladder(
         case "unchecked-reply" | "unchecked-result" | "unchecked-message" if reachable:
             fields = tuple(node.fields or ()) if sort == "Tool" else ()
             return [p.Validate(target=where, fields=fields, tries=1 if node.effect else 2)]
-        case "unchecked-figure" | "unchecked-success" if sort == "Agent":
+        case "unchecked-figure" | "unchecked-arguments" | "unchecked-success" if sort == "Agent":
             return [p.CrossCheck(prompt=prompt, effects=tuple(sorted(chart.effects))), *inspector]
         case "unchecked-claim":
             return inspector

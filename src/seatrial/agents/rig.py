@@ -77,11 +77,9 @@ class Rig:
             await site.ready()
             server = await self.server_in(folder)
 
-            async def kill(target: str) -> bool:
+            def kill(target: str) -> bool:
                 victim = server if target == APP else site.hosted.get(target.partition("/")[2])
-                if victim and victim.is_ours:
-                    await victim.stop()
-                return bool(victim and victim.is_ours)
+                return bool(victim and victim.kill())
 
             watch = Watch(self.cast, replace(terms, around=replace(terms.around, kill=kill)), leave)
             await self._reset(watch, folder)

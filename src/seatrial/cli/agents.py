@@ -115,8 +115,8 @@ async def _cycle(request: AgentRequest, progress: Progress) -> None:
             plan=request.plan,
             resumed_plan=request.resumed_plan,
             seed=config.seed,
-            # The rig has its own limit, which does not count the runs that hang.
-            jobs=max(config.jobs, rig.at_once) * 4,
+            # The rig's own limit does not count the runs that hang, which take only memory.
+            jobs=4 * rig.at_once,
             max_time=config.max_time and max(config.max_time - surveying, 0),
         )
         if not request.resumed:

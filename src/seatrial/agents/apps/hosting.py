@@ -68,6 +68,13 @@ class Hosted:
                     )
                 await asyncio.sleep(0.03)
 
+    def kill(self) -> bool:
+        """At once, as a crash would. `ready` then starts it again."""
+        if self._process:
+            self._owner.kill(self._process)
+            self._process.over.set()
+        return self._process is not None
+
     async def stop(self) -> None:
         process, self._process = self._process, None
         if process:

@@ -101,7 +101,7 @@ class Processes:
             stdin.close()
         return process
 
-    async def end(self, process: Process) -> None:
+    def kill(self, process: Process) -> None:
         leader = process.transport.get_pid()
         strays = self._kin(process)
         with suppress(OSError):
@@ -114,6 +114,9 @@ class Processes:
             if not (strays := strays and self._kin(process)):
                 break
         self._tell(f"-{leader}")
+
+    async def end(self, process: Process) -> None:
+        self.kill(process)
         try:
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.drained.wait(), 1)

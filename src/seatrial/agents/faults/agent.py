@@ -32,7 +32,7 @@ silent_peer = answered_as("is empty", lambda scene, peer, text: "")
 
 async def kill(scene: Scene, to: ModelCall | ServiceCall) -> Reply:
     """Ends the server's process while it has this task in hand."""
-    if scene.around.rehearsal or (scene.around.kill and await scene.around.kill(scene.aim.target)):
+    if scene.around.rehearsal or (scene.around.kill and scene.around.kill(scene.aim.target)):
         scene.land("its process is killed")
         raise Severed
     return await scene.onward(to.call)

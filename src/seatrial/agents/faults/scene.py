@@ -34,7 +34,7 @@ class Surroundings:
     """Among the tasks that run at the same time."""
     author: Callable[[str, str], Awaitable[str]] | None = None
     """Writes a hallucination of the given kind into the given text."""
-    kill: Callable[[str], Awaitable[bool]] | None = None
+    kill: Callable[[str], bool] | None = None
     parked: Callable[[], object] = lambda: None
     """Is told when a call begins to hang."""
     over: asyncio.Event = field(default_factory=asyncio.Event)

@@ -17,6 +17,8 @@ INSPECTING = (
     "UNSUPPORTED and say why in one sentence."
 )
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
+_NAME = re.compile(r':\s*"([A-Z][a-z]+)"')
+"""An argument that is one name."""
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _LIST_NUMBER = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
 _DONE = re.compile(
@@ -39,7 +41,11 @@ def _claim(said: Said) -> str:
 
 def unsupported(prompt: Prompt, said: Said, effects: Sequence[str]) -> str:
     """What the agent says that nothing in its request bears out."""
-    known = _figures(f"{_source(prompt)} {prompt.tools}")
+    source = f"{_source(prompt)} {prompt.tools}"
+    for name in (name for call in said.calls for name in _NAME.findall(call.arguments)):
+        if name.lower() not in source.lower():
+            return f"it was given no such name as {name}"
+    known = _figures(source)
     stated = _figures(" ".join([_LIST_NUMBER.sub("", said.text), *(call.arguments for call in said.calls)]))
     if new := [stated[figure] for figure in sorted(stated.keys() - known.keys())]:
         return f"it was given no such figure as {', '.join(new[:5])}"

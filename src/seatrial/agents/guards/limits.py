@@ -2,11 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from seatrial.agents.guards.policy import Limits
 from seatrial.agents.guards.post import Post, task_of
 from seatrial.agents.wire.http import Handler, Reply
 from seatrial.agents.wire.model import ModelCall
+from seatrial.agents.wire.words import Prompt, ToolCall
 
 LONGEST_TASK = 3600
 
@@ -17,13 +19,24 @@ class _Spent:
     tokens: int = 0
 
 
+def _calls_since_the_last_answer(prompt: Prompt) -> list[ToolCall]:
+    """A long chat is no loop. A hand-off's note is a user's turn too, but it follows no answer."""
+    results: set[str] = set()
+    for before, turn in pairwise(prompt.passages):
+        if (before.role, turn.role) == ("assistant", "user") and before.text:
+            results.clear()
+        results.add(turn.call_id)
+    return [call for call in prompt.calls if call.id in results]
+
+
 async def limits(guard: Limits, post: Post, to: ModelCall, onward: Handler) -> Reply:
     """A conversation shows its own length. Only a call that names its task can be counted with others."""
-    made = Counter((call.name, call.arguments) for call in to.prompt.calls)
+    calls = _calls_since_the_last_answer(to.prompt)
+    made = Counter((call.name, call.arguments) for call in calls)
     for (name, _), times in made.most_common(1):
         if guard.repeats and times > guard.repeats:
             return post.refuse("limits", to, f"{name} was called {times} times with the same arguments")
-    spent = _Spent(max(len(to.prompt.calls), len(to.prompt.of("assistant"))))
+    spent = _Spent(len(calls))
     if task := task_of(to.call):
         key = f"spent {id(guard)} {task}"
         spent = post.memory.keep(key, post.memory.get(key) or _Spent(), LONGEST_TASK)

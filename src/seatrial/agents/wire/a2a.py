@@ -11,6 +11,7 @@ from seatrial.agents.wire.words import Json, Passage, dicts, fresh_id, inner, pa
 _OLD = ("message/send", "message/stream")
 _SENDING = ("SendMessage", "SendStreamingMessage", *_OLD)
 _STREAMING = ("SendStreamingMessage", "message/stream")
+_ERROR_INFO = "type.googleapis.com/google.rpc.ErrorInfo"
 _GIVEN_UP = ("failed", "rejected", "canceled")
 
 
@@ -59,7 +60,10 @@ def failed_task(call: Call, reason: str) -> Reply:
 
 def failure(call: Call, text: str) -> Reply:
     if "method" not in call.json:
-        return Reply.of_json({"error": {"code": 500, "status": "INTERNAL", "message": text}}, 500)
+        info = {"@type": _ERROR_INFO, "reason": "INTERNAL_ERROR", "domain": "a2a-protocol.org"}
+        return Reply.of_json(
+            {"error": {"code": 500, "status": "INTERNAL", "message": text, "details": [info]}}, 500
+        )
     error = {"code": -32603, "message": text}
     return Reply.of_json({"jsonrpc": "2.0", "id": call.json.get("id"), "error": error})
 

@@ -2,7 +2,7 @@
 # Runs the benchmark against SmolLM2-360M-Instruct behind llama.cpp, on loopback. Needs micromamba.
 # The first run downloads and converts the model. Arguments go to `python -m benchmarks.llm`.
 set -euo pipefail
-cd "$(dirname "$0")/../.."
+cd "$(dirname "$0")/.."
 home=${SEATRIAL_CACHE:-$HOME/.cache/seatrial}/small-model
 mkdir -p "$home"
 

@@ -1,0 +1,70 @@
+"""One control and one faulted run of an app, by the same code as a trial's."""
+
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from seatrial.agents.cast import Cast
+from seatrial.agents.faults.aim import Aim
+from seatrial.agents.guards.policy import Policy
+from seatrial.agents.pairs import Pairs, Setting
+from seatrial.agents.rig import Rig, Run
+from seatrial.agents.settings import Agents
+from seatrial.agents.site import site
+from seatrial.agents.survey import take_baseline
+
+HERE = Path(__file__).parent
+
+
+@dataclass
+class App:
+    pairs: Pairs
+
+    async def under(self, *faults: dict, guards: Sequence[dict] = ()) -> Run:
+        settings, pairs = self.pairs.rig.site.settings, self.pairs
+        setting = Setting(
+            number=1,
+            task=settings.tasks[0],
+            policy=Policy(guards=guards),
+            folder=HERE,
+            seconds=pairs.baseline.seconds,
+        )
+        run = await pairs.faulted(setting, pairs.healthy[1][0], [Aim(**fault) for fault in faults], 0)
+        assert run.watch.landings and not run.watch.problems, (faults, run.watch.problems)
+        return run
+
+
+@asynccontextmanager
+async def app(**given: object) -> AsyncIterator[App]:
+    # An empty address is none, so the script answers even where a real provider is set.
+    unset = dict.fromkeys(
+        ("OPENAI_BASE_URL", "OPENAI_API_BASE", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL"), ""
+    )
+    settings = Agents.model_validate({"at_once": 1, "env": unset, "scripted_model": "script.py", **given})
+    async with site(settings, HERE, offline=False) as place:
+        rig = Rig(place, Cast({}))
+        seen = await take_baseline(rig, Policy(), 1, lambda text: None)
+        yield App(Pairs(rig, seen.baseline, seen.healthy))
+
+
+def environment_with(name: str, *packages: str) -> Path:
+    """For what cannot share the project's own. Gives its `bin`."""
+    home = Path(platformdirs.user_cache_dir("seatrial"), "benchmarks", name)
+    if not (home / "ready").exists():
+        uv = HERE.parents[1] / ".uv" / "bin" / "uv"
+        subprocess.run([uv, "venv", "--quiet", "--clear", "--python", sys.executable, home], check=True)
+        subprocess.run(
+            [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", home, *packages], check=True
+        )
+        (home / "ready").touch()
+    return home / "bin"
+
+
+def table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [head, ["---"] * len(head), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

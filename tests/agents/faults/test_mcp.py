@@ -1,0 +1,113 @@
+"""The mcp SDK, through every fault of a tool, over HTTP and over stdio."""
+
+import asyncio
+import json
+import sys
+
+import pytest
+import yaml
+from mcp import Client, StdioServerParameters
+
+from seatrial.agents.faults.catalogue import KINDS
+from tests.agents import servers
+from tests.agents.rigging import hangs, proxy
+from tests.commands import COMMAND
+
+ORDER = {"order": 17, "state": "sent", "total": 42.5, "items": 3}
+SPOILT = {
+    "stale-data": lambda result: result["order"] == 17 and result["total"] != 42.5 and result["items"] != 3,
+    "partial-data": lambda result: result == {"order": 17, "state": "sent"},
+    "changed-schema": lambda result: result == {f"x_{key}": value for key, value in ORDER.items()},
+}
+FATAL = ("dead-server", "lost-reply")
+PASSING = ("tool-error", "tool-hang", *SPOILT)
+
+
+def test_no_fault_is_left_out():
+    assert {*FATAL, *PASSING} == {name for name, kind in KINDS.items() if kind.tool}
+
+
+async def look_up(client):
+    result = await client.call_tool("look_up", {"order": 17})
+    if not result.is_error:
+        assert json.loads(result.content[0].text) == result.structured_content
+    return result
+
+
+async def meets(kind, client):
+    if kind == "tool-hang":
+        assert await hangs(look_up(client))
+    elif kind == "tool-error":
+        assert (await look_up(client)).is_error
+    else:
+        assert SPOILT[kind]((await look_up(client)).structured_content)
+    assert (await look_up(client)).structured_content == ORDER
+
+
+async def dies(server, mode):
+    with pytest.raises(Exception, match=r"(?i)closed|TaskGroup"):
+        async with asyncio.timeout(60), Client(server, mode=mode) as client:
+            await client.call_tool("refund", {"order": 17})
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize("kind", [*PASSING, *FATAL])
+async def test_over_http(kind, mode):
+    done = []
+    async with (
+        servers.served(lambda url: servers.shop(done).streamable_http_app()) as url,
+        proxy(url, {"kind": kind}) as between,
+    ):
+        if kind in FATAL:
+            await dies(f"{between.url}/mcp", mode)
+        else:
+            async with Client(f"{between.url}/mcp", mode=mode) as client:
+                await meets(kind, client)
+    assert len(between.landed) == 1
+    assert len(done) == {"dead-server": 0, "lost-reply": 1, "tool-error": 1, "tool-hang": 1}.get(kind, 2)
+
+
+def wrapped(folder, command, document):
+    (file := folder / "file.yaml").write_text(yaml.safe_dump(document))
+    arguments = ["proxy", "--faults", str(file)] if command == "proxy" else ["guard", str(file)]
+    server = [sys.executable, servers.__file__, "mcp"]
+    return StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], *arguments, "--", *server])
+
+
+async def test_over_stdio(tmp_path):
+    """In one session, each fault on every other call. An earlier fault hides a call from the later ones."""
+    order = [*SPOILT, "tool-error", "tool-hang"]
+    faults = [{"kind": kind, "at": 2 * place + 1} for place, kind in reversed(list(enumerate(order)))]
+    async with Client(wrapped(tmp_path, "proxy", {"faults": faults})) as client:
+        for kind in order:
+            await meets(kind, client)
+
+
+@pytest.mark.parametrize("kind", FATAL)
+async def test_a_server_that_dies_over_stdio(tmp_path, kind):
+    await dies(wrapped(tmp_path, "proxy", {"faults": [{"kind": kind}]}), "legacy")
+
+
+async def test_the_guard_command_lets_an_effect_happen_once_over_stdio(tmp_path):
+    policy = {"guards": [{"guard": "once", "target": "Tool/refund"}]}
+    async with Client(wrapped(tmp_path, "guard", policy)) as client:
+        texts = [(await client.call_tool("refund", {"order": n})).content[0].text for n in (17, 17, 18)]
+    assert texts == ["Refund 1 is paid.", "Refund 1 is paid.", "Refund 2 is paid."]
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_guards_mend_a_tools_faults_over_http(mode):
+    done, target = [], "Tool/look_up"
+    guards = [
+        {"guard": "retry", "target": target, "wait": 0},
+        {"guard": "deadline", "target": target, "seconds": 1},
+        {"guard": "validate", "target": target, "fields": ["total"]},
+    ]
+    faults = [{"kind": kind} for kind in ("tool-hang", "tool-error", "lost-reply", "partial-data")]
+    async with (
+        servers.served(lambda url: servers.shop(done).streamable_http_app()) as url,
+        proxy(url, *faults[:3], {"kind": "partial-data", "at": 2}, guards=guards) as between,
+        Client(f"{between.url}/mcp", mode=mode) as client,
+    ):
+        assert (await look_up(client)).structured_content == ORDER
+    assert len(between.landed) == len(faults)

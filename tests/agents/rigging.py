@@ -1,0 +1,197 @@
+"""The real proxy on loopback, and the real SDKs in front of it."""
+
+import asyncio
+import json
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+import anthropic
+import openai
+
+from seatrial.agents.guards.enforcer import Enforcer
+from seatrial.agents.guards.policy import Policy
+from seatrial.agents.guards.post import Post
+from seatrial.agents.scripted import serving
+from seatrial.agents.sidecar import FaultFile, fault_layers, in_front_of
+from seatrial.agents.wire.listener import listening
+from seatrial.agents.wire.upstream import Upstream, session
+
+SCHEMA = {"type": "object", "properties": {"order": {"type": "integer"}}, "required": ["order"]}
+WAYS = [(api, streamed) for api in ("chat", "responses", "messages") for streamed in (False, True)]
+
+
+@dataclass
+class Proxy:
+    url: str = ""
+    landed: list = field(default_factory=list)
+    acted: list = field(default_factory=list)
+
+
+@asynccontextmanager
+async def proxy(upstream, *faults, guards=(), peer="", effects=()):
+    """As in a trial, the guards stand between the faults inside the app and those beyond it."""
+    made = Proxy()
+    layers = fault_layers(FaultFile(faults=faults, effects=effects), made.landed.append)
+    if guards:
+        enforcer = Enforcer(Policy(guards=guards), Post(lambda *what: made.acted.append(what)))
+        layers.insert(max(len(layers) - 1, 0), enforcer.layer)
+    async with (
+        session() as client,
+        listening(in_front_of(layers, Upstream(client, upstream), peer)) as made.url,
+    ):
+        yield made
+
+
+@asynccontextmanager
+async def model(script, *faults, **options):
+    """Gives the proxy, with `asked`: what reached the scripted model."""
+    asked = []
+
+    def noted(system, turns, tools):
+        asked.append((system, [turn["text"] for turn in turns]))
+        return script(system, turns, tools)
+
+    async with listening(serving(noted)) as upstream, proxy(upstream, *faults, **options) as made:
+        made.asked = asked
+        yield made
+
+
+async def hangs(awaitable):
+    """The loopback answers in milliseconds, and a slow machine can only make this more true."""
+    try:
+        await asyncio.wait_for(awaitable, 0.3)
+    except TimeoutError:
+        return True
+    return False
+
+
+@dataclass
+class Heard:
+    text: str
+    calls: list
+    ending: str | None
+    """`stop`, `length`, or None if the SDK was given no reason."""
+
+
+_CLIENTS = {}
+
+
+class Client:
+    """One way of asking. A turn is a user's text, or `(tool, arguments, result)`, or `("assistant", text)`."""
+
+    def __init__(self, url, api, streamed, retries=0):
+        sdk = anthropic.AsyncAnthropic if api == "messages" else openai.AsyncOpenAI
+        # Making a client loads the system's certificates, which takes longer than most of these tests.
+        key = (sdk, asyncio.get_running_loop())
+        if key not in _CLIENTS:
+            http = (anthropic if api == "messages" else openai).DefaultAsyncHttpxClient(verify=False)
+            _CLIENTS[key] = sdk(api_key="key-of-no-real-provider", base_url=url, http_client=http)
+        self.sdk = _CLIENTS[key].with_options(base_url=url, max_retries=retries)
+        self._ask, self._streamed = getattr(self, f"_{api}"), streamed
+
+    async def __call__(self, *turns, system="You are the billing agent.", tools=(), model="small"):
+        return await self._ask(model, system, turns or ["Hello."], tools)
+
+    async def _chat(self, model, system, turns, tools):
+        messages = [{"role": "system", "content": system}]
+        for number, turn in enumerate(turns):
+            if isinstance(turn, str) or len(turn) == 2:
+                messages.append(_spoken(turn))
+                continue
+            call = {
+                "id": f"c{number}",
+                "type": "function",
+                "function": {"name": turn[0], "arguments": turn[1]},
+            }
+            messages.append({"role": "assistant", "tool_calls": [call]})
+            messages.append({"role": "tool", "tool_call_id": f"c{number}", "content": turn[2]})
+        offered = [{"type": "function", "function": {"name": name, "parameters": SCHEMA}} for name in tools]
+        request = {"model": model, "messages": messages, "tools": offered or openai.omit}
+        if self._streamed:
+            async with self.sdk.chat.completions.stream(**request) as stream:
+                await stream.until_done()
+                done = stream.current_completion_snapshot
+        else:
+            done = await self.sdk.chat.completions.create(**request)
+        if not done.choices:
+            return Heard("", [], "stop")
+        said, reason = done.choices[0].message, done.choices[0].finish_reason
+        calls = [(call.function.name, call.function.arguments) for call in said.tool_calls or ()]
+        return Heard(said.content or "", calls, "stop" if reason == "tool_calls" else reason)
+
+    async def _responses(self, model, system, turns, tools):
+        items = []
+        for number, turn in enumerate(turns):
+            if isinstance(turn, str) or len(turn) == 2:
+                items.append(_spoken(turn))
+                continue
+            items.append(
+                {"type": "function_call", "call_id": f"c{number}", "name": turn[0], "arguments": turn[1]}
+            )
+            items.append({"type": "function_call_output", "call_id": f"c{number}", "output": turn[2]})
+        offered = [
+            {"type": "function", "name": name, "parameters": SCHEMA, "strict": False} for name in tools
+        ]
+        request = {"model": model, "instructions": system, "input": items, "tools": offered}
+        if self._streamed:
+            text, done = "", None
+            async with self.sdk.responses.stream(**request) as stream:
+                async for event in stream:
+                    if event.type == "error":
+                        raise RuntimeError(event.message)
+                    text += event.delta if event.type == "response.output_text.delta" else ""
+                    done = (
+                        event.response
+                        if event.type in ("response.completed", "response.incomplete")
+                        else done
+                    )
+            if done is None:
+                return Heard(text, [], None)
+            assert text == done.output_text
+        else:
+            done = await self.sdk.responses.create(**request)
+        openai.types.responses.Response.model_validate(done.to_dict(warnings=False))
+        calls = [(item.name, item.arguments) for item in done.output if item.type == "function_call"]
+        return Heard(done.output_text, calls, "length" if done.incomplete_details else "stop")
+
+    async def _messages(self, model, system, turns, tools):
+        messages = []
+        for number, turn in enumerate(turns):
+            if isinstance(turn, str) or len(turn) == 2:
+                messages.append(_spoken(turn))
+                continue
+            use = {"type": "tool_use", "id": f"c{number}", "name": turn[0], "input": json.loads(turn[1])}
+            result = {"type": "tool_result", "tool_use_id": f"c{number}", "content": turn[2]}
+            messages += [{"role": "assistant", "content": [use]}, {"role": "user", "content": [result]}]
+        offered = [{"name": name, "input_schema": SCHEMA} for name in tools]
+        request = {
+            "model": model,
+            "max_tokens": 100,
+            "system": system,
+            "messages": messages,
+            "tools": offered,
+        }
+        raw = {}
+        if self._streamed:
+            async with self.sdk.messages.stream(**request) as stream:
+                async for event in stream:
+                    if event.type == "content_block_delta" and event.delta.type == "input_json_delta":
+                        raw[event.index] = raw.get(event.index, "") + event.delta.partial_json
+                done = stream.current_message_snapshot
+        else:
+            done = await self.sdk.messages.create(**request)
+        calls = [
+            (
+                block.name,
+                raw.get(place) or (block.input if isinstance(block.input, str) else json.dumps(block.input)),
+            )
+            for place, block in enumerate(done.content)
+            if block.type == "tool_use"
+        ]
+        ending = {None: None, "max_tokens": "length"}.get(done.stop_reason, "stop")
+        return Heard("".join(block.text for block in done.content if block.type == "text"), calls, ending)
+
+
+def _spoken(turn):
+    role, text = ("user", turn) if isinstance(turn, str) else turn
+    return {"role": role, "content": text}

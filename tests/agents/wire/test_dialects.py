@@ -1,0 +1,85 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from multidict import CIMultiDict
+
+from seatrial.agents.wire import a2a, chat, mcp, messages, plain, responses, sse
+from seatrial.agents.wire.http import Call, Reply
+from seatrial.agents.wire.service import ServiceCall
+from seatrial.agents.wire.words import Said, ToolCall
+
+DIALECTS = pytest.mark.parametrize(
+    "dialect", [chat, responses, messages], ids=lambda d: d.__name__.split(".")[-1]
+)
+arguments = st.dictionaries(st.text(max_size=5), st.integers() | st.text(max_size=20), max_size=3).map(
+    json.dumps
+)
+calls = st.builds(ToolCall, st.uuids().map(str), st.from_regex(r"[a-z_]{1,9}", fullmatch=True), arguments)
+sayings = st.builds(
+    Said,
+    text=st.text(min_size=1),
+    calls=st.lists(calls, max_size=3),
+    ending=st.sampled_from(["stop", "length"]),
+    id=st.just("one"),
+    input_tokens=st.integers(0, 999),
+    output_tokens=st.integers(0, 999),
+)
+WORDS = """role content text type tool_calls function name arguments id choices message delta output input tools
+usage index finish_reason response content_block tool_use tool_result function_call function_call_output result
+message_start content_block_start content_block_delta message_delta response.completed parts status state error
+structuredContent partial_json system instructions"""
+words = st.sampled_from(WORDS.split())
+anything = st.recursive(
+    st.none() | st.integers(-1, 2) | words,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(words, inner, max_size=5),
+    max_leaves=15,
+)
+documents = st.dictionaries(words, anything, max_size=6)
+
+
+@DIALECTS
+@settings(max_examples=50)
+@given(said=sayings, cut=st.floats(0, 1, exclude_max=True))
+def test_what_is_written_is_read_back_and_no_part_of_it_passes_for_the_whole(dialect, said, cut):
+    request = {"stream_options": {"include_usage": True}}
+    assert dialect.read(json.loads(json.dumps(dialect.write(said, request)))) == said
+    events = list(dialect.write_stream(said, request))
+    assert dialect.read_stream(sse.documents(b"".join(events))) == said
+    unfinished = events[: int(cut * (len(events) - 2))]
+    assert dialect.read_stream(sse.documents(b"".join(unfinished))).ending == "cut"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "kept"),
+    [
+        (messages, {"type": "thinking", "thinking": "Hm.", "signature": "abc"}),
+        (responses, {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "abc"}),
+    ],
+)
+def test_reasoning_survives_an_edit(dialect, kept):
+    said = Said("Twelve.", id="one", kept=[kept])
+    assert dialect.read_stream(sse.documents(b"".join(dialect.write_stream(said, {})))) == said
+
+
+@settings(max_examples=80)
+@given(document=documents, turns=st.lists(anything, max_size=3), events=st.lists(documents, max_size=4))
+def test_nothing_that_is_json_makes_a_reader_fail(document, turns, events):
+    for dialect in (chat, responses, messages):
+        prompt = dialect.prompt(document | {"messages": turns})
+        assert all(isinstance(passage.holder[passage.key], str) for passage in prompt.passages)
+        assert isinstance((dialect.read(document) or Said()).text, str)
+        assert isinstance(dialect.read_stream(events).text, str)
+    for carrier in (mcp, a2a, plain):
+        service = ServiceCall(Call("POST", "/", CIMultiDict(), b"{}", "peer"), carrier, "it")
+        reply = Reply.of_json(document)
+        assert isinstance(service.complaint(reply), str)
+        assert json.loads(service.rewritten(reply, lambda text: text).body) == document
+
+
+@given(
+    st.lists(st.sampled_from([b"\n", b"\r\n", b"\r", b"data: 1", b"event: x", b":", b"\xff"])).map(b"".join)
+)
+def test_splitting_a_stream_loses_nothing(body):
+    assert b"".join(sse.split(body)) == body
