@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV_VERSION := 0.13.15
 BIN := .venv/bin
 
-.PHONY: demo demo-agents test lint setup small-model
+.PHONY: demo demo-agents test lint setup small-model small-model-agents
 
 demo: setup
 	$(BIN)/seatrial run examples/shop
@@ -20,7 +20,10 @@ else
 endif
 
 small-model: setup
-	benchmarks/small_model.sh $(ARGS)
+	benchmarks/small_model.sh $(BIN)/python -m benchmarks.llm openai-chat:SmolLM2-360M-Instruct $(ARGS)
+
+small-model-agents: setup
+	benchmarks/small_model.sh $(BIN)/seatrial run examples/relay --jobs 1 $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the benchmark against SmolLM2-360M-Instruct behind llama.cpp, on loopback. Needs micromamba.
-# The first run downloads and converts the model. Arguments go to `python -m benchmarks.llm`.
+# Runs a command against SmolLM2-360M-Instruct behind llama.cpp, on loopback. Needs micromamba.
+# The first run downloads and converts the model.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 home=${SEATRIAL_CACHE:-$HOME/.cache/seatrial}/small-model
@@ -35,5 +35,4 @@ until python3 -c "import urllib.request as u; u.urlopen('http://127.0.0.1:$port/
   kill -0 $server
   sleep 1
 done
-OPENAI_API_KEY=none OPENAI_BASE_URL=http://127.0.0.1:$port/v1 \
-  .venv/bin/python -m benchmarks.llm openai-chat:SmolLM2-360M-Instruct "$@"
+OPENAI_API_KEY=none OPENAI_BASE_URL=http://127.0.0.1:$port/v1 "$@"

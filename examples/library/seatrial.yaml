@@ -1,3 +1,5 @@
+# Only a few, since the framework takes seconds to start for each run.
+faults: [tool-hang, lost-reply]
 agents:
   command: ["{python}", app.py]
   tools:

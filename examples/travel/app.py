@@ -1,4 +1,7 @@
-"""Two LangGraph agents: a scout finds a flight and a booker books it. It needs langgraph and langchain-openai."""
+"""Two LangGraph agents: a scout finds a flight and a booker books it.
+
+It needs langgraph and langchain-openai.
+"""
 
 import os
 import sys

@@ -1,3 +1,5 @@
+# Only a few, since the framework takes seconds to start for each run.
+faults: [cut-stream, changed-number, drop]
 agents:
   command: ["{python}", app.py]
   scripted_model: script.py

@@ -77,7 +77,7 @@ _CLIENTS = {}
 
 
 class Client:
-    """One way of asking. A turn is a user's text, or `(tool, arguments, result)`, or `("assistant", text)`."""
+    """A turn is a user's text, or `(tool, arguments, result)`, or `("assistant", text)`."""
 
     def __init__(self, url, api, streamed, retries=0):
         sdk = anthropic.AsyncAnthropic if api == "messages" else openai.AsyncOpenAI

@@ -26,10 +26,12 @@ sayings = st.builds(
     input_tokens=st.integers(0, 999),
     output_tokens=st.integers(0, 999),
 )
-WORDS = """role content text type tool_calls function name arguments id choices message delta output input tools
-usage index finish_reason response content_block tool_use tool_result function_call function_call_output result
-message_start content_block_start content_block_delta message_delta response.completed parts status state error
-structuredContent partial_json system instructions"""
+WORDS = """
+role content text type tool_calls function name arguments id choices message delta output input tools
+usage index finish_reason response content_block tool_use tool_result function_call function_call_output
+result message_start content_block_start content_block_delta message_delta response.completed parts
+status state error structuredContent partial_json system instructions
+"""
 words = st.sampled_from(WORDS.split())
 anything = st.recursive(
     st.none() | st.integers(-1, 2) | words,
