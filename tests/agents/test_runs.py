@@ -117,6 +117,21 @@ def test_a_replayed_tool_is_called_only_in_the_survey(tmp_path):
     assert "the tape has no answer" in done.record.before("Agent/clerk wrong-arguments")[0].reason
 
 
+def test_a_redirect_does_not_lead_past_the_proxy(tmp_path):
+    code = """
+    import urllib.request
+    print(say("You are the clerk.", sys.stdin.read() + urllib.request.urlopen(os.environ["BANK"] + "/rate").read().decode())["content"])
+    """
+    bank = "import runpy; sys.argv[1:] = ['--bind', '127.0.0.1', os.environ['PORT']]; runpy.run_module('http.server', run_name='__main__')"
+    app = write_app(
+        tmp_path, code, files={"bank.py": bank}, tools=A_BANK["tools"], tasks=TASKS[:1], at_once=1
+    )
+    (app / "rate").mkdir()
+    (app / "rate" / "index.html").write_text('{"rate": 4.5}')
+    record = try_app("check", app, "changed-schema")[0].record
+    assert record.decisions == {"Tool/GET /rate changed-schema": "clear"}
+
+
 def test_what_the_wire_cannot_reach_is_unsupported_and_never_held(tmp_path):
     app = write_app(tmp_path, "pay = json.dumps\n" + WITH_A_TOOL)
     done, run = try_app("check", app, "tool-hang,quota")

@@ -45,7 +45,10 @@ def _described(guard: p.Guard, target: str) -> tuple[str, str]:
         case p.Deadline():
             return f"give {calls} {guard.seconds:g} s", "a slower call is given up"
         case p.Retry():
-            return f"try {calls} {guard.tries} times, with back-off", "a lasting failure takes longer to show"
+            return (
+                f"back off and retry {calls}, up to {guard.tries - 1} times",
+                "a lasting failure takes longer to show",
+            )
         case p.Validate():
             return f"validate the replies to {calls}", f"{held}; a bad reply is paid for twice"
         case p.Fallback():

@@ -74,6 +74,11 @@ class Source:
             {FILE: (folder / FILE).read_bytes()} if (folder / FILE).exists() else {}
         )
 
+    @property
+    def runs_in_a_copy(self) -> bool:
+        server = self._settings.server
+        return not server or bool(server.start and "{port}" in server.url)
+
     def editable(self) -> dict[str, str]:
         """The app's prompts and code. What judges it, or stands in for its world, is not its own."""
         barred = {os.path.normpath(word) for word in self._not_the_apps()}
@@ -114,6 +119,8 @@ class Source:
             edits = [Edit.model_validate(repair.params) for repair in repairs if repair.kind == EDIT]
         except ValidationError as error:
             raise InputError(f"it is neither a guard nor an edit: {error.errors()[0]['msg']}") from None
+        if edits and not self.runs_in_a_copy:
+            raise InputError("an edit needs a server that Seatrial starts, on a {port} of its choice")
         for name, text in self.edited(repairs).items():
             if text == self._read[name]:
                 raise InputError(f"{name}: the edit changes nothing")

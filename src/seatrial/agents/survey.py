@@ -85,6 +85,7 @@ async def take_baseline(rig: Rig, policy: Policy, jobs: int, say: Callable[[str]
     if not any(watch.calls for watch in watches):
         raise SeatrialError(f"the app answers, but no model call came through the proxy. {BYPASS}")
     untied = any(watch.untied for watch in watches)
+    rig.site.board.tied = not untied
     usual = 1 if settings.shares_state else min(jobs, AT_ONCE["server" if settings.server else "command"])
     rig.allow(1 if untied else settings.at_once or usual)
     say(f"The app is healthy. Tasks run {rig.at_once} at a time.")

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -43,6 +43,8 @@ class Switchboard:
     used: set[str] = field(default_factory=set)
     """The lines to models that have carried a call."""
     offline: bool = False
+    tied: bool = False
+    """The app's calls are known to name their task, so one that does not is someone else's."""
     _draining: bool = False
     _last_stray: float = 0.0
 
@@ -58,10 +60,17 @@ class Switchboard:
         call.service = "" if line.role == "model" else found[2]
         if line.role == "model":
             self.used.add(found[2])
-        if not a2a.is_card(call):
-            return await self._connect(tie, line.upstream, call)
-        whole = await (await readable(call, partial(self._connect, tie, line.upstream))).whole()
-        return a2a.card_behind(whole, line.upstream.url, self.address_for(tie, found[2]))
+        public = self.address_for(tie, found[2])
+        if a2a.is_card(call):
+            whole = await (await readable(call, partial(self._connect, tie, line.upstream))).whole()
+            return a2a.card_behind(whole, line.upstream.url, public)
+        reply = await self._connect(tie, line.upstream, call)
+        # A client that followed a redirect would reach the real tool, unseen, even one that is replayed.
+        path = reply.headers.get("Location", "").removeprefix(line.upstream.url)
+        if line.role != "model" and re.match(r"/(?!/)", path):
+            reply = replace(reply, headers=reply.headers.copy())
+            reply.headers["Location"] = public + path
+        return reply
 
     async def _connect(self, tie: str, upstream: Handler, call: Call) -> Reply:
         self.secrets.learn(call)
@@ -76,10 +85,10 @@ class Switchboard:
             return refusal(410, "the task is over")
         for watch in self.running.values():
             watch.untied |= bool(matters)
-            if len(self.running) == 1:
+            if len(self.running) == 1 and not self.tied:
                 return await watch(call, upstream)
             if matters:
-                watch.problems["a call could not be tied to its task; set agents.at_once to 1"] = None
+                watch.problems["a call came through the proxy that named no task"] = None
         return refusal(405, "this is a replay") if self.offline and matters else await upstream(call)
 
     async def drain(self, quiet: float, longest: float) -> None:

@@ -14,7 +14,7 @@ from seatrial.agents.wire.service import ServiceCall, is_rpc, readdressed
 from seatrial.core.documents import digest
 from seatrial.core.plan import Frozen
 
-_KEPT = ("Content-Type", "Content-Encoding", "Mcp-Session-Id")
+_KEPT = ("Content-Type", "Content-Encoding", "Location", "Mcp-Session-Id")
 _PASSING = re.compile(
     r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*)?|\b\d\d:\d\d:\d\d\b"
     r"|\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b"
@@ -56,7 +56,9 @@ class Take(Frozen):
         return readdressed(Reply(self.status, CIMultiDict(self.headers), body), call)
 
     def scrubbed(self, scrub: Callable[[str], str]) -> "Take":
-        headers = self.headers | {name: "replayed" for name in self.headers if name == "Mcp-Session-Id"}
+        headers = {
+            name: "replayed" if "Session" in name else scrub(text) for name, text in self.headers.items()
+        }
         return self.model_copy(update={"text": scrub(self.text), "headers": headers})
 
 

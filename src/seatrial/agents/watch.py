@@ -15,7 +15,7 @@ from seatrial.agents.guards.enforcer import Enforcer
 from seatrial.agents.guards.policy import Policy
 from seatrial.agents.guards.post import Post
 from seatrial.agents.tape import Player, Take
-from seatrial.agents.wire.http import OURS, Call, Handler, Reply, loaded, readable, refusal, stacked
+from seatrial.agents.wire.http import OURS, Call, Handler, Reply, Severed, loaded, readable, refusal, stacked
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall
 from seatrial.core.history import Event
@@ -90,7 +90,14 @@ class Watch:
         self._began = time.monotonic()
 
     async def __call__(self, call: Call, upstream: Handler) -> Reply:
-        return await stacked(self._layers, upstream)(call)
+        try:
+            return await stacked(self._layers, upstream)(call)
+        except Severed:
+            raise
+        except Exception as error:
+            # What the app makes of our own failure is no verdict on it.
+            self.problems[f"the proxy failed: {error!r}"] = None
+            raise
 
     def _note(self, kind: str, about: str, text: str) -> None:
         self.events.append(Event(at=round(self.now, 3), kind=kind, about=about, text=text))

@@ -12,6 +12,9 @@ _URGENCY = {"broken": 0, "either": 1, None: 1, "held": 2}
 
 async def experiment(bench: Bench) -> None:
     if sampling := bench.plan.sampling:
+        bench.crew.observer.say(
+            f"Scenarios: {len(bench.plan.scenarios)}. Each takes about a dozen runs, or more."
+        )
         await together(_until_it_is_clear(bench, scenario, sampling) for scenario in bench.plan.scenarios)
         return
     expected = bench.record.predictions = await predict(bench)
@@ -36,6 +39,8 @@ async def _until_it_is_clear(bench: Bench, scenario: Scenario, sampling: Samplin
         # A few at first, since a fault that cannot land should cost little.
         more = fewest_more(tally, sampling, len(bench.plan.scenarios)) if tally.pairs else MOST_INCONCLUSIVE
         await together(_try(bench, scenario) for _ in range(more))
+    trials = len(bench.record.before(scenario.name))
+    bench.crew.observer.say(f"{scenario.name}: {_decision(bench, scenario)}, after {trials} trials")
 
 
 async def _until_first_break(bench: Bench, scenario: Scenario) -> None:

@@ -91,7 +91,7 @@ class Coder:
         return self.written[key]
 
     async def repair(self, baseline: Any, findings: Sequence[Finding]) -> list[Repair] | None:
-        if self._declined:
+        if self._declined or not self._source.runs_in_a_copy:
             return None
         (finding,), record = findings, self._record
         target = finding.subject

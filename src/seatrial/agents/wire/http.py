@@ -106,10 +106,6 @@ class Reply:
                         raise Severed
         return self._unpacked(bytes(body))
 
-    async def discard(self) -> None:
-        if self.stream:
-            await self.stream.aclose()
-
     def tapped(self, seen: Callable[["Reply", bool], None]) -> "Reply":
         """Passes on unchanged and undelayed. `seen` then gets what came, and whether that was all of it."""
         source = self.stream
