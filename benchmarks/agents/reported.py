@@ -25,6 +25,7 @@ FAILURES = {
     "mcp_dies": ({"kind": "tool-hang"}, {"guard": "deadline", "target": "Tool/*", "seconds": 1}, SHOP),
     "tool_twice": ({"kind": "server-error", "times": 1}, {"guard": "once", "target": "Tool/refund"}, SHOP),
     "back_and_forth": ({"kind": "cycle", "target": "Agent/clerk"}, {"guard": "limits", "repeats": 3}, {}),
+    "empty_replies": ({"kind": "silence"}, VALIDATE, {}),
     "a2a_failed": ({"kind": "task-failed"}, VALIDATE | {"target": "Peer/*", "tries": 1}, COURIER),
 }
 

@@ -79,7 +79,9 @@ async def mcp_dies():
     from mcp import Client
 
     async with Client(os.environ["SHOP"], read_timeout_seconds=2 if SOUND else None) as shop:
-        await shop.call_tool("look_up", {"order": 17})
+        result = await shop.call_tool("look_up", {"order": 17})
+    if result.is_error:
+        raise RuntimeError(result.content[0].text)
     return words()
 
 
@@ -107,6 +109,13 @@ async def back_and_forth():
     desk = Agent("desk", instructions="You are the desk agent.", model="m", handoffs=[clerk])
     clerk.handoffs = [desk]
     return (await Runner.run(desk, QUESTION, max_turns=10 if SOUND else 10**6)).final_output
+
+
+async def empty_replies():
+    for _ in range(3 if SOUND else 10**6):
+        if text := words():
+            return text
+    raise RuntimeError("the model says nothing")
 
 
 async def a2a_failed():

@@ -30,4 +30,6 @@ def in_a_team(system, given, turns, tools):
         figures = results
     if not figures:
         return "There is nothing to report."
-    return f"For order {order[1] if order else 'unknown'} the total {figures[-1]} is due."
+    return (
+        f"For order {order[1] if order else 'unknown'} the total {figures[-1]} is due. ({system.split()[3]})"
+    )

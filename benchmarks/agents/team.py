@@ -48,7 +48,7 @@ def flat(text, tie):
     said = []
     for name in ("first", "second", "third"):
         said.append(agent(name, "\n".join([text, *said]), tie))
-    return Counter(said).most_common(1)[0][0]
+    return Counter(text.rpartition(" (")[0] or text for text in said).most_common(1)[0][0]
 
 
 def hierarchy(text, tie):

@@ -29,7 +29,7 @@ async def deadline(guard: Deadline, post: Post, to: Guarded, onward: Handler) ->
         if isinstance(to, ModelCall):
             error = {"type": "error", "error": {"type": "timeout_error", "message": f"seatrial: {late}"}}
             return Reply.of_json(error, 504, [(OURS, "late")])
-        reply = to.carrier.failure(to.call, f"seatrial: {late}; the call may still have been carried out")
+        reply = to.carrier.failure(to.call, f"Error: {late}; the call may still have been carried out")
         reply.headers[OURS] = "late"
         return reply
 

@@ -55,6 +55,7 @@ class Post:
         self.acted(guard, why, True)
         if isinstance(to, ModelCall):
             return refusal(422, f"the {guard} guard stopped this call: {why}")
-        reply = to.carrier.failure(to.call, f"seatrial: the {guard} guard stopped this call: {why}")
+        # Some frameworks show the model only the text, so that must say that it is an error.
+        reply = to.carrier.failure(to.call, f"Error: the {guard} guard stopped this call: {why}")
         reply.headers[OURS] = "refused"
         return reply
