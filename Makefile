@@ -15,7 +15,7 @@ test: setup
 ifdef ARGS
 	$(BIN)/pytest $(ARGS)
 else
-	$(BIN)/pytest -n auto -m 'not lab'
+	$(BIN)/pytest -n auto --dist worksteal -m 'not lab'
 	$(BIN)/pytest -m lab
 endif
 
@@ -23,7 +23,7 @@ small-model: setup
 	benchmarks/small_model.sh $(BIN)/python -m benchmarks.llm openai-chat:SmolLM2-360M-Instruct $(ARGS)
 
 small-model-agents: setup
-	benchmarks/small_model.sh $(BIN)/seatrial run examples/relay --jobs 1 $(ARGS)
+	MODEL=SmolLM2-360M-Instruct benchmarks/small_model.sh $(BIN)/seatrial run examples/relay --jobs 1 $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

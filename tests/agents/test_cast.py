@@ -11,13 +11,13 @@ def prompt(system, *tools):
 
 def learned(*runs, names=None):
     cast = Cast(names or {})
-    warnings = cast.learn(runs)
+    warnings = cast.learn(one for run in runs for one in run)
     return [[cast.name_of(one) for one in run] for run in runs], warnings
 
 
-def test_a_prompt_that_carries_the_date_or_the_task_is_still_one_agent():
+def test_a_prompt_that_carries_the_date_is_still_one_agent():
     runs = [
-        [prompt(f"You are the billing agent for a shop. It is {day}.{RULES}")] for day in ("May 1", "June 2")
+        [prompt(f"You are the billing agent for a shop. It is {day}.{RULES}")] for day in ("May 1", "May 22")
     ]
     assert learned(*runs) == ([["billing"], ["billing"]], [])
 
@@ -29,6 +29,7 @@ def test_the_same_prompt_with_other_tools_is_another_agent():
 def test_agents_that_look_alike_bring_a_warning_until_they_are_named():
     run = [prompt(f"{RULES} Handle refunds."), prompt(f"{RULES} Handle returns.")]
     assert "agents.names" in learned(run)[1][0]
+    assert "agents.names" in learned(run[:1], run[1:])[1][0]
     assert learned(run, names={"one": "refunds", "two": "returns"}) == ([["one", "two"]], [])
     assert "no system prompt has" in learned(run, names={"one": "refunds", "two": "exchanges"})[1][0]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations
+from itertools import count
 
 from seatrial.agents.wire.http import Call, Handler, Reply
 from seatrial.agents.wire.model import ModelCall
@@ -59,33 +59,28 @@ class Cast:
             call.agent = self.name_of(model.prompt)
         return await onward(call)
 
-    def learn(self, runs: Iterable[Sequence[Prompt]]) -> list[str]:
+    def learn(self, prompts: Iterable[Prompt]) -> list[str]:
         """Gives warnings."""
-        doubtful: dict[str, None] = {}
-        for prompts in runs:
-            wordings: dict[str, str] = {}
-            for prompt in prompts:
-                seen, given = _member(prompt), self._given(prompt)
-                taken = {member.name for member in self.members}
-                if given and given not in taken:
-                    self.members.append(seen.model_copy(update={"name": given}))
-                elif not given and not any(m.is_(seen) and m.name not in self._names for m in self.members):
-                    names = (f"{seen.name}-{n}" if n > 1 else seen.name for n in range(1, 10**6))
-                    free = next(name for name in names if name not in taken and name not in self._names)
-                    self.members.append(seen.model_copy(update={"name": free}))
-                name, wording = self.name_of(prompt), re.sub(r"\d+", "", seen.prompt)
-                if not given and wordings.setdefault(name, wording) != wording:
-                    doubtful[f"Agent/{name} has more than one system prompt, and may be several agents"] = (
-                        None
-                    )
-        for one, other in combinations((m for m in self.members if m.name not in self._names), 2):
-            if one.likeness(other) >= ALIKE and one.tools == other.tools:
-                doubtful[f"Agent/{one.name} and Agent/{other.name} look alike, and may be mixed up"] = None
-        found = {member.name for member in self.members}
-        unseen = [
-            f"agents.names: no system prompt has the text given for {n}." for n in self._names.keys() - found
+        wordings: dict[str, set[str]] = {}
+        for prompt in prompts:
+            seen, given = _member(prompt), self._given(prompt)
+            taken = {member.name for member in self.members}
+            if given and given not in taken:
+                self.members.append(seen.model_copy(update={"name": given}))
+            elif not given and not any(m.is_(seen) and m.name not in self._names for m in self.members):
+                names = (f"{seen.name}-{n}" if n > 1 else seen.name for n in count(1))
+                free = next(name for name in names if name not in taken and name not in self._names)
+                self.members.append(seen.model_copy(update={"name": free}))
+            if not given:
+                wordings.setdefault(self.name_of(prompt), set()).add(re.sub(r"\d+", "", seen.prompt))
+        alike = [
+            f"Agent/{name} has {len(prompts)} system prompts that look alike, and may be several agents. "
+            "Tell them apart under agents.names."
+            for name, prompts in wordings.items()
+            if len(prompts) > 1
         ]
-        return [f"{doubt}. Tell them apart under agents.names." for doubt in doubtful] + sorted(unseen)
+        unseen = sorted(self._names.keys() - {member.name for member in self.members})
+        return alike + [f"agents.names: no system prompt has the text given for {name}." for name in unseen]
 
     def mark_of(self, name: str) -> str:
         """A sentence of its system prompt that no other agent's has, if there is one."""

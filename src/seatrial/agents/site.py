@@ -60,8 +60,9 @@ def environment(settings: Agents) -> dict[str, str]:
 
 
 def destinations(settings: Agents) -> str:
-    urls = dict.fromkeys(url for _, url in providers(settings, environment(settings)).values())
-    return " or ".join(shown(url) if url else "the scripted model" for url in urls)
+    lines = providers(settings, environment(settings)).values()
+    places = {shown(url) if url else "the scripted model": line.partition("~")[0] for line, url in lines}
+    return ", and ".join(place + f" ({provider})" * (len(places) > 1) for place, provider in places.items())
 
 
 @dataclass

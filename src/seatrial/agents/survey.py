@@ -94,7 +94,7 @@ async def take_baseline(rig: Rig, policy: Policy, jobs: int, say: Callable[[str]
 
     healthy = {number: [run for run in tried if is_healthy(run)] for number, tried in runs.items()}
     every = [run for tried in healthy.values() for run in tried]
-    notes = rig.cast.learn([model.prompt for model in _model_calls(run)] for run in every)
+    notes = rig.cast.learn(model.prompt for run in every for model in _model_calls(run))
     for model in (model for run in every for model in _model_calls(run)):
         model.call.agent = rig.cast.name_of(model.prompt)
     chart = draw([run.watch.exchanges for run in every], settings, Measures.of(every))
