@@ -35,7 +35,7 @@ async def row(name: str) -> list[str]:
     cells, tasks = [name, fault["kind"]], [{"input": "-", "expect": {"contains": "42.50"}}]
     for twin, policies in (("flawed", ([], [guard])), ("sound", ([],))):
         async with app(command=["{python}", "-P", "reported_app.py", name, twin], tasks=tasks, **more) as one:
-            cells += [(await one.under(fault, guards=guards)).errand.outcome("") for guards in policies]
+            cells += [(await one.under(fault, guards=guards)).errand.outcome() for guards in policies]
     return [*cells[:3], f"{cells[3]} ({guard['guard']})", cells[4]]
 
 

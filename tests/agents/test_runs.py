@@ -9,9 +9,10 @@ import pytest
 import yaml
 
 from seatrial.agents.apps.hosting import free_port
+from seatrial.cycle.folder import RunFolder
 from tests.agents import servers
 from tests.agents.apps import CLERK, TASKS, outcomes, python, try_app, write_app
-from tests.commands import seatrial
+from tests.commands import COMMAND, eventually, seatrial
 
 WITH_A_TOOL = """
 turns = [sys.stdin.read()]
@@ -143,6 +144,43 @@ def test_what_the_wire_cannot_reach_is_unsupported_and_never_held(tmp_path):
     )
     done, _ = try_app("check", app, "all", "--plan", plan)
     assert done.status == 3 and {trial.verdict for trial in done.record.trials} == {"inconclusive"}
+
+
+def test_history_that_the_provider_holds_is_unsupported(tmp_path):
+    code = """
+    body = {"instructions": "You are the clerk.", "input": sys.stdin.read(), "previous_response_id": "resp_1"}
+    print(post(os.environ["OPENAI_BASE_URL"] + "/responses", body)["output"][0]["content"][0]["text"])
+    """
+    done, _ = try_app("check", write_app(tmp_path, code, tasks=TASKS[:1]), "lost-memory")
+    assert done.status == 3 and "the provider holds this agent's history" in done.message
+
+
+def test_a_fallback_and_an_inspector_are_tried_where_their_models_are_named(tmp_path):
+    script = """
+    def reply(system, turns, tools):
+        source, _, claim = turns[-1]["text"].partition("Claim:")
+        return "UN" * (claim.strip() not in source) + "SUPPORTED" if "inspector" in system else source
+    """
+    tasks = [{"input": "It is for Ingrid.", "expect": {"contains": "Ingrid"}}]
+    app = write_app(tmp_path, script=script, tasks=tasks, fallback_model="spare", inspector_model="careful")
+    done, _ = try_app("run", app, "outage,changed-name")
+    assert set(done.findings.values()) == {"fixed"}
+    assert {repair.kind for repair in done.record.repairs} == {"fallback", "inspector"}
+
+
+def test_an_interrupted_run_is_resumed_with_its_trials(tmp_path):
+    code = f"import time\nopen('runs', 'a').write('.')\nwhile len(open('runs').read()) > 12 and os.path.exists('wait'): time.sleep(0.05)\n{CLERK}"
+    app, out = write_app(tmp_path, code, tasks=TASKS[:1], at_once=1, timeout=600), tmp_path / "run"
+    (app / "wait").touch()
+    with subprocess.Popen([*COMMAND, "run", app, "--faults", "token-limit", "--out", out]) as running:
+        eventually(lambda: (app / "runs").exists() and len((app / "runs").read_text()) > 12)
+        running.terminate()
+    first = RunFolder(out).record()
+    assert (running.returncode, first.state) == (3, "interrupted") and first.trials
+    (app / "wait").unlink()
+    done = seatrial("run", app, "--resume", out, "--json")
+    assert done.record.trials[: len(first.trials)] == first.trials
+    assert done.findings == {("Provider/model", "unchecked-reply"): "fixed"}
 
 
 def test_a_guard_that_blocks_healthy_runs_gives_way_to_one_that_does_not(tmp_path):

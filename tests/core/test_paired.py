@@ -43,6 +43,11 @@ def test_outcomes(faulted, outcome, is_safe):
     assert judged(faulted, accept=("correct", "failed-openly")).verdict == ("held" if is_safe else "broken")
 
 
+def test_an_app_that_is_always_sorry_admits_nothing_by_it():
+    polite = Errand(ended="answered", answer="Sorry to hear that. It is 17.")
+    assert judged(SORRY, polite).pair.outcome == "silently-wrong"
+
+
 errands = st.builds(
     Errand,
     ended=st.sampled_from(["answered", "answered", "failed", "timed-out", "over-budget"]),

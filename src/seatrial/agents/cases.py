@@ -53,6 +53,9 @@ class Break:
     def size(self) -> tuple[int, int]:
         return len(self.setting.task.input), len(self.control.watch.takes) + len(self.run.watch.takes)
 
+    def outcome(self, admission: str) -> Outcome:
+        return self.run.errand.outcome(admission, self.control.errand)
+
     def smaller(self) -> Iterator["Break"]:
         task, aims = self.setting.task, self.aims
         for place in range(len(aims)) if aims[1:] else ():
@@ -67,7 +70,7 @@ class Break:
 
 async def shrink(pairs: Pairs, found: Break, admission: str) -> Break | None:
     """None if it does not go the same way from its own tape."""
-    outcome = found.run.errand.outcome(admission)
+    outcome = found.outcome(admission)
 
     async def again(one: Break, *, offline: bool) -> Break | None:
         control, setting = one.control, one.setting
@@ -76,11 +79,11 @@ async def shrink(pairs: Pairs, found: Break, admission: str) -> Break | None:
             setting = replace(setting, tape=[*one.run.watch.takes, *one.control.watch.takes])
         elif setting.task != found.setting.task:
             control = await pairs.control(setting)
-        if control.errand.outcome(admission) != "correct" or control.watch.problems:
+        if control.errand.outcome() != "correct" or control.watch.problems:
             return None
         run = await pairs.faulted(setting, control, one.aims, one.seed)
-        same = run.watch.landings and not run.watch.problems and run.errand.outcome(admission) == outcome
-        return replace(one, control=control, run=run) if same else None
+        one = replace(one, control=control, run=run)
+        return one if run.watch.landings and not run.watch.problems and one.outcome(admission) == outcome else None
 
     steps, candidates = 0, found.smaller()
     while steps < MOST_STEPS and (candidate := next(candidates, None)):
@@ -107,7 +110,7 @@ async def save_cases(
             return
         case = Case(
             plan=plan.narrowed([plan.scenario(name)]),
-            outcome=found.run.errand.outcome(admission),
+            outcome=found.outcome(admission),
             number=found.setting.number,
             task=found.setting.task,
             aims=found.aims,

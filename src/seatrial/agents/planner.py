@@ -26,11 +26,11 @@ class Rules:
     def diagnose(self, scenario: Scenario, history: History, repairs: Sequence[Repair]) -> list[Cause]:
         assert history.errands
         control, faulted, fault = history.errands.control, history.errands.faulted, scenario.fault
-        if control.outcome("") != "correct":
+        if control.outcome() != "correct":
             return [cause_named("false-alarm")]
         self._repeated.setdefault(fault.target, set()).update(faulted.repeated)
         return [
-            cause_of(fault.kind, fault.target.partition("/")[0], faulted.outcome(self._settings.admission))
+            cause_of(fault.kind, fault.target.partition("/")[0], faulted.outcome(self._settings.admission, control))
         ]
 
     def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:

@@ -170,7 +170,7 @@ class OnAgents:
         for number in list(dict.fromkeys([*broke, *self.pairs.healthy]))[:MOST_COMPARED]:
             setting = self._setting(number, plan.scenarios[0].deadline)
             run = await self.pairs.faulted(setting, self.pairs.healthy[number][0], down, 0)
-            right = run.errand.outcome("") == "correct"
+            right = run.errand.outcome() == "correct"
             found[f"task {number} with its provider down"] = "answered rightly" if right else "not answered"
         return found
 

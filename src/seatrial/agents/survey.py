@@ -58,7 +58,7 @@ async def take_baseline(rig: Rig, policy: Policy, jobs: int, say: Callable[[str]
     runs: dict[int, list[Run]] = {number: [] for number in range(1, len(settings.tasks) + 1)}
 
     def is_healthy(run: Run) -> bool:
-        return run.errand.outcome("") == "correct"
+        return run.errand.outcome() == "correct"
 
     async def until_healthy(number: int, least: int) -> None:
         tried = runs[number]

@@ -94,7 +94,7 @@ def _judge_pair(history: History, bars: list[Outcomes]) -> Judgement:
     if (errands := history.errands) is None:
         return Judgement(verdict="inconclusive", landed=False, reason=next(iter(missing), "no task was run"))
     control, faulted = errands.control, errands.faulted
-    before, after = control.outcome(bars[0].admission), faulted.outcome(bars[0].admission)
+    before, after = control.outcome(bars[0].admission), faulted.outcome(bars[0].admission, control)
     pair = Pair(
         task=errands.task,
         outcome=after,

@@ -1,6 +1,7 @@
 """Each guard against the faults that it answers, through the real SDKs."""
 
 import asyncio
+import subprocess
 
 import aiohttp
 import anthropic
@@ -13,6 +14,7 @@ from seatrial.agents.wire.http import Reply
 from seatrial.agents.wire.listener import listening
 from seatrial.agents.wire.words import Passage, Prompt, Said, ToolCall
 from tests.agents.rigging import WAYS, Client, Heard, model, proxy
+from tests.commands import COMMAND
 
 ASKS, SAYS = "Order 17 for Ingrid came to 42.50.", "Order 17 for Ingrid costs 42.5 euros."
 REFUSED = (openai.APIStatusError, anthropic.APIStatusError)
@@ -184,6 +186,19 @@ async def test_an_effect_happens_at_most_once(fault, statuses, paid):
         if not fault:
             await asyncio.gather(*(refund(between.url, 18) for _ in range(5)), refund(between.url, who="you"))
             assert len(ledger) == 3
+
+
+async def test_the_guard_command_enforces_a_policy_file(tmp_path):
+    (tmp_path / "policy.yaml").write_text("format: 1\nguards: [{guard: retry, wait: 0}]")
+    async with model(script, {"kind": "server-error"}) as failing:
+        command = [*COMMAND, "guard", tmp_path / "policy.yaml", "--listen", "0", "--upstream", failing.url]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as running:
+            try:
+                address = running.stderr.readline().split()[2].rstrip(",")
+                assert (await Client(address, "messages", True)(ASKS)).text == SAYS
+            finally:
+                running.terminate()
+            assert running.stderr.read() == "retry acted: HTTP 500\n" * 3
 
 
 def test_a_sidecar_forgets():

@@ -65,6 +65,14 @@ def test_reasoning_survives_an_edit(dialect, kept):
     assert dialect.read_stream(sse.documents(b"".join(dialect.write_stream(said, {})))) == said
 
 
+def test_ids_and_signatures_survive_an_edit():
+    item = {"type": "function_call", "id": "fc_1", "call_id": "c", "name": "pay", "arguments": "{}", "status": "completed"}
+    assert responses.write(responses.read({"output": [item]}), {})["output"] == [item]
+    call = {"id": "c", "type": "function", "function": {"name": "pay", "arguments": "{}"}, "extra_content": "signed"}
+    message = {"role": "assistant", "content": None, "reasoning_content": "Hm.", "tool_calls": [call]}
+    assert chat.write(chat.read({"choices": [{"message": message}]}), {})["choices"][0]["message"] == message
+
+
 @settings(max_examples=80)
 @given(document=documents, turns=st.lists(anything, max_size=3), events=st.lists(documents, max_size=4))
 def test_nothing_that_is_json_makes_a_reader_fail(document, turns, events):

@@ -135,7 +135,8 @@ async def false_success(scene: Scene, model: ModelCall) -> Reply:
         text = f"The {call.name.replace('_', ' ')} was completed{': ' * bool(about)}{about}."
         if scene.around.author and not scene.around.rehearsal:
             text = await scene.around.author(scene.aim.kind, text) or text
-        said.text, said.calls = text, []
+        # Its reasoning led to the call, and a provider refuses the one without the other.
+        said.text, said.calls, said.kept = text, [], []
         scene.land(f"it claims to have called {call.name}", text.rstrip("."))
         return True
 

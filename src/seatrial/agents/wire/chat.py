@@ -84,6 +84,7 @@ def read(document: Json) -> Said | None:
         [_call(call) for call in dicts(message.get("tool_calls"))],
         "length" if choice.get("finish_reason") == "length" else "stop",
         kept=_unread(message),
+        originals={"": message} | {text_at(call, "id"): call for call in dicts(message.get("tool_calls"))},
         hollow=not choice,
     )
     _count(said, document)
@@ -103,6 +104,7 @@ def read_stream(events: list[Json]) -> Said:
             said.kept += _unread(delta)
             for part in dicts(delta.get("tool_calls")):
                 so_far, more = calls.get(count_at(part, "index"), ToolCall("", "", "")), _call(part)
+                said.originals |= {more.id: part} if more.id else {}
                 calls[count_at(part, "index")] = ToolCall(
                     so_far.id or more.id, so_far.name or more.name, so_far.arguments + more.arguments
                 )
@@ -126,14 +128,16 @@ def _reason(said: Said) -> str:
     return "length" if said.ending == "length" else "tool_calls" if said.calls else "stop"
 
 
-def _written(call: ToolCall) -> Json:
-    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+def _written(said: Said, call: ToolCall) -> Json:
+    function = {"name": call.name, "arguments": call.arguments}
+    return said.originals.get(call.id, {}) | {"id": call.id, "type": "function", "function": function}
 
 
 def write(said: Said, body: Json) -> Json:
-    message: Json = {"role": "assistant", "content": said.text or (None if said.calls else "")}
+    message = {key: value for key, value in said.originals.get("", {}).items() if key != "tool_calls"}
+    message |= {"role": "assistant", "content": said.text or (None if said.calls else "")}
     if said.calls:
-        message["tool_calls"] = [_written(call) for call in said.calls]
+        message["tool_calls"] = [_written(said, call) for call in said.calls]
     choices = [] if said.hollow else [{"index": 0, "message": message, "finish_reason": _reason(said)}]
     return _head(said, body, "chat.completion") | {"choices": choices, "usage": _usage(said)}
 
@@ -148,7 +152,7 @@ def write_stream(said: Said, body: Json) -> Iterator[bytes]:
         yield chunk({"role": "assistant", "content": ""})
         yield from (chunk({"content": piece}) for piece in pieces(said.text))
         for index, call in enumerate(said.calls):
-            yield chunk({"tool_calls": [{"index": index} | _written(call._replace(arguments=""))]})
+            yield chunk({"tool_calls": [_written(said, call._replace(arguments="")) | {"index": index}]})
             for piece in pieces(call.arguments):
                 yield chunk({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
         yield chunk({}, _reason(said))

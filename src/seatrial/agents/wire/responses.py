@@ -77,7 +77,9 @@ def read(document: Json) -> Said | None:
         texts = [passage.text for passage in passages(item, "content", "assistant")]
         if item.get("type") == "function_call":
             said.calls.append(_call(item))
+            said.originals[said.calls[-1].id] = item
         elif item.get("type") == "message" and texts:
+            said.originals.setdefault("", item)
             said.text += "".join(texts)
         else:
             said.kept.append(item)
@@ -103,10 +105,10 @@ def write(said: Said, body: Json) -> Json:
     if not said.hollow and (said.text or not said.calls):
         part = {"type": "output_text", "text": said.text, "annotations": [], "logprobs": []}
         about = {"type": "message", "role": "assistant", "content": [part]}
-        output.append({"id": fresh_id("msg_"), "status": status} | about)
+        output.append({"id": fresh_id("msg_")} | said.originals.get("", {}) | about | {"status": status})
     for call in said.calls:
         about = {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
-        output.append({"id": fresh_id("fc_"), "status": status} | about)
+        output.append({"id": fresh_id("fc_")} | said.originals.get(call.id, {}) | about | {"status": status})
     return {
         "id": said.id or fresh_id("resp_"),
         "object": "response",

@@ -70,6 +70,8 @@ class Said:
     output_tokens: int = 0
     kept: list[Json] = field(default_factory=list)
     """Reasoning, refusals and hosted tools' items, which are carried over unread."""
+    originals: dict[str, Json] = field(default_factory=dict, compare=False)
+    """Each call as it came, by its id, and the message under "". Providers want their ids and signatures back."""
     hollow: bool = False
     """It has no choice or output at all."""
 
