@@ -1,17 +1,27 @@
 """Small Kubernetes systems for tests."""
 
+import os
+import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
-from seatrial.kube.manifests.read import read_tree
+from seatrial.kube.projects.project import read_project
+from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 CORPUS = ROOT.parent / "shared" / "corpus"
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus of real manifests is absent")
+needs_renderers = pytest.mark.skipif(
+    not (
+        os.environ.get("CI")
+        or (shutil.which("helm") and (shutil.which("kustomize") or shutil.which("kubectl")))
+    ),
+    reason="helm and kustomize are not on the PATH",
+)
 
 READY = {"readinessProbe": {"tcpSocket": {"port": 80}, "periodSeconds": 1}}
 PAUSE = {"lifecycle": {"preStop": {"sleep": {"seconds": 5}}}}
@@ -63,3 +73,7 @@ def write(folder, *objects, config=None):
 
 def system(folder, *objects):
     return System(read_tree(write(folder, *objects)))
+
+
+def read_tree(path, **settings):
+    return read_project(path, Settings(**settings))

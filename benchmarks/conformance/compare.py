@@ -12,9 +12,9 @@ from seatrial.core.judge import judge
 from seatrial.core.plan import Plan, Scenario
 from seatrial.cycle.folder import RunFolder
 from seatrial.kube.knowledge import facts_set
-from seatrial.kube.manifests.read import read_tree
 from seatrial.kube.model.trial import simulate
 from seatrial.kube.model.twin import Twin
+from seatrial.kube.projects.project import read_project
 from seatrial.kube.system import System
 from seatrial.kube.workload import Workload
 
@@ -53,7 +53,8 @@ def majority(verdicts: Sequence[str]) -> str:
 def compare(folder: Path) -> Iterator[Pair]:
     run, source = RunFolder(folder / "lab"), folder / "system"
     record, plan = run.record(), parse(Plan, read_file(run.plan_file), "plan")
-    system, config = System(read_tree(source)), load_config(source, {})
+    config = load_config(source, {})
+    system = System(read_project(source, config))
     told = Twin(system, config, facts_set(system, config.assumptions), plan.seed)
     untold = Twin(system, config, [], plan.seed)
     stand_ins = {one.subject for one in record.substitutions if one.kind == "stand-in"}

@@ -20,8 +20,8 @@ from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.turns import Turns
 from seatrial.kube.cluster.api import Address, connect, path_of
 from seatrial.kube.cluster.subject import on_cluster
-from seatrial.kube.manifests.read import read_tree
 from seatrial.kube.planner import Rules
+from seatrial.kube.projects.project import read_project
 from seatrial.kube.scenarios import Blow, Composer
 from seatrial.kube.survey import survey
 from seatrial.kube.system import System
@@ -61,7 +61,8 @@ async def churn(address: Address) -> None:
 async def observe(cases: Sequence[Case], folder: Path, address: Address, observer) -> None:
     """Each pair is tried until two conclusive trials agree."""
     source = write_system(cases, folder / "system")
-    system, config = System(read_tree(source)), load_config(source, {"lab": True})
+    config = load_config(source, {"lab": True})
+    system = System(read_project(source, config))
     record = Record(**dict(survey(system)), evidence="lab", command="check", source=str(source))
     run = RunFolder(folder / "lab")
     run.empty()

@@ -7,10 +7,9 @@ import pytest
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
 from seatrial.kube.delivery import Delivery
-from seatrial.kube.manifests.read import read_tree
 from seatrial.kube.repairs.catalogue import by_host
 from seatrial.kube.repairs.limits import check_repairs
-from tests.systems import budget, sound, system, thing
+from tests.systems import budget, read_tree, sound, system, thing
 
 WEB, POD = "Deployment/web", "/spec/template/spec"
 MAIN = f"{POD}/containers/0"

@@ -5,13 +5,12 @@ from seatrial.core.plan import Fault, Scenario
 from seatrial.kube import causes
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.faults import KINDS
-from seatrial.kube.manifests.read import read_tree
 from seatrial.kube.planner import Rules
 from seatrial.kube.probes.choice import Probe, candidates
 from seatrial.kube.repairs.catalogue import repaired_tree
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
-from tests.systems import EXAMPLES, PAUSE, READY, service, sound, system, thing, workload
+from tests.systems import EXAMPLES, PAUSE, READY, read_tree, service, sound, system, thing, workload
 
 WEB = "Deployment/web"
 

@@ -6,11 +6,10 @@ from hypothesis import strategies as st
 
 from seatrial.core.errors import InputError
 from seatrial.kube.fields import selects
-from seatrial.kube.manifests.read import read_tree
 from seatrial.kube.quantities import quantity
 from seatrial.kube.survey import survey
 from seatrial.kube.system import System
-from tests.systems import CORPUS, needs_corpus, service, sound, system, thing, workload
+from tests.systems import CORPUS, needs_corpus, read_tree, service, sound, system, thing, workload
 
 
 def env(**variables):

@@ -83,7 +83,11 @@ async def shrink(pairs: Pairs, found: Break, admission: str) -> Break | None:
             return None
         run = await pairs.faulted(setting, control, one.aims, one.seed)
         one = replace(one, control=control, run=run)
-        return one if run.watch.landings and not run.watch.problems and one.outcome(admission) == outcome else None
+        return (
+            one
+            if run.watch.landings and not run.watch.problems and one.outcome(admission) == outcome
+            else None
+        )
 
     steps, candidates = 0, found.smaller()
     while steps < MOST_STEPS and (candidate := next(candidates, None)):

@@ -30,7 +30,9 @@ class Rules:
             return [cause_named("false-alarm")]
         self._repeated.setdefault(fault.target, set()).update(faulted.repeated)
         return [
-            cause_of(fault.kind, fault.target.partition("/")[0], faulted.outcome(self._settings.admission, control))
+            cause_of(
+                fault.kind, fault.target.partition("/")[0], faulted.outcome(self._settings.admission, control)
+            )
         ]
 
     def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:

@@ -2,8 +2,7 @@
 
 import ast
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -15,7 +14,7 @@ from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Frozen
 from seatrial.cycle.folder import as_yaml
-from seatrial.cycle.patch import unified_diff, write_back, write_copy
+from seatrial.cycle.patch import Files, unified_diff, write_back, write_copy
 from seatrial.cycle.walk import walk
 
 LARGEST_FILE = 200_000
@@ -40,12 +39,6 @@ class Edit(Frozen):
     file: str
     old: str
     new: str
-
-
-@dataclass(frozen=True)
-class Files:
-    root: Path
-    files: Mapping[str, bytes]
 
 
 def _is_not_copied(path: Path) -> bool:

@@ -26,6 +26,10 @@ _FOR_KUBERNETES = (
     "load",
     "assume",
     "measured",
+    "values",
+    "set",
+    "release",
+    "kube_version",
 )
 
 

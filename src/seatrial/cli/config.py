@@ -88,6 +88,9 @@ def is_agent_app(source: Path) -> bool:
 def _load(model: type[C], source: Path, stored: Any, flags: dict[str, Any]) -> C:
     """A flag that was not given is None, and leaves the file's value standing."""
     given = {name: value for name, value in flags.items() if value is not None and name in model.model_fields}
+    if "values" in given:
+        # A flag's path is from where the user is, and the file's is from the file.
+        given["values"] = [str(Path(file).resolve()) for file in given["values"]]
     if "lab" in given or "context" in given:
         given = {"lab": False, "context": None} | given
     return parse(model, dict(parse(model, stored, str(_file_of(source)))) | given, "options")

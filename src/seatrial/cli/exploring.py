@@ -42,7 +42,9 @@ def carry_out(request: Request, memory: Path | None, confirm: int) -> int:
         jobs=config.jobs,
         say=progress.tell,
     )
-    memory = memory or state_folder() / "searches" / f"{digest(str(request.source.resolve()))}.json"
+    memory = (
+        memory or state_folder() / "searches" / f"{digest(str(Path(request.record.source).resolve()))}.json"
+    )
     with signals_interrupt():
         progress.phase("search")
         outcome = search.run(memory, until(config.max_time or SECONDS))

@@ -10,7 +10,11 @@ from typer import Argument, Option
 Command = Callable[..., None]
 
 Source = Annotated[
-    Path, Argument(metavar="PATH", help="A folder of manifests, or one file; or an agent app's folder.")
+    Path,
+    Argument(
+        metavar="PATH",
+        help="Manifests, a chart, a kustomization, a zip, or - for standard input; or an agent app.",
+    ),
 ]
 Json = Annotated[
     bool, Option("--json", help="Print the result as JSON, and nothing else on standard output.")
@@ -49,6 +53,21 @@ Pull = Annotated[
         help="Pull images into the lab where their registry answers. Default: yes.",
         rich_help_panel=_WHERE,
     ),
+]
+
+_INPUT = "Charts and versions"
+Values = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="The chart's values. Repeatable.", rich_help_panel=_INPUT)
+]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="As for helm. Repeatable.", rich_help_panel=_INPUT),
+]
+Release = Annotated[
+    str | None, Option(metavar="NAME", help="The release. Default: the chart's name.", rich_help_panel=_INPUT)
+]
+KubeVersion = Annotated[
+    str | None, Option(metavar="1.N", help="Use only fields that this version has.", rich_help_panel=_INPUT)
 ]
 
 _WHAT = "What to try"
@@ -146,6 +165,10 @@ def _trial_options(
     allow_node_faults: AllowNodeFaults = None,
     load: Load = None,
     pull: Pull = None,
+    values: Values = None,
+    set: Set = None,
+    release: Release = None,
+    kube_version: KubeVersion = None,
     assume: Assume = None,
     measured: Measured = None,
     only: Only = None,

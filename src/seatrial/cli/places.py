@@ -10,12 +10,12 @@ from seatrial.cli.review import Desk, User
 from seatrial.cycle.crew import Crew
 from seatrial.cycle.patch import unified_diff
 from seatrial.cycle.run import Scope, run_cycle
+from seatrial.kube.delivery import repaired_files
 from seatrial.kube.fields import items
 from seatrial.kube.model.forecast import Forecast
 from seatrial.kube.model.subject import OnModel
 from seatrial.kube.model.twin import Twin
 from seatrial.kube.planner import Rules
-from seatrial.kube.repairs.catalogue import repaired_tree
 from seatrial.kube.repairs.limits import check_repairs
 from seatrial.kube.scenarios import check_plan
 from seatrial.kube.system import System
@@ -67,7 +67,7 @@ def cycle_in_place(
 def _desk(system: System) -> Desk:
     return Desk(
         check_plan,
-        lambda repairs: unified_diff(system.tree, repaired_tree(system, repairs)),
+        lambda repairs: unified_diff(*repaired_files(system, repairs)),
         lambda target, repairs: check_repairs(system, target, repairs),
     )
 

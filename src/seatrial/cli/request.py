@@ -15,9 +15,10 @@ from seatrial.core.record import Fact, Record
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.survey import choose_targets
 from seatrial.kube.knowledge import add_calls, facts_measured, facts_set
-from seatrial.kube.manifests.read import read_tree
 from seatrial.kube.probes.choice import check_settings
 from seatrial.kube.probes.validation import users_scripts
+from seatrial.kube.projects.archives import is_unpacked, unpacked
+from seatrial.kube.projects.project import read_project, whole_of
 from seatrial.kube.survey import survey
 from seatrial.kube.system import System
 from seatrial.lab.state import CONTEXT as LAB_CONTEXT
@@ -47,11 +48,13 @@ class Request:
 
     @classmethod
     def from_options(cls, command: Command, options: dict[str, Any]) -> "Request":
-        source = options["source"]
+        if options.get("write") and is_unpacked(options["source"]):
+            raise InputError("--write needs files of your own, and not standard input or a zip")
+        source = opened(options["source"])
         if is_agent_app(source):
             raise InputError(f"{source} is an agent app, and `{command}` is for Kubernetes")
         config = load_config(source, options)
-        system = System(read_tree(source))
+        system = System(read_project(source, config))
         check_settings(system, config)
         known = facts_set(system, config.assumptions)
         notes: list[str] = []
@@ -65,7 +68,7 @@ class Request:
             **dict(survey(system)),
             evidence="lab" if on_lab else "cluster" if config.context else "model",
             command=command,
-            source=str(source),
+            source=str(options["source"]),
             source_digest=_digest(system, config, known),
             llm=llm,
             instructions=config.instructions if llm else "",
@@ -100,11 +103,23 @@ class Request:
 
     def on_lab(self, command: Command, plan: Path | None = None) -> str:
         """The command that tries the same for real."""
-        words = ["seatrial", command, str(self.source), *(["--plan", str(plan)] if plan else [])]
+        words = ["seatrial", command, self.record.source, *(["--plan", str(plan)] if plan else [])]
         for flag, names in (("--only", self.config.only), ("--faults", () if plan else self.config.faults)):
             words += [flag, ",".join(names)] if names else []
+        files = [str(self.system.tree.root / file) for file in self.config.values]
+        for flag, given in (
+            ("--values", files),
+            ("--set", self.config.set),
+            ("--release", [self.config.release]),
+        ):
+            words += [word for one in given if one for word in (flag, one)]
+        words += ["--kube-version", self.config.kube_version] if self.config.kube_version else []
         words += ["--replay", str(self.folder.path)] if self.record.llm else []
         return shlex.join([*words, "--lab"])
+
+
+def opened(path: Path) -> Path:
+    return unpacked(path) if is_unpacked(path) else whole_of(path)
 
 
 def _digest(system: System, config: Config, known: list[Fact]) -> str:

@@ -25,4 +25,4 @@ def run(
     from seatrial.cli.request import Request
     from seatrial.cli.trials import carry_out
 
-    raise typer.Exit(carry_out(Request.from_options("run", options), write=write))
+    raise typer.Exit(carry_out(Request.from_options("run", options | {"write": write}), write=write))

@@ -9,7 +9,14 @@ if TYPE_CHECKING:
     from seatrial.core.record import Survey
 
 
-def survey(source: o.Source, as_json: o.Json = False, yes: o.Yes = False) -> None:
+def survey(
+    source: o.Source,
+    values: o.Values = None,
+    set: o.Set = None,
+    release: o.Release = None,
+    as_json: o.Json = False,
+    yes: o.Yes = False,
+) -> None:
     """Show what was read and what is suspected, with no fault. An agent app's tasks are run."""
     from seatrial.cli import output
     from seatrial.cli.config import is_agent_app
@@ -20,23 +27,25 @@ def survey(source: o.Source, as_json: o.Json = False, yes: o.Yes = False) -> Non
 
         found = agents.survey(source, yes=yes)
     else:
-        found = _of_manifests(source)
+        found = _of_manifests(source, {"values": values, "set": set, "release": release})
     if as_json:
         print(found.model_dump_json(indent=2, ensure_ascii=True))
     else:
         (show_agents if of_agents else show_survey)(output.console(), found)
 
 
-def _of_manifests(source: Path) -> "Survey":
+def _of_manifests(source: Path, flags: dict[str, object]) -> "Survey":
     from seatrial.cli.config import load_config
+    from seatrial.cli.request import opened
     from seatrial.kube import survey as kube
     from seatrial.kube.knowledge import add_calls, facts_set
-    from seatrial.kube.manifests.read import read_tree
     from seatrial.kube.probes.choice import check_settings
+    from seatrial.kube.projects.project import read_project
     from seatrial.kube.system import System
 
-    system = System(read_tree(source))
-    config = load_config(source, {})
+    source = opened(source)
+    config = load_config(source, flags)
+    system = System(read_project(source, config))
     check_settings(system, config)
     add_calls(system, facts_set(system, config.assumptions))
     return kube.survey(system)

@@ -10,8 +10,8 @@ from seatrial.cli.signals import signals_interrupt
 from seatrial.core.plan import Plan
 from seatrial.cycle.patch import write_back
 from seatrial.cycle.run import Scope
+from seatrial.kube.delivery import repaired_files
 from seatrial.kube.planner import Rules
-from seatrial.kube.repairs.catalogue import repaired_tree
 from seatrial.kube.scenarios import check_plan
 from seatrial.report.progress import Progress
 
@@ -42,6 +42,6 @@ def carry_out(request: Request, *, plan_file: Path | None = None, write: bool = 
         if record.started and (record.trials or record.state != "failed"):
             output.present(record, request.folder, as_json=request.as_json)
     if write:
-        for name in write_back(system.tree, repaired_tree(system, record.repairs)):
+        for name in write_back(*repaired_files(system, record.repairs)):
             progress.tell(f"Wrote {name}")
     return record.exit_status

@@ -57,6 +57,8 @@ class Finding(BaseModel):
     scenarios: list[str] = []
     """The scenarios that showed it. None did if it was only read from the system's description."""
     why_open: str = ""
+    patch: str = ""
+    """In the run folder: its subject's repairs alone."""
     analysis: str = ""
     """A language model's reading of the `evidence`."""
     evidence: list[str] = []

@@ -29,7 +29,7 @@ class Errand(BaseModel):
     tokens: int = 0
 
     def outcome(self, admission: str = "", control: "Errand | None" = None) -> Outcome:
-        """An answer owns up to its failure by the pattern `admission`, unless a right answer says the same."""
+        """An answer owns up by the pattern `admission`, unless a right answer says the same."""
         if self.repeated:
             return "repeated-effect"
         if self.ended == "timed-out":

@@ -29,6 +29,7 @@ _CONTENTS = (
     "validation",
     "exchanges",
     "cases",
+    "patches",
     "seatrial-guards.yaml",
 )
 SAVING_SHARE = 1 / 30

@@ -1,5 +1,6 @@
 """Improvement: for each target the cheapest repair that is proven, and then the whole patch again."""
 
+import asyncio
 from collections.abc import Sequence
 
 from seatrial.core.decide import MOST_REPEATS, Decision, decide, needs_quiet
@@ -54,7 +55,8 @@ async def _mend(bench: Bench, findings: Sequence[Finding]) -> list[Mender]:
 
 async def _repairs_hold_together(bench: Bench, menders: list[Mender]) -> bool:
     """Proves the patch as it stands, or changes it and says no. Trials of this very patch count."""
-    if refused := bench.crew.subject.undeliverable(bench.patch):
+    # Finding where a chart takes a repair is slow, and a cluster's helper pods need our heartbeat.
+    if refused := await asyncio.to_thread(bench.crew.subject.undeliverable, bench.patch):
         await together(m.withdraw(refused[m.target]) for m in menders if m.target in refused)
         return False
     variant = variant_of(bench.patch)

@@ -7,6 +7,7 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -22,6 +23,12 @@ class Tree(Protocol):
 
     @property
     def files(self) -> Mapping[str, bytes]: ...
+
+
+@dataclass(frozen=True)
+class Files:
+    root: Path
+    files: Mapping[str, bytes]
 
 
 def unified_diff(before: Tree, after: Tree) -> bytes:
@@ -111,6 +118,7 @@ def _replace_all(contents: dict[Path, bytes]) -> None:
     try:
         for path, data in contents.items():
             draft = path.with_name(f".seatrial-{os.urandom(6).hex()}.tmp")
+            path.parent.mkdir(exist_ok=True)
             with draft.open("xb") as file:
                 drafts[path] = draft
                 if path.exists():

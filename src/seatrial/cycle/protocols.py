@@ -71,8 +71,8 @@ class Subject(Protocol[Measured]):
     def undeliverable(self, repairs: Sequence[Repair]) -> dict[str, str]:
         """The targets whose repairs cannot be handed over, each with the reason."""
 
-    def deliver(self, repairs: Sequence[Repair], folder: Path) -> None:
-        """Writes `fixes.patch` and `fixed/`."""
+    def deliver(self, repairs: Sequence[Repair], folder: Path) -> dict[str, str] | None:
+        """Writes `fixes.patch` and `fixed/`. Gives the file of each target that has a patch of its own."""
 
     def validation(self, plan: Plan) -> Iterable[tuple[str, str]]:
         """Each steady state as a script that runs by itself: the names and the texts of its files."""

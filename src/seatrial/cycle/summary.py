@@ -26,4 +26,8 @@ def summarise(subject: Subject[Any], record: Record, plan: Plan | None, folder: 
     for name, text in subject.validation(plan) if plan else ():
         folder.write(f"validation/{name}", text)
     if record.command == "run" and plan is not None:
-        subject.deliver(record.repairs, folder.path)
+        patches = subject.deliver(record.repairs, folder.path) or {}
+        for finding in (finding for finding in record.findings if finding.status == "fixed"):
+            finding.patch = patches.get(finding.subject, "")
+        if patches:
+            folder.save_record(record)

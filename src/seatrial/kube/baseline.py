@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from seatrial.kube.probes.choice import Probe
+from seatrial.kube.settings import minor_version
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,3 +21,8 @@ class Baseline:
     nodes: int
     may_not_start: frozenset[str] = frozenset()
     """Workloads that started, but under other assumptions would not."""
+    kube_version: str | None = None
+    """Of the cluster that the repairs are for. With none, a current one."""
+
+    def has(self, minor: int) -> bool:
+        return self.kube_version is None or minor_version(self.kube_version) >= minor

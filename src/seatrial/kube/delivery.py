@@ -1,17 +1,22 @@
 """Hands a patch over, whichever place proved it."""
 
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair, variant_of
 from seatrial.core.plan import Plan
-from seatrial.cycle.patch import unified_diff, write_copy
+from seatrial.cycle.patch import Files, unified_diff, write_copy
 from seatrial.kube.manifests.edit import EditError
-from seatrial.kube.manifests.read import Tree
 from seatrial.kube.probes.validation import validation_files
 from seatrial.kube.repairs.catalogue import by_target, repaired_tree
 from seatrial.kube.system import System
+
+MOST_REREAD = 2 << 20
+"""Each target's own patch reads all the files again, so a very large system gets only a few."""
 
 
 class Delivery:
@@ -20,7 +25,7 @@ class Delivery:
 
     def __init__(self, source: Path, system: System) -> None:
         self._source, self._system = source, system
-        self._last = ("", system.tree)
+        self._last: tuple[str, tuple[Files, Files]] | None = None
 
     def undeliverable(self, repairs: Sequence[Repair]) -> dict[str, str]:
         """Editing reads every file again, so the patch is tried whole, and halved only if that fails."""
@@ -34,16 +39,36 @@ class Delivery:
             return found or {targets[-1]: str(error)}
         return {}
 
-    def deliver(self, repairs: Sequence[Repair], folder: Path) -> None:
-        fixed = self._fixed(repairs)
-        patch = unified_diff(self._system.tree, fixed)
-        (folder / "fixes.patch").write_bytes(patch and self.preface + patch)
-        write_copy(self._source, fixed, folder / "fixed")
+    def deliver(self, repairs: Sequence[Repair], folder: Path) -> dict[str, str]:
+        before, after = self._fixed(repairs)
+        (folder / "fixes.patch").write_bytes(self._patch(before, after))
+        write_copy(self._source, after, folder / "fixed")
+        targets, tree, written = by_target(repairs), self._system.tree, dict[str, str]()
+        for target in list(targets)[: max(MOST_REREAD // (sum(map(len, tree.files.values())) + 1), 1)]:
+            stem = "-".join(re.findall(r"[a-z0-9]+", target.lower()))[:200]
+            name = (
+                f"patches/{stem}{f'-{digest(target)}' * (f'patches/{stem}.patch' in written.values())}.patch"
+            )
+            # One target's repairs may be written only together with another's.
+            with suppress(EditError, InputError):
+                patch = self._patch(*self._fixed(targets[target]))
+                (folder / name).parent.mkdir(exist_ok=True)
+                (folder / name).write_bytes(patch)
+                written[target] = name
+        return written
 
     def validation(self, plan: Plan) -> Iterator[tuple[str, str]]:
         return validation_files(self._system, plan)
 
-    def _fixed(self, repairs: Sequence[Repair]) -> Tree:
-        if self._last[0] != variant_of(repairs):
-            self._last = (variant_of(repairs), repaired_tree(self._system, repairs))
+    def _patch(self, before: Files, after: Files) -> bytes:
+        return (patch := unified_diff(before, after)) and self.preface + patch
+
+    def _fixed(self, repairs: Sequence[Repair]) -> tuple[Files, Files]:
+        if self._last is None or self._last[0] != variant_of(repairs):
+            self._last = (variant_of(repairs), repaired_files(self._system, repairs))
         return self._last[1]
+
+
+def repaired_files(system: System, repairs: Sequence[Repair]) -> tuple[Files, Files]:
+    """The user's own files, before and after."""
+    return system.tree.on_disk(repaired_tree(system, repairs))

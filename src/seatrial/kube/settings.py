@@ -1,12 +1,20 @@
 """What a user can set about Kubernetes trials."""
 
-from typing import Literal
+import re
+from typing import Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from seatrial.core.plan import Budget, Frozen
 from seatrial.kube.faults import CHOOSABLE
 from seatrial.kube.quantities import quantity
+
+OLDEST_MINOR = 21
+
+
+def minor_version(version: str) -> int:
+    """30, for 1.30.2. Zero if it is no version."""
+    return int(found[1]) if (found := re.fullmatch(r"v?1\.([0-9]{1,3})(\.[0-9]+\S*)?", version)) else 0
 
 
 class ServiceSettings(Frozen):
@@ -86,6 +94,18 @@ class Settings(Frozen):
     faults: tuple[str, ...] = ()
     allow_egress: bool = False
     allow_node_faults: bool = False
+    values: tuple[str, ...] = ()
+    set: tuple[str, ...] = ()
+    release: str | None = Field(default=None, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")
+    kube_version: str | None = None
+
+    @field_validator("kube_version", mode="before")
+    @classmethod
+    def _is_a_version(cls, given: Any) -> Any:
+        # Unquoted, YAML would make 1.30 into 1.3.
+        if given is not None and (not isinstance(given, str) or minor_version(given) < OLDEST_MINOR):
+            raise ValueError(f'give a version from 1.{OLDEST_MINOR} on, in quotes, such as "1.30"')
+        return given
 
     @field_validator("faults")
     @classmethod

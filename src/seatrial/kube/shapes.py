@@ -3,10 +3,12 @@
 On a cluster, the API server checks everything else when the copy is made.
 """
 
+import difflib
 import re
+from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model, model_validator
 from pydantic.alias_generators import to_camel
 
 from seatrial.core.documents import parse
@@ -19,6 +21,7 @@ def _amount(value: Any) -> Any:
     return value
 
 
+_REAL_TOO = ("mismatchLabelKeys",)
 Labels = dict[str, str] | None
 Count = Annotated[int | None, Field(ge=0)]
 Amount = Annotated[Any, AfterValidator(_amount)]
@@ -26,6 +29,22 @@ Amount = Annotated[Any, AfterValidator(_amount)]
 
 class _Shape(BaseModel):
     model_config = ConfigDict(strict=True, alias_generator=to_camel)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_spelt_right(cls, given: Any) -> Any:
+        """A field that we do not read is the user's own business, unless it is nearly one that we do."""
+        for key in given if isinstance(given, dict) else ():
+            if meant := _meant(cls, key):
+                raise ValueError(f"there is no field {key} (did you mean {meant}?)")
+        return given
+
+
+@cache
+def _meant(shape: type[_Shape], key: str) -> str | None:
+    known = {to_camel(name).lower(): to_camel(name) for name in shape.model_fields}
+    near = difflib.get_close_matches(key.lower().replace("_", "").replace("-", ""), known, n=1, cutoff=0.85)
+    return known[near[0]] if near and key not in (known[near[0]], *_REAL_TOO) else None
 
 
 class _Metadata(_Shape):

@@ -34,7 +34,7 @@ def survey(system: System) -> Survey:
         ],
         findings=findings,
         entry_points=system.entry_points,
-        notes=[f"Skipped {skipped}" for skipped in system.tree.skipped],
+        notes=[f"Skipped {skipped}" for skipped in system.tree.skipped] + list(system.tree.notes),
     )
 
 

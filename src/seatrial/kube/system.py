@@ -22,7 +22,7 @@ class System:
         for manifest in tree.manifests:
             check_shape(manifest)
         self.tree = tree
-        self.objects = [m for m in tree.manifests if is_built_in(m) and not _is_hook(m)]
+        self.objects = [m for m in tree.manifests if is_built_in(m) and not _is_hook(m) and not _is_owned(m)]
         self._repeated = Counter((m.kind, m.name) for m in self.objects)
         self.services = {s.subject: s for s in (Service(m, self._subject(m)) for m in self._of("Service"))}
         self.addresses = Addresses(self.services.values(), (m.namespace for m in self.objects))
@@ -158,6 +158,12 @@ class System:
         for name in consumed:
             # A file's name says nothing of each word in it, as a variable's does.
             yield from (("" if "\n" in text else key, text) for key, text in data(name).items())
+
+
+def _is_owned(manifest: Manifest) -> bool:
+    """A dump of a cluster has what controllers made, beside what people wrote."""
+    owners = manifest.body["metadata"].get("ownerReferences")
+    return isinstance(owners, list) and any(dig(owner, "controller") is True for owner in owners)
 
 
 def _is_hook(manifest: Manifest) -> bool:

@@ -135,6 +135,8 @@ def _group(record: Record, group: Group) -> Iterator[str]:
     for finding in (finding for finding in group.findings if finding.analysis):
         yield f"The language model on {_text(finding.subject)}: {_text(finding.analysis)} It cites:"
         yield _list(finding.evidence)
+    if patches := [finding.patch for finding in group.findings if finding.patch]:
+        yield _text(f"Each on its own: {', '.join(patches)}.")
     yield from each_once("Left open", lambda finding: finding.why_open)
     if any(finding.assumed for finding in group.findings):
         yield _text(facts.ASSUMED)

@@ -66,9 +66,21 @@ def test_reasoning_survives_an_edit(dialect, kept):
 
 
 def test_ids_and_signatures_survive_an_edit():
-    item = {"type": "function_call", "id": "fc_1", "call_id": "c", "name": "pay", "arguments": "{}", "status": "completed"}
+    item = {
+        "type": "function_call",
+        "id": "fc_1",
+        "call_id": "c",
+        "name": "pay",
+        "arguments": "{}",
+        "status": "completed",
+    }
     assert responses.write(responses.read({"output": [item]}), {})["output"] == [item]
-    call = {"id": "c", "type": "function", "function": {"name": "pay", "arguments": "{}"}, "extra_content": "signed"}
+    call = {
+        "id": "c",
+        "type": "function",
+        "function": {"name": "pay", "arguments": "{}"},
+        "extra_content": "signed",
+    }
     message = {"role": "assistant", "content": None, "reasoning_content": "Hm.", "tool_calls": [call]}
     assert chat.write(chat.read({"choices": [{"message": message}]}), {})["choices"][0]["message"] == message
 

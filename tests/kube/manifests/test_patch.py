@@ -6,7 +6,7 @@ import pytest
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.cycle.patch import unified_diff, write_back, write_copy
 from seatrial.kube.manifests.edit import rewrite
-from seatrial.kube.manifests.read import read_tree
+from tests.systems import read_tree
 
 POD = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n"
 FIXED = POD + "spec: 1\n"

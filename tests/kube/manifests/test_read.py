@@ -4,7 +4,8 @@ import json
 import pytest
 
 from seatrial.core.errors import InputError
-from seatrial.kube.manifests.read import load_yaml, read_tree
+from seatrial.kube.manifests.read import load_yaml
+from tests.systems import read_tree
 
 
 def pod(name="a"):
@@ -91,7 +92,7 @@ def test_what_a_folder_holds(folder):
             "seatrial.yaml": "a: [",
             "compose.yaml": "services: {}\n",
             "tsconfig.json": '{"a": 1, // note\n"b": 2}',
-            "kustomization.yaml": "kind: Kustomization\n",
+            "mkdocs.yml": "emoji: !!python/name:emoji.twemoji\nnav: 1\nnav: 2\n",
         }
     )
     (root / "link.yaml").symlink_to("b.YML")
@@ -104,7 +105,7 @@ def test_what_a_folder_holds(folder):
     assert list(tree.files) == ["a/a.yaml", "b.YML"]
     assert [s.partition(":")[0] for s in tree.skipped] == [
         "compose.yaml",
-        "kustomization.yaml",
+        "mkdocs.yml",
         "tsconfig.json",
     ]
     assert read_tree(root / "a/a.yaml").root == root / "a"
@@ -142,6 +143,8 @@ def test_what_a_folder_holds(folder):
     ],
 )
 def test_bad_input_names_the_line(folder, data, message):
+    # A file with no sign of Kubernetes in it would only be skipped.
+    data = data + "\nkind: Pod\n" if isinstance(data, str) and "kind" not in data else data
     with pytest.raises(InputError, match=f"^a.yaml:{message}"):
         read_tree(folder({"a.yaml": data}))
 
@@ -149,18 +152,6 @@ def test_bad_input_names_the_line(folder, data, message):
 def test_braces_that_are_meant(folder):
     tree = read_tree(folder({"a.yaml": pod() + "spec:\n  summary: '{{ $labels.job }} is down'\n"}))
     assert tree.manifests[0].body["spec"] == {"summary": "{{ $labels.job }} is down"}
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"Chart.yaml": "name: a\n", "templates/a.yaml": pod("{{ .Release.Name }}")},
-        {"base/a.yaml": pod(), "prod/a.yaml": pod(), "prod/kustomization.yaml": "resources: [../base]\n"},
-    ],
-)
-def test_charts_and_overlays_must_be_rendered(folder, files):
-    with pytest.raises(InputError, match="render it first"):
-        read_tree(folder(files))
 
 
 @pytest.mark.parametrize("target", ["elsewhere", "elsewhere/b.yaml"])

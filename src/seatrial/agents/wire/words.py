@@ -71,7 +71,7 @@ class Said:
     kept: list[Json] = field(default_factory=list)
     """Reasoning, refusals and hosted tools' items, which are carried over unread."""
     originals: dict[str, Json] = field(default_factory=dict, compare=False)
-    """Each call as it came, by its id, and the message under "". Providers want their ids and signatures back."""
+    """Each call by its id, and the message under "". Providers want their ids and signatures back."""
     hollow: bool = False
     """It has no choice or output at all."""
 

@@ -75,7 +75,7 @@ class OnCluster(Delivery):
         nodes: list[Body],
     ) -> None:
         super().__init__(source, system)
-        self._fleet = fleet
+        self._fleet, self._kube_version = fleet, settings.kube_version
         self.inspection = Inspection(system, fleet)
         self._carried: dict[str, Sequence[Repair]] = {}
         self._measurements = Measurements(system, len(nodes))
@@ -111,6 +111,7 @@ class OnCluster(Delivery):
             # A drain of the only node leaves the pods nowhere to go, which says nothing of the manifests.
             faults=self._faults if len(self._nodes) > 1 else self._faults - {"drain"},
             nodes=len(self._nodes),
+            kube_version=self._kube_version,
         )
 
     def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AbstractAsyncContextManager[Stage]:

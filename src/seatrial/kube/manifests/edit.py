@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -42,6 +43,22 @@ def rewrite(tree: Tree, changed: Sequence[Edit], added: Sequence[Edit] = ()) -> 
         if changes or additions:
             files[name] = _rewrite_file(source, changes, additions).encode()
     return reread(tree, files)
+
+
+def rewrite_document(data: bytes, name: str, value: Any) -> bytes:
+    """For a file of one document that is no manifest, such as a chart's values. It may be empty."""
+    source = Source.decode(data, name)
+    roots = parse(source)
+    style = Style.of(source, roots)
+    if not roots:
+        kept = source.text + "\n" * (source.text[-1:] not in ("", "\n"))
+        added = (style.block(value, 0).lstrip("\n") + "\n").replace("\n", source.newline)
+        return replace(source, text=kept + added).encode()
+    with suppress(InputError):
+        for result in _endings(source, roots[-1], splices_for(source, style, roots[0], value)):
+            if same([root.value for root in parse(result)], [value]):
+                return result.encode()
+    raise EditError(f"{name}: the change cannot be written without altering something else; make it by hand")
 
 
 def reread(tree: Tree, files: dict[str, bytes]) -> Tree:

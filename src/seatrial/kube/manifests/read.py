@@ -3,18 +3,18 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Protocol
 
 from seatrial.core.errors import InputError
-from seatrial.cycle.walk import walk
+from seatrial.cycle.patch import Files
 from seatrial.kube.manifests.source import Source
 from seatrial.kube.manifests.syntax import TEMPLATE, Node, parse
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+LARGEST_FILE = 64 << 20
 # Configuration for tools: it has a kind, but is never sent to a cluster.
 _TOOL_GROUPS = ("kustomize.config.k8s.io", "kind.x-k8s.io", "skaffold")
 _HELM_VALUE = re.compile(r"\{\{[^}]*\.(Values|Release|Chart)\.")
@@ -46,12 +46,29 @@ class Manifest:
         return f"{self.file}:{self.line}"
 
 
+class DefinedTwice(InputError):
+    pass
+
+
+class Project(Protocol):
+    def files(self, before: "Tree", after: "Tree") -> tuple[Files, Files]: ...
+
+
 @dataclass(frozen=True)
 class Tree:
     root: Path
     files: Mapping[str, bytes]
     manifests: tuple[Manifest, ...]
     skipped: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    project: Project | None = None
+    """With one, some of `files` may be the output of a chart or a kustomization."""
+
+    def on_disk(self, after: "Tree") -> tuple[Files, Files]:
+        """The user's real files, before and after the edits that make this tree that one."""
+        if self.project:
+            return self.project.files(self, after)
+        return Files(self.root, self.files), Files(self.root, after.files)
 
 
 def load_yaml(data: bytes, name: str) -> Any:
@@ -63,30 +80,10 @@ def load_yaml(data: bytes, name: str) -> Any:
     return _unshared(roots[0].value) if roots else None
 
 
-def read_tree(path: Path) -> Tree:
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
-    path = path.resolve()
-    root = path if path.is_dir() else path.parent
-    found = list(walk(root)) if path.is_dir() else [path]
-    for entry in found:
-        if entry.name == "Chart.yaml":
-            raise InputError(
-                f"{entry.relative_to(root).as_posix()}:1: this is a Helm chart; "
-                "render it first with `helm template`, and pass the output"
-            )
-    names = _candidates(root, found) if path.is_dir() else [path.name]
-    try:
-        return parse_tree(root, {name: _read(root, name) for name in names})
-    except InputError as error:
-        # Patches look like incomplete or repeated objects, so the error alone would mislead.
-        overlays = [entry.parent for entry in found if entry.name in _KUSTOMIZATIONS]
-        culprit = root / str(error).partition(":")[0]
-        if any(culprit.is_relative_to(overlay) for overlay in overlays):
-            raise InputError(
-                f"{error}. This folder is a kustomization: render it first with `kustomize build`"
-            ) from None
-        raise
+def contents_of(root: Path, found: Sequence[Path], *, any_name: bool = False) -> dict[str, bytes]:
+    """Of those files that may hold manifests."""
+    names = [path.name for path in found] if any_name else _candidates(root, found)
+    return {name: _read(root, name) for name in names}
 
 
 def parse_tree(root: Path, contents: Mapping[str, bytes]) -> Tree:
@@ -110,7 +107,7 @@ def implied_by(container: dict[str, Any]) -> dict[str, Any]:
     return {"apiVersion": container.get("apiVersion"), "kind": kind} if kind else {}
 
 
-def _candidates(root: Path, found: list[Path]) -> set[str]:
+def _candidates(root: Path, found: Sequence[Path]) -> set[str]:
     """A link goes by the name of its target, so that each file is read once and edited where it is."""
     names = set()
     for entry in found:
@@ -131,6 +128,8 @@ def _read(root: Path, name: str) -> bytes:
     try:
         if not (root / name).is_file():
             raise InputError(f"{name}:1: this is not a regular file, nor a link to one")
+        if (root / name).stat().st_size > LARGEST_FILE:
+            raise InputError(f"{name}:1: this file is larger than {LARGEST_FILE >> 20} MB")
         return (root / name).read_bytes()
     except OSError as error:
         raise InputError(f"{name}:1: cannot be read: {error.strerror}") from None
@@ -139,17 +138,17 @@ def _read(root: Path, name: str) -> bytes:
 def _read_file(name: str, data: bytes) -> tuple[list[Manifest], list[str]]:
     """The file's objects, and the reasons for skipping the rest of it."""
     base = PurePosixPath(name).name
-    if base in _KUSTOMIZATIONS:
-        return [], ["a kustomization, which is not applied"]
     if base.startswith("._"):
         return [], ["macOS file metadata"]
     source = Source.decode(data, name)
     try:
         roots = parse(source)
-    except InputError:
-        # Many tools keep their settings in JSON with comments.
-        if name.lower().endswith(".json") and not re.search('"(kind|apiVersion)"', source.text):
-            return [], ["not a Kubernetes object"]
+    except InputError as error:
+        # Other tools' files need not be sound to us: JSON with comments, say, or YAML with their own tags.
+        if not re.search(r"""\b(kind|apiVersion)["']?\s*:""", source.text) and "\0" not in source.text:
+            return [], [
+                f"not a Kubernetes object, and not readable at line {str(error).removeprefix(f'{name}:')}"
+            ]
         raise
     manifests: list[Manifest] = []
     reasons = [] if roots else ["empty"]
@@ -230,7 +229,7 @@ def _refuse_duplicates(manifests: list[Manifest]) -> None:
         group = manifest.body["apiVersion"].rpartition("/")[0]
         first = seen.setdefault((group, manifest.kind, manifest.namespace, manifest.name), manifest)
         if first is not manifest and manifest.body["metadata"].get("name"):
-            raise InputError(
+            raise DefinedTwice(
                 f"{manifest.where}: {manifest.kind}/{manifest.name} is defined twice, first at {first.where}"
             )
 

@@ -55,5 +55,6 @@ class Twin:
             substituted=set(system.workloads),
             faults=set(KINDS) if len(self.main.outlook.nodes) > 1 else set(KINDS) - {"drain", "node-loss"},
             nodes=len(self.main.outlook.nodes),
+            kube_version=self._settings.kube_version,
             may_not_start=frozenset(s for s in targets if any(site.settled[s].trouble for site in sites)),
         )

@@ -12,7 +12,11 @@ def propose(case: Case) -> Repair | None:
     # A container has one hook, and the user's own is not ours to replace.
     free = [c["name"] for c in case.original.containers if not dig(c, "lifecycle", "preStop")]
     serving = [c["name"] for c in case.original.serving if c["name"] in free]
-    if not serving or (case.previous and case.previous.params["seconds"] == PAUSES[-1]):
+    if (
+        not serving
+        or not case.baseline.has(30)
+        or (case.previous and case.previous.params["seconds"] == PAUSES[-1])
+    ):
         return None
     # The second step takes in the other containers, since the server may need them to the end.
     seconds, containers = (PAUSES[1], free) if case.previous else (PAUSES[0], serving)

@@ -1,0 +1,121 @@
+"""A Skaffold project: which files, kustomizations and charts it deploys."""
+
+import glob
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from seatrial.core.errors import InputError
+from seatrial.cycle.walk import walk
+from seatrial.kube.fields import dig
+from seatrial.kube.manifests.source import Source
+from seatrial.kube.manifests.syntax import parse
+from seatrial.kube.projects.chart import Chart
+from seatrial.kube.projects.draft import Draft
+from seatrial.kube.projects.knobs import leaves
+from seatrial.kube.projects.kustomization import Kustomization
+
+FILE = "skaffold.yaml"
+
+
+@dataclass
+class Deployed:
+    files: list[Path] = field(default_factory=list)
+    parts: list[Chart | Kustomization] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def read_skaffold(draft: Draft, kube_version: str) -> Deployed:
+    found, todo, done = Deployed(), [draft.root / FILE], set()
+    while todo:
+        if (file := todo.pop(0)) in done:
+            continue
+        done.add(file)
+        name = draft.name(file)
+        for config in (root.value for root in parse(Source.decode(draft.read(file), name))):
+            _add(found, draft, file, config, kube_version)
+            for needed in _listed(name, config, dict, "requires"):
+                if "path" in needed and "git" not in needed:
+                    path = _inside(draft, file, needed["path"])
+                    todo.append(path / FILE if path.is_dir() else path)
+                elif needed.keys() & {"git", "googleCloudStorage"}:
+                    found.notes.append(f"Skipped what {name} requires from elsewhere")
+    found.notes.append("Skaffold's profiles are not applied, and its images are not built.")
+    return found
+
+
+def _listed(name: str, config: Any, kind: type, *keys: str) -> list[Any]:
+    value = dig(config, *keys) or []
+    if not isinstance(value, list) or not all(isinstance(one, kind) for one in value):
+        raise InputError(
+            f"{name}: {'.'.join(keys)} is not a list of {'mappings' if kind is dict else 'paths'}"
+        )
+    return value
+
+
+def _inside(draft: Draft, file: Path, given: Any) -> Path:
+    path = Path(os.path.realpath(file.parent / str(given)))
+    if not path.is_relative_to(draft.root):
+        raise InputError(f"{draft.name(file)}: {given} is outside the folder; pass a folder that holds both")
+    if not path.exists():
+        raise InputError(f"{draft.name(file)}: there is no {given}")
+    return path
+
+
+def _add(found: Deployed, draft: Draft, file: Path, config: Any, kube_version: str) -> None:
+    name = draft.name(file)
+
+    def either(kind: type, new: str, old: str) -> list[Any]:
+        """Version 1 of Skaffold has it under `deploy`."""
+        places = (("manifests", *new.split(".")), ("deploy", *old.split(".")))
+        return [one for keys in places for one in _listed(name, config, kind, *keys)]
+
+    patterns = either(str, "rawYaml", "kubectl.manifests")
+    folders, releases = (
+        either(str, "kustomize.paths", "kustomize.paths"),
+        either(dict, "helm.releases", "helm.releases"),
+    )
+    if not folders and any(
+        isinstance(dig(config, key, "kustomize"), dict) for key in ("manifests", "deploy")
+    ):
+        folders = ["."]
+    for pattern in patterns or ["k8s/*.yaml"] * (not folders and not releases):
+        matches = sorted(glob.glob(pattern, root_dir=file.parent, recursive=True))  # noqa: PTH207
+        found.notes += [f"Skipped {pattern}, in {name}: no local file matches"] * bool(
+            patterns and not matches
+        )
+        for path in (_inside(draft, file, match) for match in matches):
+            found.files += walk(path) if path.is_dir() else [path]
+    found.parts += (Kustomization(_inside(draft, file, folder)) for folder in folders)
+    for release in releases:
+        if "chartPath" not in release:
+            found.notes.append(f"Skipped the release {release.get('name')}, in {name}: its chart is not here")
+            continue
+        chart = Chart(
+            path=_inside(draft, file, release["chartPath"]),
+            values=[_inside(draft, file, one) for one in _listed(name, release, str, "valuesFiles")],
+            settings=list(_settings(release)),
+            release=str(release.get("name") or ""),
+            namespace=str(release.get("namespace") or ""),
+            kube_version=kube_version,
+        )
+        found.parts += [chart] * (chart not in found.parts)
+
+
+def _settings(release: dict[str, Any]) -> Iterator[str]:
+    for steps, value in (*leaves(release.get("overrides")), *leaves(release.get("setValues"))):
+        if not isinstance(value, dict):
+            text = f"{{{','.join(map(_word, value))}}}" if isinstance(value, list) else _word(value)
+            yield f"{'.'.join(map(str, steps))}={text}"
+
+
+def _word(value: Any) -> str:
+    return (
+        "null"
+        if value is None
+        else str(value).lower()
+        if isinstance(value, bool)
+        else str(value).replace(",", r"\,")
+    )

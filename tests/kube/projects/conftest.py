@@ -1,0 +1,55 @@
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from seatrial.core.finding import Repair
+from seatrial.cycle.patch import unified_diff
+from seatrial.kube.delivery import repaired_files
+from seatrial.kube.system import System
+from tests.systems import read_tree
+
+STEPS = {"replicas": {"count": 2}, "graceful-stop": {"seconds": 5, "containers": ["web"]}}
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Makes a folder of texts, or of documents."""
+
+    def make(files, name="project"):
+        for file, content in files.items():
+            (path := tmp_path / name / file).parent.mkdir(parents=True, exist_ok=True)
+            documents = content if isinstance(content, list) else [content]
+            path.write_bytes(
+                (
+                    content if isinstance(content, str) else yaml.safe_dump_all(documents, sort_keys=False)
+                ).encode()
+            )
+        return tmp_path / name
+
+    return make
+
+
+@pytest.fixture
+def mend():
+    """Repairs the first workload, applies the patch with the real `patch`, and reads the project again."""
+
+    def repair(path, *kinds, **settings):
+        system = System(read_tree(path, **settings))
+        target = next(iter(system.workloads))
+        repairs = [Repair(kind=k, target=target, params=STEPS.get(k, {}), summary="", cost="") for k in kinds]
+        before, after = repaired_files(system, repairs)
+        patch = unified_diff(before, after)
+        subprocess.run(["patch", "-p1", "--binary", "--fuzz=0"], cwd=before.root, input=patch, check=True)
+        again = System(read_tree(before.root, **settings))
+        lines = [
+            line
+            for line in patch.decode().splitlines()
+            if line[:1] in "+-" and line[:4] not in ("--- ", "+++ ")
+        ]
+        return SimpleNamespace(
+            files=set(after.files), lines=lines, workload=next(iter(again.workloads.values())), system=again
+        )
+
+    return repair
