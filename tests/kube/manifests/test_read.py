@@ -1,5 +1,6 @@
 import codecs
 import json
+import re
 
 import pytest
 
@@ -144,7 +145,7 @@ def test_what_a_folder_holds(folder):
 )
 def test_bad_input_names_the_line(folder, data, message):
     # A file with no sign of Kubernetes in it would only be skipped.
-    data = data + "\nkind: Pod\n" if isinstance(data, str) and "kind" not in data else data
+    data = data + "\nkind: Pod\n" if isinstance(data, str) and not re.search("kind|apiV", data) else data
     with pytest.raises(InputError, match=f"^a.yaml:{message}"):
         read_tree(folder({"a.yaml": data}))
 

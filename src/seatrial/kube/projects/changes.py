@@ -134,5 +134,5 @@ class Goal:
 
 def _is_alike(made: Body, wanted: Body) -> bool:
     """A project names and labels a new object in its own way, but must put it in the same namespace."""
-    unnamed = ({key: value for key, value in body.items() if key != "metadata"} for body in (made, wanted))
-    return identity(made)[1] == identity(wanted)[1] and not any(differences(*unnamed))
+    rest = differences(made | {"metadata": None}, wanted | {"metadata": None})
+    return identity(made)[1] == identity(wanted)[1] and not any(rest)
