@@ -103,6 +103,11 @@ def test_the_values_file_with_the_last_word_is_the_one_that_is_edited(project, m
     assert done.workload.containers[0]["image"] == "nginx:2"
 
 
+def test_a_number_that_is_written_as_text_is_still_the_knob(project, mend):
+    root = project(CHART | {"values.yaml": VALUES.replace("size: 1", 'size: "1"')})
+    assert mend(root, "replicas").lines[1] == '+  size: "2"  # pods'
+
+
 def test_a_value_from_the_command_line_is_not_worked_around(project, mend):
     with pytest.raises(EditError, match=r"--set web\.size; move that into a values file"):
         mend(project(CHART), "replicas", set=["web.size=1"])

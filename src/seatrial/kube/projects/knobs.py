@@ -71,9 +71,13 @@ def _for_a_field(gap: Gap, wanted: Body | None, knobs: Knobs) -> Iterator[Knobs]
             yield from ({knob: at(wanted, steps[:end])} for knob in _named(knobs, name))
     # Whatever it is called, it may be the one that holds the present value.
     if gap.now is not None and not isinstance(gap.now, bool):
-        yield from (
-            {knob: gap.wanted} for knob, value in knobs.items() if value == gap.now and value is not True
-        )
+        for knob, value in knobs.items():
+            if str(value) == str(gap.now):
+                yield {
+                    knob: str(gap.wanted)
+                    if isinstance(value, str) and isinstance(gap.wanted, int)
+                    else gap.wanted
+                }
 
 
 def _for_an_object(gap: Gap, knobs: Knobs) -> Iterator[Knobs]:
