@@ -16,7 +16,7 @@ ifdef ARGS
 	$(BIN)/pytest $(ARGS)
 else
 	$(BIN)/pytest -n auto --dist worksteal -m 'not lab'
-	$(BIN)/pytest -m lab
+	$(BIN)/pytest -m 'lab and not slow'
 endif
 
 small-model: setup

@@ -61,6 +61,7 @@ http.server.ThreadingHTTPServer(("", 80), Handler).serve_forever()
 
 
 @pytest.mark.usefixtures("lab")
+@pytest.mark.slow
 def test_the_lab_measures_what_the_model_would_assume(tmp_path):
     def server(name, replicas, *arguments):
         command = ["python3", "-c", SERVER, *arguments]

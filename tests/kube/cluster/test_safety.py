@@ -106,7 +106,7 @@ def test_missing_permissions_are_listed(check, lab, kubectl, tmp_path):
             3,
             "(image busybox) ended with exit code 7",
         ),
-        ({"readynessProbe": {}}, 2, "readynessProbe"),
+        ({"colour": "blue"}, 2, "colour"),
     ],
 )
 def test_a_workload_that_cannot_start_is_named(check, ours, changes, status, words):

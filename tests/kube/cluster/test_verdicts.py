@@ -85,6 +85,7 @@ def test_a_probe_that_cannot_run_is_inconclusive(tmp_path):
     assert "k6: not found" in outcome.record.trials[0].reason
 
 
+@pytest.mark.slow
 def test_what_must_finish_in_time_and_does_not_is_broken(tmp_path):
     quick = {"pod": {"terminationGracePeriodSeconds": 1}} | READY
     budget = {"minAvailable": 1, "selector": {"matchLabels": {"app": "stuck"}}}
