@@ -1,6 +1,7 @@
 """The a2a SDK, and plain HTTP, through every fault of a message to another agent."""
 
 import asyncio
+import time
 from contextlib import asynccontextmanager
 
 import aiohttp
@@ -103,11 +104,14 @@ async def test_what_becomes_of_a_message(kind, way):
     heard = []
     async with peer(way, heard, {"kind": kind, "seconds": 0.5 if kind == "late" else 60}) as (ask, between):
         first = asyncio.ensure_future(ask())
-        if kind in ("drop", "stall", "late"):
+        if kind == "late":
+            began = time.monotonic()
+            assert await first == ("ok", SAYS)
+            assert time.monotonic() - began > 0.4
+        elif kind in ("drop", "stall"):
             while not between.landed and not first.done():
                 await asyncio.sleep(0.01)
-            assert await hangs(asyncio.shield(first) if kind == "late" else first)
-            assert kind != "late" or await first == ("ok", SAYS)
+            assert await hangs(first)
             assert len(heard) == (kind != "drop")
         elif kind == "crash":
             for attempt in (first, ask()):
