@@ -1,6 +1,5 @@
 """A break, made as small as it can be, in a file that replays it with no provider and no tool server."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -15,12 +14,11 @@ from seatrial.agents.rig import Run
 from seatrial.agents.settings import Task
 from seatrial.agents.survey import Baseline
 from seatrial.agents.tape import Take
-from seatrial.core.documents import digest
 from seatrial.core.outcome import Outcome
 from seatrial.core.plan import Frozen, Plan
 from seatrial.core.record import Record
 from seatrial.core.tasks import together
-from seatrial.cycle.folder import RunFolder
+from seatrial.cycle.folder import RunFolder, file_for
 
 MOST_STEPS = 6
 
@@ -127,9 +125,7 @@ async def save_cases(
             control=tuple(take.scrubbed(scrub) for take in found.control.watch.takes),
             tape=tuple(take.scrubbed(scrub) for take in found.run.watch.takes),
         )
-        stem = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:80]
-        is_taken = f"cases/{stem}.json" in record.cases.values()
-        record.cases[name] = f"cases/{stem}{f'-{digest(name)}' * is_taken}.json"
+        record.cases[name] = file_for(name, "cases/{}.json", record.cases.values(), longest=80)
         folder.write(record.cases[name], case.model_dump_json(indent=2, by_alias=True) + "\n")
 
     await together(save(name) for name in breaks if record.decisions.get(name) == "finding")

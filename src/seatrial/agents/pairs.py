@@ -64,13 +64,12 @@ class Pairs:
     async def faulted(self, setting: Setting, control: Run, aims: Sequence[Aim], seed: int) -> Run:
         terms, chart = self._terms(setting), self.baseline.chart
         around = Surroundings(
-            landed=lambda landing: None,
             effects=chart.effects,
             on_the_wire=chart.on_the_wire,
             shared=self._shared.setdefault(f"{aims[0].kind} {aims[0].target}", {}),
             author=self.author,
         )
-        tape = terms.tape if terms.offline else [*control.watch.takes, *self._tool_takes(setting)]
+        tape = terms.tape if terms.offline else [*control.watch.takes, *terms.tape]
         return await self._run(setting, replace(terms, aims=aims, seed=seed, around=around, tape=tape))
 
     def _tool_takes(self, setting: Setting) -> list[Take]:

@@ -142,7 +142,7 @@ class Source:
 
     def deliver(self, repairs: Sequence[Repair], folder: Path) -> None:
         after = self._after(repairs)
-        (folder / "fixes.patch").write_bytes(self.diff(repairs))
+        (folder / "fixes.patch").write_bytes(unified_diff(Files(self.folder, self._read), after))
         if FILE in after.files:
             (folder / FILE).write_bytes(after.files[FILE])
         write_copy(self.folder, after, folder / "fixed", _is_not_copied)

@@ -41,7 +41,7 @@ class Terms:
     policy: Policy = field(default_factory=Policy)
     aims: Sequence[Aim] = ()
     seed: int = 0
-    around: Surroundings = field(default_factory=lambda: Surroundings(landed=lambda landing: None))
+    around: Surroundings = field(default_factory=Surroundings)
     tape: Sequence[Take] = ()
     """Model calls are answered from it until the fault has landed."""
     replayed: Collection[str] = ()

@@ -6,7 +6,7 @@ import sys
 from rich.console import Console
 
 from seatrial.core.record import Record
-from seatrial.cycle.folder import RunFolder
+from seatrial.cycle.folder import GUARDS, RunFolder
 from seatrial.report import markdown, terminal
 
 LOG_WIDTH = 160
@@ -25,8 +25,8 @@ def present(record: Record, folder: RunFolder, *, as_json: bool) -> None:
     terminal.show_record(out, record)
     if record.repairs:
         terminal.say(out, f"Patch:  {folder.path / 'fixes.patch'}")
-    if (folder.path / "seatrial-guards.yaml").exists():
-        terminal.say(out, f"Guards: {folder.path / 'seatrial-guards.yaml'}, for `seatrial guard`")
+    if (folder.path / GUARDS).exists():
+        terminal.say(out, f"Guards: {folder.path / GUARDS}, for `seatrial guard`")
     terminal.say(out, f"Report: {folder.path / 'report.md'}")
     if as_json:
         print(record.model_dump_json(indent=2, ensure_ascii=True))

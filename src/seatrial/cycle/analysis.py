@@ -34,11 +34,12 @@ def add_findings(bench: Bench, scenarios: Sequence[Scenario]) -> list[Finding]:
     record = bench.record
     shown = {(f.subject, f.cause): f for f in record.findings if f.scenarios}
     earlier, joined = len(shown), {}
-    conclude(record, bench.plan)
-    # Pairs that were lost to noise alone have no cause.
-    for scenario in (s for s in scenarios if record.decisions.get(s.name) != "clear"):
-        target = scenario.fault.target
-        for cause in bench.causes(record.before(scenario.name)):
+    for scenario in scenarios:
+        target, trials = scenario.fault.target, record.before(scenario.name)
+        # Pairs that were lost to noise alone have no cause.
+        if decide(trials, passes=record.passes, plan=bench.plan) == "clear":
+            continue
+        for cause in bench.causes(trials):
             finding = shown.setdefault((target, cause.id), Finding.suspect(target, cause))
             finding.scenarios.append(scenario.name)
             joined[target, cause.id] = finding

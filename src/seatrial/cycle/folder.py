@@ -5,19 +5,21 @@ import os
 import re
 import shutil
 import time
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 import yaml
 
-from seatrial.core.documents import parse
+from seatrial.core.documents import digest, parse
 from seatrial.core.errors import InputError
 from seatrial.core.history import History
 from seatrial.core.plan import Plan
 from seatrial.core.record import Record
 
 MARKER = ".seatrial-run"
+GUARDS = "seatrial-guards.yaml"
 _CONTENTS = (
     "result.json",
     "plan.yaml",
@@ -30,7 +32,7 @@ _CONTENTS = (
     "exchanges",
     "cases",
     "patches",
-    "seatrial-guards.yaml",
+    GUARDS,
 )
 SAVING_SHARE = 1 / 30
 """The most of a run's time that goes into saving its record as it grows."""
@@ -67,6 +69,12 @@ def plan_text(plan: Plan) -> str:
             for key in ("rate", "sudden", "planned", "before"):
                 part.pop(key, None)
     return as_yaml(data)
+
+
+def file_for(name: str, form: str, taken: Container[str], *, longest: int) -> str:
+    """Fills `form` with the name's letters and digits, and with a digest too if that file is taken."""
+    stem = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:longest]
+    return form.format(f"{stem}-{digest(name)}" if form.format(stem) in taken else stem)
 
 
 def state_folder() -> Path:

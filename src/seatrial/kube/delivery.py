@@ -1,14 +1,13 @@
 """Hands a patch over, whichever place proved it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair, variant_of
 from seatrial.core.plan import Plan
+from seatrial.cycle.folder import file_for
 from seatrial.cycle.patch import Files, unified_diff, write_copy
 from seatrial.kube.manifests.edit import EditError
 from seatrial.kube.probes.validation import validation_files
@@ -45,10 +44,7 @@ class Delivery:
         write_copy(self._source, after, folder / "fixed")
         targets, tree, written = by_target(repairs), self._system.tree, dict[str, str]()
         for target in list(targets)[: max(MOST_REREAD // (sum(map(len, tree.files.values())) + 1), 1)]:
-            stem = "-".join(re.findall(r"[a-z0-9]+", target.lower()))[:200]
-            name = (
-                f"patches/{stem}{f'-{digest(target)}' * (f'patches/{stem}.patch' in written.values())}.patch"
-            )
+            name = file_for(target, "patches/{}.patch", written.values(), longest=200)
             # One target's repairs may be written only together with another's.
             with suppress(EditError, InputError):
                 patch = self._patch(*self._fixed(targets[target]))

@@ -25,7 +25,7 @@ class Landing(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Surroundings:
-    landed: Callable[[Landing], object]
+    landed: Callable[[Landing], object] = lambda landing: None
     effects: Collection[str] = ()
     """Tools that change something, by the names that the model knows."""
     on_the_wire: Collection[str] = ()

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from seatrial.core.plan import Frozen
+from seatrial.cycle.folder import GUARDS
 
-FILE = "seatrial-guards.yaml"
+FILE = GUARDS
 
 
 class _Placed(Frozen):
