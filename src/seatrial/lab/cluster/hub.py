@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 import aiohttp
 
 from seatrial.lab.admission import webhook
-from seatrial.lab.cluster import cgroups, kernel, network, plane, relay
+from seatrial.lab.cluster import cgroups, kernel, network, plane, relay, storage
 from seatrial.lab.cluster.parts import Parts
 from seatrial.lab.state import write_private
 from seatrial.lab.supply import debian, images
@@ -68,7 +68,7 @@ class Hub:
                 )
             self._watch(name, process)
 
-    def _start_nodes(self) -> list[socket.socket]:
+    def _start_nodes(self) -> tuple[list[socket.socket], dict[str, int]]:
         """Each node reports that it has its namespaces, then waits for its link, then for the API."""
         lines, pids = [], []
         for node in network.NODES:
@@ -85,7 +85,7 @@ class Hub:
         network.wire_hub(debian.command(self.parts.userland, "usr/bin/ip"), pids)
         for line in lines:
             line.send(b".")
-        return lines
+        return lines, {node.name: pid for node, pid in zip(network.NODES, pids, strict=True)}
 
     async def _get(self, path: str) -> bytes:
         async with self.api.get(path) as response:
@@ -109,8 +109,8 @@ class Hub:
         async with aiohttp.request("GET", f"http://{node.address}:10256/healthz") as response:
             return response.ok and not (await response.json())["lastUpdated"].startswith("0001")
 
-    async def start(self) -> None:
-        lines = self._start_nodes()
+    async def start(self) -> storage.Storage:
+        lines, pids = self._start_nodes()
         self._run(plane.STORE)
         details = json.loads((self.parts.images / images.DETAILS).read_text())
         await webhook.Webhook(self.api, self.parts.state, details).listen(network.WEBHOOK_PORT)
@@ -125,7 +125,9 @@ class Hub:
         await _until("the webhook", self._webhook_acts)
         for node in network.NODES:
             await _until(f"kube-proxy on {node.name}", partial(self._proxy_synced, node))
+        volumes = storage.Storage(self.api, pids)
         write_private(self.parts.state.ready, "")
+        return volumes
 
 
 async def _serve(parts: Parts, door: socket.socket) -> None:
@@ -136,8 +138,8 @@ async def _serve(parts: Parts, door: socket.socket) -> None:
     connector = aiohttp.TCPConnector(ssl=tls)
     async with aiohttp.ClientSession(network.API, connector=connector, raise_for_status=True) as api:
         hub = Hub(parts, api)
-        await hub.start()
-        await relay.serve(door)
+        volumes = await hub.start()
+        await asyncio.gather(relay.serve(door), volumes.serve())
 
 
 def main() -> None:

@@ -19,9 +19,14 @@ class Node:
     name: str
     address: str
     pods: str
+    zone: str
 
 
-NODES = tuple(Node(f"node{n}", f"10.88.0.{10 + n}", f"10.244.{n}.0/24") for n in (1, 2, 3))
+# Two share a zone, so that replicas can be on different nodes and still go together.
+NODES = tuple(
+    Node(f"node{n}", f"10.88.0.{10 + n}", f"10.244.{n}.0/24", f"zone-{zone}")
+    for n, zone in enumerate("aab", 1)
+)
 
 
 def wire_hub(ip: list[str], node_pids: list[int]) -> None:

@@ -74,6 +74,7 @@ def _daemons(node: network.Node) -> dict[str, list[str]]:
             "--config=/lab/kubelet.json",
             "--kubeconfig=/lab/kubelet.conf",
             f"--node-ip={node.address}",
+            f"--node-labels=topology.kubernetes.io/zone={node.zone}",
             "--housekeeping-interval=60s",  # usage statistics, which nothing here reads
         ],
         "kube-proxy": [

@@ -8,7 +8,7 @@ import shutil
 import uuid
 from pathlib import Path
 
-from seatrial.lab.cluster import cgroups, kernel
+from seatrial.lab.cluster import cgroups, kernel, storage
 from seatrial.lab.cluster.parts import Parts
 from seatrial.lab.supply import debian
 
@@ -30,6 +30,7 @@ def enter(parts: Parts, name: str, hierarchies: list[cgroups.Hierarchy]) -> None
     _fresh("tmpfs", root, options="mode=0755")
     for folder in ("var/lib", "var/log", "run", "tmp", "dev"):
         _fresh("tmpfs", root / folder, options="mode=0755")
+    (root / storage.FOLDER.lstrip("/")).mkdir()
     _bind(parts.userland / "usr", root / "usr", read_only=True)
     _bind(parts.binaries, root / "opt/bin", read_only=True)
     _bind(parts.images, root / "opt/images", read_only=True)

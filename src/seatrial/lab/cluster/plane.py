@@ -3,7 +3,7 @@
 import base64
 from typing import Any
 
-from seatrial.lab.cluster import network
+from seatrial.lab.cluster import network, storage
 from seatrial.lab.state import CONTEXT
 
 # Paths are relative to the hub's folder. etcd listens on the hub's loopback, which no pod can reach.
@@ -136,6 +136,7 @@ def objects(ca: bytes) -> list[tuple[str, dict[str, Any]]]:
         _binding("system:coredns", "system:coredns"),
         (f"{_RBAC}/clusterroles", {"metadata": {"name": "lab:read-ca"}, "rules": [reads_ca]}),
         _binding("system:nodes", "lab:read-ca", "Group"),
+        (storage.CLASSES, storage.storage_class("local", default=True)),
         ("/api/v1/namespaces/kube-system/services", service),
         ("/apis/discovery.k8s.io/v1/namespaces/kube-system/endpointslices", endpoints),
         ("/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations", webhooks),
