@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from seatrial.core.history import Event, Sample
 from seatrial.core.judge import is_settled, judge
+from seatrial.core.plan import SteadyState
 from tests.stories import history, plan, samples
 
 OK = "." * 30
@@ -147,3 +148,22 @@ def test_samples_that_stand_for_many_are_judged_as_the_many(trial, control, occa
         sent += times
     compact.samples["web"] = packed
     assert judge(compact, plan(occasion)) == judge(story, plan(occasion))
+
+
+def counted(control, trial, **changes):
+    """A gauge with a limit of 1, read ten times a second."""
+    limited = plan().model_copy(
+        update={"steady_states": (SteadyState(name="web", probe={}, rate=10, at_most=1),)}
+    )
+    readings = [Sample(i / 10, True, value) for i, value in enumerate([*control, *trial])]
+    return judge(history("." * len(trial), "." * len(control), samples={"web": readings}, **changes), limited)
+
+
+@given(st.lists(st.integers(0, 3), min_size=20, max_size=40))
+def test_one_reading_over_a_limit_breaks_it_and_nothing_else_does(readings):
+    assert counted([0] * 20, readings).verdict == ("broken" if max(readings) > 1 else "held")
+
+
+def test_a_limit_gives_no_verdict_if_it_was_passed_before_the_fault_or_without_one():
+    assert counted([0] * 19 + [2], [2] * 20).verdict == "inconclusive"
+    assert counted([0] * 20, [2] * 20, landed=False).verdict == "inconclusive"

@@ -4,13 +4,13 @@ from seatrial.core.history import Event, History
 from seatrial.core.plan import Fault, Scenario
 from seatrial.kube import causes
 from seatrial.kube.baseline import Baseline
-from seatrial.kube.faults import KINDS
+from seatrial.kube.faults import CHECKS, KINDS
 from seatrial.kube.planner import Rules
 from seatrial.kube.probes.choice import Probe, candidates
 from seatrial.kube.repairs.catalogue import repaired_tree
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
-from tests.systems import EXAMPLES, PAUSE, READY, read_tree, service, sound, system, thing, workload
+from tests.systems import EXAMPLES, PAUSE, READY, budget, read_tree, service, sound, system, thing, workload
 
 WEB = "Deployment/web"
 
@@ -45,15 +45,19 @@ def bodies(found, repairs):
 @pytest.mark.parametrize(
     ("changes", "options", "kinds"),
     [
-        ({}, {}, ["crash", "rolling-restart", "drain"]),
-        ({}, {"faults": set(KINDS) - {"crash", "drain"}}, ["forced-delete", "rolling-restart", "eviction"]),
+        ({}, {}, ["crash", "rolling-restart", "node-rotation"]),
+        (
+            {},
+            {"faults": set(KINDS) - {"crash", "node-rotation"}},
+            ["forced-delete", "rolling-restart", "eviction"],
+        ),
         ({"kind": "DaemonSet", "replicas": None}, {}, ["crash", "rolling-restart", "graceful-delete"]),
         (
             {"kind": "StatefulSet", "replicas": 3, "spec": {"updateStrategy": {"type": "OnDelete"}}},
             {},
-            ["crash", "drain"],
+            ["crash", "node-rotation"],
         ),
-        ({"image": "redis"}, {}, ["crash"]),
+        ({"image": "memcached"}, {}, ["crash"]),
     ],
 )
 def test_the_choice_of_faults(tmp_path, changes, options, kinds):
@@ -115,6 +119,11 @@ def test_the_choice_of_probe(tmp_path, container, port, wishes, expected):
         (PAUSE, "rolling-restart", ["ready", "stopping"], False, ["no-readiness-probe"]),
         ({}, "rolling-restart", ["none-ready"], False, ["rollout-stops-all"]),
         ({"replicas": 2}, "drain", ["none-ready"], False, ["one-node"]),
+        (PAUSE | {"replicas": 2}, "node-rotation", ["next-node", "none-ready"], False, ["no-budget"]),
+        ({"replicas": 2}, "node-rotation", ["none-ready"], False, ["one-node"]),
+        ({"replicas": 2}, "zone-pods-delete", ["none-ready"], False, ["one-zone"]),
+        ({"replicas": 2}, "crash", ["out-of-memory"], False, ["memory-limit"]),
+        ({}, "rolling-restart", ["unschedulable", "volume-in-use"], True, ["volume-in-use"]),
         ({"replicas": 2}, "crash", [], False, ["too-few-replicas"]),
         ({"replicas": 2}, "crash", [], True, ["no-recovery"]),
     ],
@@ -148,17 +157,9 @@ def test_stores_and_lone_workers_never_get_more_replicas(tmp_path, cause):
 
 
 def test_an_autoscalers_minimum_is_raised_instead(tmp_path):
-    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
-    scaler = thing(
-        "HorizontalPodAutoscaler", "web", "autoscaling/v2", spec={"scaleTargetRef": target, "maxReplicas": 1}
-    )
-    found = system(tmp_path, workload(replicas=None), service(), scaler)
+    found = system(tmp_path, workload(replicas=None), service(), scaler(maxReplicas=1))
     fixed = bodies(found, ladder(found, causes.SINGLE_REPLICA)[0])
-    assert fixed["HorizontalPodAutoscaler"]["spec"] == {
-        "scaleTargetRef": target,
-        "minReplicas": 2,
-        "maxReplicas": 2,
-    }
+    assert fixed["HorizontalPodAutoscaler"] == scaler(minReplicas=2, maxReplicas=2)
     assert "replicas" not in fixed["Deployment"]["spec"]
 
 
@@ -204,3 +205,93 @@ def test_a_bare_pod_becomes_a_deployment_and_keeps_its_comment():
     assert tree.files["pod.yaml"].startswith(b"# One web server")
     assert b"restartPolicy" not in tree.files["pod.yaml"]
     assert System(tree).find("Pod/web").services[0].subject == "Service/web"
+
+
+def scaler(**spec):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    return thing("HorizontalPodAutoscaler", "web", "autoscaling/v2", spec={"scaleTargetRef": target} | spec)
+
+
+CALLS_DB = {"env": [{"name": "DB_HOST", "value": "db"}]}
+
+
+@pytest.mark.parametrize(
+    ("objects", "checks"),
+    [
+        (sound(), []),
+        ([*sound(**HEALTH), *sound("db")], []),
+        ([*sound(**HEALTH | CALLS_DB), *sound("db")], ["dependency-off"]),
+        ([*sound(livenessProbe=READY["readinessProbe"], **CALLS_DB), *sound("db")], []),
+        ([*sound(), scaler(minReplicas=2, maxReplicas=5)], ["reapply"]),
+        (sound(readinessProbe=READY["readinessProbe"] | {"initialDelaySeconds": 90}), ["recovery-time"]),
+        (sound(image="postgres", replicas=1), ["data-loss"]),
+    ],
+)
+def test_a_check_is_planned_only_where_its_harm_is_possible(tmp_path, objects, checks):
+    names = [scenario.name for scenario in planned(system(tmp_path, *objects))[1].scenarios]
+    assert [check for check in CHECKS if f"{WEB} {check}" in names] == checks
+
+
+def mended(tmp_path, cause, *objects):
+    """The objects after each step."""
+    found = system(tmp_path, *objects)
+    return [bodies(found, step) for step in ladder(found, cause)]
+
+
+def main(objects):
+    return objects["Deployment"]["spec"]["template"]["spec"]["containers"][0]
+
+
+def test_a_liveness_probe_is_narrowed_to_its_port_and_keeps_its_timings(tmp_path):
+    probe = {"httpGet": {"path": "/up", "port": "http"}, "periodSeconds": 7}
+    (step,) = mended(tmp_path, causes.LIVENESS_NEEDS_CALLS, *sound(livenessProbe=probe))
+    assert main(step)["livenessProbe"] == {"tcpSocket": {"port": "http"}, "periodSeconds": 7}
+
+
+def test_a_startup_probe_asks_what_the_liveness_probe_asks(tmp_path):
+    (step,) = mended(tmp_path, causes.KILLED_STARTING, *sound(**HEALTH))
+    assert main(step)["startupProbe"] == HEALTH["livenessProbe"] | {
+        "periodSeconds": 2,
+        "failureThreshold": 150,
+    }
+    assert main(step)["livenessProbe"] == HEALTH["livenessProbe"]
+
+
+def test_a_delay_that_is_dropped_from_a_startup_probe_is_still_allowed_for(tmp_path):
+    probe = READY["readinessProbe"] | {"initialDelaySeconds": 90, "periodSeconds": 10}
+    (step,) = mended(tmp_path, causes.READINESS_DELAY, *sound(startupProbe=probe))
+    assert main(step)["startupProbe"] == {
+        "tcpSocket": {"port": 80},
+        "periodSeconds": 10,
+        "failureThreshold": 12,
+    }
+
+
+@pytest.mark.parametrize(("asked", "requests"), [("512Mi", ["1Gi", "2Gi"]), ("64Mi", ["64Mi", "64Mi"])])
+def test_a_memory_limit_doubles_and_a_guaranteed_pod_stays_one(tmp_path, asked, requests):
+    resources = {"requests": {"memory": asked}, "limits": {"memory": "512Mi"}}
+    steps = [
+        main(step)["resources"] for step in mended(tmp_path, causes.MEMORY_LIMIT, *sound(resources=resources))
+    ]
+    assert [step["limits"]["memory"] for step in steps] == ["1Gi", "2Gi"]
+    assert [step["requests"]["memory"] for step in steps] == requests
+
+
+def test_a_rollout_that_may_not_surge_is_given_room_to(tmp_path):
+    strategy = {"rollingUpdate": {"maxUnavailable": "100%", "maxSurge": 0}}
+    (step,) = mended(tmp_path, causes.ROLLOUT_EMPTIES, *sound(spec={"strategy": strategy}))
+    assert step["Deployment"]["spec"]["strategy"] == {"rollingUpdate": {"maxUnavailable": 0, "maxSurge": 1}}
+
+
+def test_a_store_keeps_its_recreate(tmp_path):
+    store = sound(image="mysql", spec={"strategy": {"type": "Recreate"}})
+    assert mended(tmp_path, causes.ROLLOUT_EMPTIES, *store) == []
+
+
+@pytest.mark.parametrize(
+    ("limit", "changed"),
+    [({"minAvailable": "80%"}, True), ({"maxUnavailable": 0}, True), ({"minAvailable": 1}, False)],
+)
+def test_a_budget_is_changed_only_if_it_lets_no_pod_go(tmp_path, limit, changed):
+    steps = mended(tmp_path, causes.BUDGET_BLOCKS, *sound(), budget(**limit))
+    assert [step["PodDisruptionBudget"] for step in steps] == [budget(maxUnavailable=1)] * changed

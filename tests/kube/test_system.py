@@ -163,3 +163,18 @@ def test_quantities():
 def test_no_namespace_and_the_default_one_are_the_same_place(tmp_path):
     found = system(tmp_path, workload(**env(X="db:1")), service("db", namespace="default"))
     assert [called.subject for called in found.workloads["Deployment/web"].calls] == ["Service/db"]
+
+
+def test_a_placeholder_or_a_service_for_metrics_is_no_entry_point(tmp_path):
+    metrics = service("scraped", type="NodePort", port={"name": "metrics", "port": 9090})
+    found = system(tmp_path, *sound(), service("later", type="LoadBalancer"), workload("scraped"), metrics)
+    assert found.entry_points == []
+    assert survey(found).unmeasured == ["Deployment/scraped"]
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "meant"), [("web", "x", True), ("front", "webb", True), ("front", "x", False)]
+)
+def test_a_service_that_selects_nothing_is_tied_to_the_workload_that_it_fits(tmp_path, name, label, meant):
+    found = system(tmp_path, workload(), service(name, selector={"app": label}))
+    assert found.services[f"Service/{name}"].meant_for == ["Deployment/web"] * meant

@@ -96,7 +96,9 @@ def _save_finds(request: Request, outcome: Outcome) -> None:
 
 def _runs_there(request: Request, blows: Blows) -> bool:
     may_drain = request.config.allow_node_faults
-    return not any(KINDS[b.kind].model_only or (b.kind == "drain" and not may_drain) for b in blows)
+    return not any(
+        KINDS[b.kind].only_on == "model" or (KINDS[b.kind].cordons and not may_drain) for b in blows
+    )
 
 
 def _try(request: Request, finds: Sequence[Blows], progress: Progress) -> None:

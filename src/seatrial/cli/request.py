@@ -14,7 +14,7 @@ from seatrial.core.plan import Plan, SteadyState
 from seatrial.core.record import Fact, Record
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.survey import choose_targets
-from seatrial.kube.knowledge import add_calls, facts_measured, facts_set
+from seatrial.kube.knowledge import acceptances, add_calls, facts_measured, facts_set
 from seatrial.kube.probes.choice import check_settings
 from seatrial.kube.probes.validation import users_scripts
 from seatrial.kube.projects.archives import is_unpacked, unpacked
@@ -54,7 +54,7 @@ class Request:
         if is_agent_app(source):
             raise InputError(f"{source} is an agent app, and `{command}` is for Kubernetes")
         config = load_config(source, options)
-        system = System(read_project(source, config))
+        system = System(read_project(source, config), config)
         check_settings(system, config)
         known = facts_set(system, config.assumptions)
         notes: list[str] = []
@@ -72,6 +72,7 @@ class Request:
             source_digest=_digest(system, config, known),
             llm=llm,
             instructions=config.instructions if llm else "",
+            accepted=acceptances(system, config),
             passes=config.trials or (1 if config.lab or config.context else MODEL_PASSES),
         )
         record.notes += notes

@@ -38,14 +38,15 @@ def _of_manifests(source: Path, flags: dict[str, object]) -> "Survey":
     from seatrial.cli.config import load_config
     from seatrial.cli.request import opened
     from seatrial.kube import survey as kube
-    from seatrial.kube.knowledge import add_calls, facts_set
+    from seatrial.kube.knowledge import acceptances, add_calls, facts_set
     from seatrial.kube.probes.choice import check_settings
     from seatrial.kube.projects.project import read_project
     from seatrial.kube.system import System
 
     source = opened(source)
     config = load_config(source, flags)
-    system = System(read_project(source, config))
+    system = System(read_project(source, config), config)
     check_settings(system, config)
+    acceptances(system, config)
     add_calls(system, facts_set(system, config.assumptions))
     return kube.survey(system)

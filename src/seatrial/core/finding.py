@@ -57,6 +57,8 @@ class Finding(BaseModel):
     scenarios: list[str] = []
     """The scenarios that showed it. None did if it was only read from the system's description."""
     why_open: str = ""
+    accepted: str = ""
+    """The user's reason to live with it. It is then not repaired, and fails no check."""
     patch: str = ""
     """In the run folder: its subject's repairs alone."""
     analysis: str = ""
@@ -67,11 +69,24 @@ class Finding(BaseModel):
     assumed: bool = False
     """It shows under some plausible assumptions and not under others, so it can only be suspected."""
 
+    @property
+    def standing(self) -> str:
+        """Its status, as reports give it."""
+        if self.accepted and self.status != "fixed":
+            return "accepted"
+        return "contained" if self.contained else self.status
+
     @classmethod
     def suspect(cls, subject: str, cause: Cause) -> "Finding":
         return cls(
             subject=subject, cause=cause.id, status="suspected", explanation=cause.text, advice=cause.advice
         )
+
+
+class Acceptance(Frozen):
+    subject: str
+    cause: str
+    reason: str
 
 
 class Attempt(BaseModel):

@@ -37,6 +37,8 @@ class _Series:
         samples = sorted(history.samples.get(state.name, []))
         if state.at_least is not None:
             samples = [s._replace(ok=s.ok and s.value >= state.at_least) for s in samples]
+        if state.at_most is not None:
+            samples = [s._replace(ok=s.ok and s.value <= state.at_most) for s in samples]
         control_from = history.injected_at if scenario.occasion == "start" else history.control_from
         control = between(samples, state.rate, control_from, history.injected_at)
         self.trial = between(samples, state.rate, history.injected_at, history.ended_at + INSTANT)
@@ -54,7 +56,7 @@ class _Series:
         return failures > max(limit * self.state.rate, self.budget.min_requests) + ROUNDING
 
     def _measure(self) -> Measure:
-        gauge = self.state.at_least is not None
+        gauge = self.state.is_gauge
         latencies = [s.value for s in self.trial if s.ok and s.value and not gauge for _ in range(s.times)]
         return Measure(
             gauge=gauge,
@@ -134,9 +136,8 @@ def _bad_controls(scenario: Scenario, series: list[_Series]) -> Iterator[str]:
     for one in series:
         if scenario.occasion != "start" and not one.control_sent:
             yield f"the probe of {one.state.name} gave no control samples"
-        if one.control_failed > max(1, CONTROL_LOSS * one.control_sent) or (
-            0 < one.control_failed == one.control_sent
-        ):
+        strays = 0 if one.state.at_most is not None else max(1, CONTROL_LOSS * one.control_sent)
+        if one.control_failed > strays or 0 < one.control_failed == one.control_sent:
             yield (
                 f"the control was unhealthy: {one.control_failed} of {one.control_sent} samples "
                 f"of {one.state.name} failed before the fault"
@@ -172,7 +173,7 @@ def _missing_evidence(history: History, scenario: Scenario, series: list[_Series
 
 def _strain(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:
     """A starved machine fails requests of its own accord. That cannot fake a pass, but it can a break."""
-    for one in series:
+    for one in (one for one in series if one.state.at_most is None):
         rate = one.state.rate
         late = sum(
             by
@@ -186,6 +187,12 @@ def _strain(history: History, scenario: Scenario, series: list[_Series]) -> Iter
 def _breaches(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:
     for one in series:
         name, budget, measure = one.state.name, one.budget, one.measure
+        if one.state.at_most is not None and one.failures:
+            first = one.failures[0]
+            yield (
+                f"{name} reached {first.value:g} after {first.at - history.injected_at:.1f} s; "
+                f"the limit is {one.state.at_most:g}"
+            )
         if budget.outage is not None and measure.outage > budget.outage and one.failed > budget.min_requests:
             yield f"{name} was out for {measure.outage:.2f} s; the budget is {budget.outage:g} s"
         if one.too_many(one.failed - one.expected_failures):

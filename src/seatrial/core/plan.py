@@ -65,6 +65,8 @@ class SteadyState(Frozen):
     """Samples a second."""
     at_least: float | None = None
     """For a gauge: a sample below this has failed."""
+    at_most: float | None = None
+    """For a gauge: one sample above this breaks the trial, whatever the budgets."""
     sudden: Budget = Budget()
     planned: Budget = Budget()
     outcomes: Outcomes | None = None
@@ -75,6 +77,10 @@ class SteadyState(Frozen):
         if self.outcomes is None and "rate" not in self.model_fields_set:
             raise ValueError("it needs a rate")
         return self
+
+    @property
+    def is_gauge(self) -> bool:
+        return self.at_least is not None or self.at_most is not None
 
     def budget(self, occasion: Occasion) -> Budget:
         return {"sudden": self.sudden, "planned": self.planned, "start": Budget()}[occasion]

@@ -31,16 +31,21 @@ def entry_loss(record: Record, finding: Finding, entries: Collection[str]) -> fl
 
 
 def group_findings(record: Record) -> list[Group]:
-    """Confirmed before suspected; then the worst first, among groups and within each."""
+    """Confirmed before suspected or accepted; then the worst first, among groups and within each."""
     entries = ways_in(record)
     losses = [(entry_loss(record, finding, entries), finding) for finding in record.findings]
     groups: dict[tuple[str, str], Group] = {}
     for loss, finding in sorted(losses, key=lambda pair: (-pair[0], pair[1].subject)):
-        status = "contained" if finding.contained else finding.status
+        status = finding.standing
         group = groups.setdefault((finding.cause, status), Group(finding.cause, status))
         group.findings.append(finding)
         group.entry_losses += [loss] if loss else []
     return sorted(
         groups.values(),
-        key=lambda g: (g.status == "suspected", -sum(g.entry_losses), -len(g.findings), g.cause),
+        key=lambda g: (
+            g.status in ("suspected", "accepted"),
+            -sum(g.entry_losses),
+            -len(g.findings),
+            g.cause,
+        ),
     )

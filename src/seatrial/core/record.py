@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from seatrial.core.decide import Decision, Leeway
-from seatrial.core.finding import Attempt, Finding, Repair
+from seatrial.core.finding import Acceptance, Attempt, Finding, Repair
 from seatrial.core.impact import Impact, Toll
 from seatrial.core.verdict import Prediction, Purpose, Trial
 
@@ -23,6 +23,8 @@ class Part(BaseModel):
     calls: list[str] = []
     holds_state: str | None = None
     """Why we think so."""
+    must_be_single: str | None = None
+    """Why it gets no more replicas."""
 
 
 class Survey(BaseModel):
@@ -32,6 +34,8 @@ class Survey(BaseModel):
     entry_points: list[str] = []
     unsupported: list[str] = []
     """Faults that cannot be done to this system, and so were neither tried nor passed."""
+    unmeasured: list[str] = []
+    """Parts whose work no probe sees. A trial that they hold shows only that they come back."""
     notes: list[str] = []
 
 
@@ -118,6 +122,7 @@ class Record(Survey):
     started: str = ""
     seconds: float = 0.0
     passes: int = 1
+    accepted: list[Acceptance] = []
     decisions: dict[str, Decision] = {}
     """For each scenario of the plan, on the unrepaired system."""
     proof_sizes: dict[str, int] = {}
@@ -159,6 +164,9 @@ class Record(Survey):
         """The scenario's trials on the whole patch."""
         return [t for t in self.trials_of(scenario, "proof") if self.repairs and t.variant == self.variant]
 
+    def reason_to_accept(self, subject: str, cause: str) -> str:
+        return next((one.reason for one in self.accepted if (one.subject, one.cause) == (subject, cause)), "")
+
     def shown_by(self, finding: Finding) -> list[Trial]:
         """The trials on which the finding rests."""
         doubts = [
@@ -176,7 +184,7 @@ class Record(Survey):
 
     @property
     def exit_status(self) -> int:
-        broke = any(finding.status != "suspected" for finding in self.findings)
+        broke = any(finding.status != "suspected" and not finding.accepted for finding in self.findings)
         if broke and self.command == "check":
             return 1
         return 3 if self.state != "done" or (self.unsettled and not broke) else 0

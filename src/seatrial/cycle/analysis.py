@@ -62,7 +62,7 @@ def conclude(record: Record, plan: Plan) -> None:
         return failures <= record.leeway.get(name, Leeway()).breaks
 
     for finding in record.findings:
-        finding.contained = False
+        finding.contained, finding.accepted = False, record.reason_to_accept(finding.subject, finding.cause)
         if finding.assumed or not any(record.decisions[name] == "finding" for name in finding.scenarios):
             finding.status = "suspected"
         elif all(map(proven, finding.scenarios)):

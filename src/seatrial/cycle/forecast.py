@@ -48,7 +48,8 @@ def screen(
         reason = next(f"{name}: {forecast.reason}" for name, forecast in doomed.items())
         passed_over.append(Attempt(repairs=candidate, reason=reason, tried=False, predicted="broken"))
         causes = {cause.id: cause for forecast in doomed.values() for cause in forecast.causes}
-        candidate = bench.crew.planner.repair(target, list(causes.values()), candidate)
+        pursued = [cause for cause in causes.values() if not bench.record.reason_to_accept(target, cause.id)]
+        candidate = bench.crew.planner.repair(target, pursued, candidate)
     return first, "broken"
 
 

@@ -28,7 +28,7 @@ async def improve(bench: Bench) -> None:
         missed = await _try_unrepaired(bench, menders, lapsed)
         await _withdraw_suspects(menders, [s for s in lapsed if bench.record.decisions[s.name] == "clear"])
         # A target has one mender, which starts afresh if it gains a finding.
-        gained = {finding.subject for finding in missed if finding.status == "open" and not finding.why_open}
+        gained = {f.subject for f in missed if f.status == "open" and not f.why_open and not f.accepted}
         missed += [f for m in menders if m.target in gained for f in m.findings if f not in missed]
         menders = [mender for mender in menders if mender.target not in gained] + await _mend(bench, missed)
 
@@ -46,7 +46,7 @@ async def _add_follow_ups(bench: Bench) -> None:
 
 async def _mend(bench: Bench, findings: Sequence[Finding]) -> list[Mender]:
     confirmed: dict[str, list[Finding]] = {}
-    for finding in (f for f in findings if f.status != "suspected" and not f.why_open):
+    for finding in (f for f in findings if f.status != "suspected" and not f.why_open and not f.accepted):
         confirmed.setdefault(finding.subject, []).append(finding)
     menders = [Mender(bench, target, its_own) for target, its_own in confirmed.items()]
     await together(mender.begin() for mender in menders)

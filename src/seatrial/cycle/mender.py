@@ -122,7 +122,12 @@ class Mender:
             if against and against[0].verdict != "broken":
                 self._leave_open(set(self.sizes), _reason(against))
                 break
-            candidate = planner.repair(self.target, causes or self._causes(self.findings), last)
+            pursued = [
+                cause
+                for cause in causes or self._causes(self.findings)
+                if not bench.record.reason_to_accept(self.target, cause.id)
+            ]
+            candidate = planner.repair(self.target, pursued, last)
             if not candidate or keys_of(candidate) in self._tried or len(self._tried) >= MOST_CANDIDATES:
                 if (left := await self._settle_for_less(against)) is None:
                     return

@@ -19,7 +19,7 @@ def summarise(subject: Subject[Any], record: Record, plan: Plan | None, folder: 
         measure(record, plan)
     if record.command == "run" and record.state != "done":
         for finding in record.findings:
-            if finding.status == "open" and not finding.why_open and not finding.contained:
+            if finding.status == "open" and not (finding.why_open or finding.contained or finding.accepted):
                 finding.why_open = "the run ended before a repair was proven"
     record.findings = [finding for group in group_findings(record) for finding in group.findings]
     folder.save_record(record)

@@ -1,7 +1,9 @@
 """The causes that the rules know, each with its advice."""
 
 from seatrial.core.finding import Cause
-from seatrial.kube.workload import Workload
+from seatrial.kube.data import Data
+from seatrial.kube.fields import items
+from seatrial.kube.workload import Service, Workload, declared_port
 
 BARE_POD = Cause(
     id="bare-pod",
@@ -31,7 +33,17 @@ ABRUPT_STOP = Cause(
 ONE_NODE = Cause(
     id="one-node",
     text="All of its replicas were on one node, and went together.",
-    advice="Spread the replicas across nodes, and give them a disruption budget.",
+    advice="Spread the replicas across nodes, and drop any rule that ties them to one.",
+)
+ONE_ZONE = Cause(
+    id="one-zone",
+    text="All of its replicas were in one zone, and went together.",
+    advice="Spread the replicas across zones, and drop any rule that ties them to one.",
+)
+NO_BUDGET = Cause(
+    id="no-budget",
+    text="With no disruption budget, a node rotation evicts the last replica before a new one is ready.",
+    advice="Give it a disruption budget with maxUnavailable: 1.",
 )
 BUDGET_BLOCKS = Cause(
     id="budget-blocks-eviction",
@@ -48,6 +60,11 @@ NEVER_ANSWERS = Cause(
     text="Its pods become ready, but its Service does not answer.",
     advice="Check the Service's targetPort against the program's port, and check the probed path.",
 )
+WRONG_PORT = Cause(
+    id="wrong-target-port",
+    text="Its Service sends requests to a port that no container has.",
+    advice="Set the targetPort to the port that the program listens on.",
+)
 SELECTS_NOTHING = Cause(
     id="selects-nothing",
     text="Its selector matches no workload in these manifests.",
@@ -60,13 +77,46 @@ CANNOT_SCHEDULE = Cause(
 )
 VOLUME_IN_USE = Cause(
     id="volume-in-use",
-    text="A new pod waits for a ReadWriteOnce volume that a pod on another node keeps.",
-    advice="Use one replica with the Recreate strategy, or a StatefulSet with a claim for each pod.",
+    text="A new pod waits for a single-writer volume that another pod keeps, so a rollout never ends.",
+    advice=(
+        "Use one replica and the Recreate strategy, which trades the deadlock for an outage in every "
+        "rollout; or a StatefulSet with a claim for each pod. More replicas would only wait too."
+    ),
 )
 KILLED_STARTING = Cause(
     id="killed-while-starting",
     text="Its liveness or startup probe kills it before it has started.",
     advice="Give it a startup probe that allows for its slowest start.",
+)
+LIVENESS_NEEDS_CALLS = Cause(
+    id="liveness-needs-dependency",
+    text="Its liveness probe fails while something that it calls is away, so healthy pods are restarted.",
+    advice="Have the liveness probe ask only about the program itself. Readiness may ask about the rest.",
+)
+EXITS_WITHOUT_CALLS = Cause(
+    id="exits-without-dependency",
+    text="It exits while something that it calls is away, and the back-off then delays its return.",
+    advice="Have the program stay up and connect again.",
+)
+MEMORY_LIMIT = Cause(
+    id="memory-limit",
+    text="A pod was killed at its memory limit. With a replica lost, each of the others takes more load.",
+    advice="Set the limit for the load that a pod takes while another is away, or run more replicas.",
+)
+APPLY_SHRINKS = Cause(
+    id="apply-resets-replicas",
+    text="It has an autoscaler and `replicas` too, so each apply stops the pods that the autoscaler added.",
+    advice="Leave `replicas` out, and let the autoscaler's minimum say how few may run.",
+)
+READINESS_DELAY = Cause(
+    id="readiness-delay",
+    text="A fixed delay keeps a new pod unready long after it answers, so every recovery takes that long.",
+    advice="Drop initialDelaySeconds, and let the probe find out when the pod is ready.",
+)
+DATA_LOST = Cause(
+    id="data-loss",
+    text="Its data goes with its pod. The new pod answers, and is empty.",
+    advice="If it is only a cache, accept this finding in seatrial.yaml.",
 )
 NODE_LOSS = Cause(
     id="silent-node-loss",
@@ -93,13 +143,49 @@ UNEXPLAINED = Cause(
     text="Requests failed for a reason that the rules cannot name.",
     advice="Compare the samples and the events in the trial's history.",
 )
+IDS = sorted(cause.id for cause in list(globals().values()) if isinstance(cause, Cause))
 
 
-def single_replica(workload: Workload) -> Cause:
-    if not workload.holds_state:
-        return SINGLE_REPLICA
-    advice = (
-        f"It holds state ({workload.holds_state}), so more replicas would be separate copies of the data. "
+def unless_single(cause: Cause, workload: Workload) -> Cause:
+    """For a cause whose usual cure is to run more pods at once."""
+    if not workload.must_be_single:
+        return cause
+    way = (
         "Use the store's own replication, an operator or a managed service, and have callers retry."
+        if workload.holds_state
+        else "If several can run at once, set `scale: safe` for it in seatrial.yaml."
     )
-    return SINGLE_REPLICA.model_copy(update={"advice": advice})
+    return cause.model_copy(update={"advice": f"It is not scaled: {workload.must_be_single}. {way}"})
+
+
+def selects_nothing(service: Service, workload: Workload) -> Cause:
+    wanted, labels = service.spec["selector"], workload.labels
+    missing = [f"{key}={value}" for key, value in wanted.items() if labels.get(key) != value]
+    has = ", ".join(f"{key}={value}" for key, value in labels.items()) or "no labels"
+    advice = f"It asks for {', '.join(missing)}, and the pods have {has}. Make the selector match them."
+    return SELECTS_NOTHING.model_copy(
+        update={"text": f"The selector of {service.subject} matches no pod.", "advice": advice}
+    )
+
+
+def wrong_port(workload: Workload) -> Cause | None:
+    """A program may listen on a port that it does not declare, so this is a cause only where none answers."""
+    ports = [port for container in workload.containers for port in items(container, "ports")]
+    has = ", ".join(f"{p['containerPort']}" + f" ({p.get('name')})" * bool(p.get("name")) for p in ports)
+    for service in workload.services:
+        for target in (port.get("targetPort") or port["port"] for port in service.tcp_ports):
+            declared = any(declared_port(container, target) for container in workload.containers)
+            if not declared and (ports or isinstance(target, str)):
+                text = f"{service.subject} sends requests to port {target}, which no container has."
+                advice = (
+                    f"Set its targetPort to the port that the program listens on. Declared: {has or 'none'}."
+                )
+                return WRONG_PORT.model_copy(update={"text": text, "advice": advice})
+    return None
+
+
+def data_lost(data: Data) -> Cause:
+    advice = (
+        f"Keep {data.folder} on a PersistentVolumeClaim, and move the data there first. {DATA_LOST.advice}"
+    )
+    return DATA_LOST.model_copy(update={"advice": advice})

@@ -4,6 +4,8 @@ from seatrial.core.finding import Cause
 from seatrial.core.history import History
 from seatrial.core.plan import Scenario
 from seatrial.kube import causes
+from seatrial.kube.checks import gauges_of
+from seatrial.kube.data import data_of
 from seatrial.kube.faults import KINDS
 from seatrial.kube.workload import Workload
 
@@ -20,26 +22,54 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
     late = (history.recovered_at or history.ended_at) - history.injected_at > scenario.deadline
     if any(one.kind == "node-loss" for _, one in scenario.timed_faults):
         return [causes.NODE_LOSS]
+    if history.happened("out-of-memory"):
+        return [causes.MEMORY_LIMIT]
+    if cause := _shown_by_a_gauge(workload, scenario, history, late=late):
+        return [cause]
     if late and (stuck := [cause for event, cause in _STUCK.items() if history.happened(event)]):
         return stuck[:1]
     if fault == "deploy":
-        return [causes.NEVER_ANSWERS]
+        strays = [causes.selects_nothing(service, workload) for service in workload.missed_by]
+        return strays[:1] or [causes.wrong_port(workload) or causes.NEVER_ANSWERS]
     # It is a finding apart, so that a repair for single faults need not withstand any number of them.
     if scenario.then:
         return [causes.FAULTS_COMBINE]
     if workload.kind == "Pod":
         return [causes.BARE_POD]
-    if late:
-        return [causes.NO_RECOVERY]
+    return [causes.NO_RECOVERY] if late else _lost_requests(workload, scenario, history)
 
+
+def _shown_by_a_gauge(
+    workload: Workload, scenario: Scenario, history: History, *, late: bool
+) -> Cause | None:
+    gauges, by_probe = gauges_of(scenario), history.happened("probe-killed")
+    if "restarts" in gauges and history.happened("restarted"):
+        if scenario.fault.kind == "deploy":
+            return causes.KILLED_STARTING if by_probe else causes.UNEXPLAINED
+        return causes.LIVENESS_NEEDS_CALLS if by_probe else causes.EXITS_WITHOUT_CALLS
+    if "stops" in gauges and history.happened("stopping"):
+        return causes.APPLY_SHRINKS
+    if history.happened("data-lost") and (data := data_of(workload)):
+        return causes.data_lost(data)
+    return causes.READINESS_DELAY if "held-back" in gauges and not late else None
+
+
+def _lost_requests(workload: Workload, scenario: Scenario, history: History) -> list[Cause]:
+    fault, emptied = scenario.fault.kind, history.happened("none-ready")
+    # A rollout can add a pod first, unless there must never be two.
     surges = fault == "rolling-restart" and workload.kind == "Deployment"
-    if workload.replicas == 1 and not surges:
-        return [causes.single_replica(workload)]
-    if history.happened("none-ready"):
-        if KINDS[fault].whole_node:
+    if workload.replicas == 1 and (not surges or (emptied and workload.must_be_single)):
+        return [causes.unless_single(causes.SINGLE_REPLICA, workload)]
+    if emptied and fault == "zone-pods-delete":
+        return [causes.ONE_ZONE]
+    if emptied and fault == "rolling-restart":
+        return [causes.unless_single(causes.ROLLOUT_EMPTIES, workload)]
+    if emptied and KINDS[fault].whole_node:
+        if not any(moved.at <= emptied[0].at for moved in history.happened("next-node")):
             return [causes.ONE_NODE]
-        if fault == "rolling-restart":
-            return [causes.ROLLOUT_EMPTIES]
+        # A pause also slows the rotation, and may be all that it lacks.
+        if workload.pauses_before_stopping or not history.happened("closed-early"):
+            return [causes.NO_BUDGET]
     if KINDS[fault].everyone and workload.calls and not history.happened("ready-early"):
         return [causes.CALLEE_LOST]
 
@@ -49,7 +79,7 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
     if planned and history.happened("closed-early"):
         found.append(causes.ABRUPT_STOP)
     if found or not planned:
-        return found or [causes.TOO_FEW_REPLICAS]
+        return found or [causes.unless_single(causes.TOO_FEW_REPLICAS, workload)]
 
     # No pod was caught in the act, so the suspects are the defences that it lacks.
     if history.happened("stopping") and not workload.pauses_before_stopping:

@@ -1,11 +1,13 @@
 """What is known beyond the manifests: from `seatrial.yaml`, and from measurements, which replace it."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from seatrial.core.errors import InputError
+from seatrial.core.finding import Acceptance
 from seatrial.core.record import Fact, Record
-from seatrial.kube.settings import Assumptions
+from seatrial.kube import causes
+from seatrial.kube.names import Names
+from seatrial.kube.settings import Assumptions, Settings
 from seatrial.kube.system import System
 
 CLUSTER = "cluster"
@@ -19,14 +21,12 @@ def facts_set(system: System, assumptions: Assumptions) -> list[Fact]:
     found = [
         (EVERY if name.endswith("_seconds") else CLUSTER, name, value) for name, value in general.items()
     ]
-    workloads, services = _by_name(system.workloads), _by_name(system.services)
+    workloads, services = Names(system.workloads), Names(system.services)
     for name, given in assumptions.workloads.items():
         place = f"seatrial.yaml: assumptions.workloads.{name}"
-        subject = _one(workloads, name, f"{place}: no such workload")
+        subject = workloads.one(name, f"{place}: no such workload")
         found += [(subject, *pair) for pair in given.model_dump(exclude_none=True, exclude={"calls"}).items()]
-        found += [
-            (subject, "calls", _one(services, s, f"{place}.calls: no Service {s}")) for s in given.calls
-        ]
+        found += [(subject, "calls", services.one(s, f"{place}.calls: no Service {s}")) for s in given.calls]
     return [Fact(subject=subject, name=name, value=value, source="set") for subject, name, value in found]
 
 
@@ -61,16 +61,13 @@ def add_calls(system: System, facts: Iterable[Fact]) -> None:
             system.add_call(system.workloads[fact.subject], system.services[str(fact.value)])
 
 
-def _by_name(subjects: Iterable[str]) -> dict[str, list[str]]:
-    names = defaultdict(list)
-    for subject in subjects:
-        for name in (subject, subject.partition("/")[2]):
-            names[name].append(subject)
-    return names
-
-
-def _one(names: dict[str, list[str]], name: str, complaint: str) -> str:
-    if len(names.get(name, [])) != 1:
-        choices = names.get(name) or [known for known in names if "/" not in known]
-        raise InputError(f"{complaint}, or more than one; choose from {', '.join(choices)}")
-    return names[name][0]
+def acceptances(system: System, settings: Settings) -> list[Acceptance]:
+    found, workloads = [], Names(system.workloads)
+    for name, given in settings.workloads.items():
+        place = f"seatrial.yaml: workloads.{name}"
+        subject = workloads.one(name, f"{place}: no such workload")
+        for cause, reason in given.accept.items():
+            if cause not in causes.IDS:
+                raise InputError(f"{place}.accept: no cause {cause!r}; choose from {', '.join(causes.IDS)}")
+            found.append(Acceptance(subject=subject, cause=cause, reason=reason))
+    return found

@@ -1,6 +1,8 @@
-"""Resource quantities, such as 250m and 1.5Gi."""
+"""Amounts of resources and of pods, such as 250m, 1.5Gi and 25%."""
 
+import math
 import re
+from collections.abc import Callable
 
 from seatrial.kube.fields import Body, dig, items
 
@@ -14,6 +16,18 @@ def quantity(value: object) -> float:
     """Zero for what is missing or malformed: the API server is the one to refuse it."""
     match = _QUANTITY.fullmatch(str(value))
     return float(match[1]) * _UNITS[match[2] or ""] if match else 0.0
+
+
+def pods_meant(amount: int | str, of: int, rounding: Callable[[float], int]) -> int:
+    return rounding(int(amount[:-1]) * of / 100) if isinstance(amount, str) else amount
+
+
+def kept_by(budget: Body, replicas: int) -> int | None:
+    """How many of so many pods a disruption budget keeps. None if it names no limit."""
+    fewest, most_down = (dig(budget, "spec", limit) for limit in ("minAvailable", "maxUnavailable"))
+    if most_down is not None:
+        return replicas - pods_meant(most_down, replicas, math.ceil)
+    return None if fewest is None else pods_meant(fewest, replicas, math.ceil)
 
 
 def requested(pod_spec: Body, resource: str) -> float:

@@ -4,24 +4,25 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from pydantic import JsonValue
+
 from seatrial.core.documents import parse
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Fault, LaterFault, Occasion, Plan, Scenario, SteadyState
 from seatrial.kube.baseline import Baseline
-from seatrial.kube.faults import CHOOSABLE, KINDS, Aim
-from seatrial.kube.fields import dig
+from seatrial.kube.battery import usual_faults
+from seatrial.kube.checks import gauge_name
+from seatrial.kube.faults import CHECKS, KINDS, Aim, Check
 from seatrial.kube.probes.choice import Probe
+from seatrial.kube.probes.gauges import FROM_EVENTS
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
-from seatrial.kube.workload import Workload
+from seatrial.kube.workload import patience_of
 
 GAUGE_RATE = 5
 SLACK = 30
 NODE_LOSS_SECONDS = 360
 """By default a lost node is noticed within a minute, and its pods are given up five minutes later."""
-# One fault for each way of losing a pod: without warning, to a new version, and with its node.
-# Of each row the first that applies is taken.
-BATTERY = [("crash", "forced-delete"), ("rolling-restart",), ("drain", "eviction", "graceful-delete")]
 
 
 class Blow(NamedTuple):
@@ -36,7 +37,7 @@ def choose_plan(
     blows = [
         [Blow(target, kind)]
         for target in baseline.targets
-        for kind in usual_faults(system.workloads[target], baseline, settings)
+        for kind in usual_faults(system, target, baseline, settings)
     ]
     if not blows:
         raise InputError("nothing to try: the chosen workloads have no replicas, or no chosen fault applies")
@@ -49,13 +50,17 @@ def check_plan(plan: Plan) -> None:
         for _, fault in scenario.timed_faults:
             if fault.kind not in KINDS:
                 raise InputError(f"{fault.kind!r} is not a fault; choose from {', '.join(KINDS)}")
-            if fault.kind == "deploy" and scenario.then:
-                raise InputError(f"scenario {scenario.name!r}: deploy cannot be combined with other faults")
+            if fault.kind in ("deploy", *CHECKS) and scenario.then:
+                raise InputError(
+                    f"scenario {scenario.name!r}: {fault.kind} cannot be combined with other faults"
+                )
             parse(Aim, fault.params, f"scenario {scenario.name!r}: fault.params")
     for state in plan.steady_states:
         probe = parse(Probe, state.probe, f"steady state {state.name!r}: probe")
         scripted = probe.type in ("k6", "python")
-        if probe.type != "ready" and (bool(probe.script) != scripted or not (scripted or probe.port)):
+        if probe.type in FROM_EVENTS and state.at_most is None:
+            raise InputError(f"steady state {state.name!r}: a probe of type {probe.type} needs at_most")
+        if not probe.is_gauge and (bool(probe.script) != scripted or not (scripted or probe.port)):
             needs = "a script" if scripted else "a port, and no script"
             raise InputError(f"steady state {state.name!r}: a probe of type {probe.type} needs {needs}")
 
@@ -91,14 +96,19 @@ class Composer:
 
     def _scenario(self, blows: Sequence[Blow]) -> Scenario:
         first, *later = blows
+        if first.kind in CHECKS:
+            return self._check(first, CHECKS[first.kind])
         targets = list(dict.fromkeys(blow.target for blow in blows))
         occasions = [KINDS[blow.kind].occasion for blow in blows]
         occasion: Occasion = "sudden" if "sudden" in occasions else occasions[0]
         probes = [probe for target in targets for probe in self._probes(target)]
-        names = [*map(self._answers, probes), *map(self._stays_ready, targets)]
+        names = [*map(self._answers, probes), *(self._gauge(t, "ready", at_least=1) for t in targets)]
         names += [
             state.name for state in self._more if state.probe["target"] in names and occasion != "start"
         ]
+        # What never started need not wait out its deadline, once it is killed again.
+        if first.kind == "deploy" and first.target in self._baseline.unstarted:
+            names.append(self._gauge(first.target, "restarts", at_most=0))
         return Scenario(
             name=name_of(blows),
             fault=Fault(kind=first.kind, target=first.target),
@@ -108,9 +118,30 @@ class Composer:
             deadline=min(86_400, math.ceil(SLACK + blows[-1].after + sum(map(self._seconds, blows)))),
         )
 
+    def _check(self, blow: Blow, check: Check) -> Scenario:
+        params: dict[str, JsonValue] = {}
+        seconds = self._seconds(Blow(blow.target, check.fault))
+        if check.fault == "dependency-off":
+            probes = (c.get("livenessProbe") for c in self._system.workloads[blow.target].containers)
+            params["seconds"] = off = max(map(patience_of, filter(None, probes)))
+            seconds += off + max(
+                self._seconds(Blow(one, "crash")) for one in self._system.dependencies(blow.target)
+            )
+        return Scenario(
+            name=name_of([blow]),
+            fault=Fault(kind=check.fault, target=blow.target, params=params),
+            occasion=KINDS[check.fault].occasion,
+            steady_states=(self._gauge(blow.target, check.gauge, at_most=check.at_most),),
+            deadline=min(86_400, math.ceil(SLACK + seconds)),
+        )
+
     def _probes(self, target: str) -> list[Probe]:
-        silent, probes = self._baseline.silent, self._baseline.probes
-        own = [silent[s.subject] for s in self._system.workloads[target].services if s.subject in silent]
+        silent, probes, workload = (
+            self._baseline.silent,
+            self._baseline.probes,
+            self._system.workloads[target],
+        )
+        own = [silent[s.subject] for s in (*workload.services, *workload.missed_by) if s.subject in silent]
         return own or [probes[s.subject] for s in self._system.dependants(target) if s.subject in probes]
 
     def _answers(self, probe: Probe) -> str:
@@ -125,10 +156,14 @@ class Composer:
             )
         return probe.target
 
-    def _stays_ready(self, target: str) -> str:
-        if (name := f"{target} ready") not in self._states:
-            gauge = Probe(type="ready", target=target).model_dump(exclude_none=True)
-            self._states[name] = SteadyState(name=name, probe=gauge, rate=GAUGE_RATE, at_least=1)
+    def _gauge(
+        self, target: str, gauge: str, at_least: float | None = None, at_most: float | None = None
+    ) -> str:
+        if (name := gauge_name(target, gauge)) not in self._states:
+            probe: dict[str, JsonValue] = {"type": gauge, "target": target}
+            self._states[name] = SteadyState(
+                name=name, probe=probe, rate=GAUGE_RATE, at_least=at_least, at_most=at_most
+            )
         return name
 
     def _seconds(self, blow: Blow) -> float:
@@ -137,31 +172,6 @@ class Composer:
         start = max(self._baseline.start_seconds[blow.target], workload.declared_delay)
         if blow.kind == "deploy":
             return start
-        pods = max(workload.replicas or self._baseline.nodes, 2) + 1 if blow.kind == "rolling-restart" else 2
+        in_turn = blow.kind in ("rolling-restart", "node-rotation")
+        pods = max(workload.replicas or self._baseline.nodes, 2) + 1 if in_turn else 2
         return pods * (start + workload.grace) + NODE_LOSS_SECONDS * (blow.kind == "node-loss")
-
-
-def possible_faults(workload: Workload, baseline: Baseline) -> list[str]:
-    if workload.replicas == 0 or any(service.subject in baseline.silent for service in workload.services):
-        return []
-    return [kind for kind in CHOOSABLE if kind in baseline.faults and _applies(workload, kind)]
-
-
-def usual_faults(workload: Workload, baseline: Baseline, settings: Settings) -> list[str]:
-    if any(service.subject in baseline.silent for service in workload.services):
-        return ["deploy"]
-    possible = possible_faults(workload, baseline)
-    if settings.faults:
-        chosen = [kind for kind in possible if kind in settings.faults or "all" in settings.faults]
-    else:
-        # Every way of losing the only pod of a store is the same finding, and each costs a rebuild.
-        rows = BATTERY[:1] if workload.holds_state and workload.replicas == 1 else BATTERY
-        chosen = [kind for row in rows for kind in [one for one in row if one in possible][:1]]
-    return chosen + ["deploy"] * (workload.subject in baseline.may_not_start)
-
-
-def _applies(workload: Workload, kind: str) -> bool:
-    if kind == "rolling-restart":
-        strategy = dig(workload.body, "spec", "updateStrategy")
-        return not (dig(strategy, "type") == "OnDelete" or dig(strategy, "rollingUpdate", "partition"))
-    return not (workload.kind == "DaemonSet" and kind in ("drain", "eviction"))

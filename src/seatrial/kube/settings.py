@@ -1,12 +1,12 @@
 """What a user can set about Kubernetes trials."""
 
 import re
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from seatrial.core.plan import Budget, Frozen
-from seatrial.kube.faults import CHOOSABLE
+from seatrial.kube.faults import CHECKS, CHOOSABLE
 from seatrial.kube.quantities import quantity
 
 OLDEST_MINOR = 21
@@ -21,6 +21,12 @@ class ServiceSettings(Frozen):
     port: int | None = None
     protocol: Literal["http", "https", "tcp"] | None = None
     path: str | None = Field(default=None, pattern=r"^/\S*$")
+
+
+class WorkloadSettings(Frozen):
+    scale: Literal["safe", "unsafe"] | None = None
+    accept: dict[str, Annotated[str, Field(pattern=r"\S")]] = Field(default_factory=dict)
+    """For a cause, the reason to live with it."""
 
 
 class Script(Frozen):
@@ -85,6 +91,7 @@ class Settings(Frozen):
     assume: Literal["plausible", "worst"] = "plausible"
     assumptions: Assumptions = Assumptions()
     services: dict[str, ServiceSettings] = Field(default_factory=dict)
+    workloads: dict[str, WorkloadSettings] = Field(default_factory=dict)
     scripts: tuple[Script, ...] = ()
     images: Images = Images()
     budgets: Budgets = Budgets()
@@ -111,6 +118,6 @@ class Settings(Frozen):
     @classmethod
     def _known_faults(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         for name in names:
-            if name not in (*CHOOSABLE, "all"):
-                raise ValueError(f"{name!r} is not a fault; choose from {', '.join(CHOOSABLE)} or all")
+            if name not in (known := [*CHOOSABLE, *CHECKS]) and name != "all":
+                raise ValueError(f"{name!r} is not a fault; choose from {', '.join(known)} or all")
         return names

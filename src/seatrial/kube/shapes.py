@@ -21,7 +21,7 @@ def _amount(value: Any) -> Any:
     return value
 
 
-_REAL_TOO = ("mismatchLabelKeys",)
+_REAL_TOO = ("mismatchLabelKeys", "resourceNames")
 Labels = dict[str, str] | None
 Count = Annotated[int | None, Field(ge=0)]
 Amount = Annotated[Any, AfterValidator(_amount)]
@@ -75,10 +75,17 @@ class _Get(_Shape):
     path: str | None = None
 
 
+class _Socket(_Shape):
+    port: int | str
+
+
 class _Probe(_Shape):
     http_get: _Get | None = None
+    tcp_socket: _Socket | None = None
+    grpc: _Socket | None = None
     initial_delay_seconds: Count = None
     period_seconds: Count = None
+    timeout_seconds: Count = None
     success_threshold: Count = None
     failure_threshold: Count = None
 
@@ -158,13 +165,24 @@ class _Toleration(_Shape):
     toleration_seconds: int | None = None
 
 
+class _Mount(_Shape):
+    name: str
+    mount_path: str
+
+
+class _Resources(_Shape):
+    limits: dict[str, Any] | None = None
+    requests: dict[str, Any] | None = None
+
+
 class _Container(_Shape):
     name: str
     image: str
     ports: list[_Port] | None = None
     env: list[dict[str, Any]] | None = None
     env_from: list[dict[str, Any]] | None = None
-    volume_mounts: list[dict[str, Any]] | None = None
+    volume_mounts: list[_Mount] | None = None
+    resources: _Resources | None = None
     readiness_probe: _Probe | None = None
     liveness_probe: _Probe | None = None
     startup_probe: _Probe | None = None
@@ -260,6 +278,15 @@ class _Binding(_Object):
     subjects: list[dict[str, Any]] | None = None
 
 
+class _Rule(_Shape):
+    verbs: list[str] | None = None
+    resources: list[str] | None = None
+
+
+class _Role(_Object):
+    rules: list[_Rule] | None = None
+
+
 _SPECS = {
     "Pod": _PodSpec,
     "Deployment": _ControllerSpec,
@@ -275,6 +302,9 @@ _SHAPES: dict[str, type[BaseModel]] = {
     "ConfigMap": _Data,
     "Secret": _Data,
     "RoleBinding": _Binding,
+    "ClusterRoleBinding": _Binding,
+    "Role": _Role,
+    "ClusterRole": _Role,
     **{kind: create_model(kind, __base__=_Object, spec=(spec, ...)) for kind, spec in _SPECS.items()},
 }
 

@@ -2,7 +2,7 @@
 
 import re
 
-from seatrial.kube.fields import items
+from seatrial.kube.fields import Body, items, strings
 from seatrial.kube.workload import Workload
 
 STORE_PORTS = {
@@ -31,6 +31,11 @@ _STORE_IMAGES = re.compile(
     r"|mosquitto|minio|influxdb|clickhouse|neo4j|cockroach(db)?|mssql|prometheus|consul|vault|db)($|[-_\d])"
 )
 _CLIENTS_OF_STORES = re.compile(r"exporter|express|commander|admin|proxy|client|[-_]ui$")
+_STORE_PROGRAMS = re.compile(
+    r"(?:^|bin/|[;&]\s*|\bexec\s+|-c\s+)"
+    r"((?:redis|valkey|keydb|nats|rabbitmq)-server|mongod|mysqld|mariadbd|postgres|memcached|etcd)(?=\s|$)"
+)
+_EMBEDDED = re.compile(r"\b(sqlite3?:(?!/*:memory:)|jdbc:(?:h2:file|derby|hsqldb:file))|\.sqlite3?\b")
 LASTING_VOLUMES = (
     "persistentVolumeClaim",
     "hostPath",
@@ -51,6 +56,21 @@ LASTING_VOLUMES = (
 )
 
 
+def image_name(container: Body) -> str:
+    return re.split(r"[:@]", container["image"].rpartition("/")[2])[0]
+
+
+def command_line(container: Body) -> str:
+    return " ".join(strings([container.get("command"), container.get("args")]))
+
+
+def store_run_by(container: Body) -> str | None:
+    """The store that its image or its command names."""
+    if _STORE_IMAGES.search(image := image_name(container)) and not _CLIENTS_OF_STORES.search(image):
+        return image
+    return found[1] if (found := _STORE_PROGRAMS.search(command_line(container))) else None
+
+
 def holds_state(workload: Workload) -> str | None:
     """Why the workload seems to hold state, or None."""
     if workload.kind == "StatefulSet":
@@ -61,9 +81,10 @@ def holds_state(workload: Workload) -> str | None:
         if port in STORE_PORTS:
             return f"it listens on port {port}, as {STORE_PORTS[port]} does"
     for container in workload.containers:
-        program = re.split(r"[:@]", container["image"].rpartition("/")[2])[0]
-        if _STORE_IMAGES.search(program) and not _CLIENTS_OF_STORES.search(program):
+        if program := store_run_by(container):
             return f"it runs {program}"
+    if any(_EMBEDDED.search(text) for _, text in workload.configuration):
+        return "its configuration names a database in a local file"
     mounts = [mount for container in workload.containers for mount in items(container, "volumeMounts")]
     written = {mount.get("name") for mount in mounts if not mount.get("readOnly")}
     for volume in items(workload.pod_spec, "volumes"):

@@ -1,5 +1,7 @@
 """The system map: which Service selects what, who calls whom, and where users come in."""
 
+import difflib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -9,16 +11,20 @@ from seatrial.kube.addresses import Addresses
 from seatrial.kube.fields import Body, dig, items, strings
 from seatrial.kube.labels import LabelIndex
 from seatrial.kube.manifests.read import Manifest, Tree
+from seatrial.kube.names import Names
+from seatrial.kube.settings import Settings
 from seatrial.kube.shapes import check_shape, is_built_in
-from seatrial.kube.state import holds_state
-from seatrial.kube.workload import KINDS, Service, Workload
+from seatrial.kube.singles import controlling_accounts, reasons_to_be_single
+from seatrial.kube.state import command_line, holds_state
+from seatrial.kube.workload import KINDS, Service, Workload, declared_port
 
 _HOOKS = ("helm.sh/hook", "argocd.argoproj.io/hook")
 _ROUTES = ("Ingress", "HTTPRoute", "GRPCRoute", "TCPRoute", "TLSRoute", "Route", "VirtualService")
 
 
 class System:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, settings: Settings | None = None) -> None:
+        settings = settings or Settings()
         for manifest in tree.manifests:
             check_shape(manifest)
         self.tree = tree
@@ -30,11 +36,11 @@ class System:
         self._callers: defaultdict[str, list[Workload]] = defaultdict(list)
         workloads = [Workload(m, self._subject(m), m.body) for m in self._of(*KINDS)]
         self._labelled = LabelIndex((self.home(w.manifest), w.labels, w) for w in workloads)
-        self._attach(workloads)
+        self._attach(workloads, {*settings.services, *(script.service for script in settings.scripts)})
         self.workloads = {w.subject: w for w in workloads if not _runs_once(w)}
         for workload in self.workloads.values():
-            workload.holds_state = holds_state(workload)
-            for label, text in self._configuration(workload):
+            workload.configuration = list(self._configuration(workload))
+            for label, text in workload.configuration:
                 for service in self.addresses.named_in(text, workload.manifest.namespace, label=label):
                     self.add_call(workload, service)
         if not self.workloads:
@@ -43,6 +49,8 @@ class System:
                 f"{tree.root}: no workloads to try. Seatrial needs a Deployment, StatefulSet, DaemonSet or "
                 f"long-running Pod, and found {kinds}."
             )
+        self._find_strays()
+        self._find_singles(settings)
 
     def find(self, target: str) -> Workload | None:
         """A plan made before a bare Pod was repaired still finds it."""
@@ -50,6 +58,11 @@ class System:
 
     def named(self, kind: str, home: str, name: str) -> Manifest | None:
         return self._named.get((kind, home, name))
+
+    def access_modes(self, workload: Workload, claim: str) -> list[str]:
+        """None are known of a claim that the manifests lack."""
+        found = self.named("PersistentVolumeClaim", self.home(workload.manifest), claim)
+        return items(found.body, "spec", "accessModes") if found else []
 
     def selected(self, selector: Body | None, home: str) -> list[Workload]:
         return [w for w in self._labelled.selected(selector, home) if w.subject in self.workloads]
@@ -74,11 +87,19 @@ class System:
         while todo:
             subject = todo.pop()
             if subject in self.services:
-                todo += self.services[subject].backends
+                todo += self.services[subject].backends + self.services[subject].meant_for
             elif (workload := self.find(subject)) and workload.subject not in reached:
                 reached.add(workload.subject)
                 todo += [service.subject for service in workload.calls]
         return reached
+
+    def dependencies(self, subject: str) -> list[str]:
+        """The workloads that it calls itself, and that can be scaled to nothing."""
+        called = (
+            self.find(b) for s in self.workloads[subject].calls if not s.metrics_only for b in s.backends
+        )
+        scalable = (w.subject for w in called if w and w.replicas and w.kind != "Pod")
+        return [other for other in dict.fromkeys(scalable) if other != subject]
 
     def dependants(self, subject: str) -> list[Service]:
         """The Services whose users would notice the loss of this workload, its own first."""
@@ -106,8 +127,12 @@ class System:
         return [
             subject
             for subject, service in self.services.items()
-            if service.spec.get("type") in ("NodePort", "LoadBalancer")
-            or (service.manifest.name, service.manifest.namespace) in routed
+            if (service.backends or service.meant_for)
+            and not service.metrics_only
+            and (
+                service.spec.get("type") in ("NodePort", "LoadBalancer")
+                or (service.manifest.name, service.manifest.namespace) in routed
+            )
         ]
 
     def _of(self, *kinds: str) -> list[Manifest]:
@@ -120,12 +145,13 @@ class System:
         ambiguous = self._repeated[manifest.kind, manifest.name] > 1
         return f"{manifest.kind}/{manifest.name}" + (f"@{self.home(manifest)}" if ambiguous else "")
 
-    def _attach(self, workloads: list[Workload]) -> None:
-        """Gives each workload its Services, its autoscaler and its budgets."""
+    def _attach(self, workloads: list[Workload], wanted: set[str]) -> None:
+        """Gives each workload its Services, autoscaler and budgets. The user probes those `wanted`."""
         for service in self.services.values():
+            service.metrics_only = service.plain_name not in wanted and _is_for_metrics(service)
             selector = {"matchLabels": labels} if (labels := service.spec.get("selector")) else None
             for workload in self._labelled.selected(selector, self.home(service.manifest)):
-                workload.services.append(service)
+                workload.services += [] if service.metrics_only else [service]
                 service.backends.append(workload.subject)
         by_name = {(w.manifest.kind, self.home(w.manifest), w.manifest.name): w for w in workloads}
         for scaler in self._of("HorizontalPodAutoscaler"):
@@ -135,6 +161,36 @@ class System:
         for budget in self._of("PodDisruptionBudget"):
             for workload in self._labelled.selected(dig(budget.body, "spec", "selector"), self.home(budget)):
                 workload.budgets.append(budget.body)
+
+    def _find_strays(self) -> None:
+        """A Service that selects nothing is a placeholder, unless it fits one workload that has none."""
+        unserved = [w for w in self.workloads.values() if not w.services and w.replicas != 0]
+        for service in self.services.values():
+            if service.spec.get("selector") and not (service.backends or service.metrics_only):
+                near = (w for w in unserved if self.home(w.manifest) == self.home(service.manifest))
+                if len(fitting := [workload for workload in near if _fits(service, workload)]) == 1:
+                    service.meant_for.append(fitting[0].subject)
+                    fitting[0].missed_by.append(service)
+
+    def _find_singles(self, settings: Settings) -> None:
+        controllers, names = controlling_accounts(self.objects), Names(self.workloads)
+        marks = {
+            names.one(name, f"seatrial.yaml: workloads.{name}: no such workload"): given.scale
+            for name, given in settings.workloads.items()
+        }
+        for subject, workload in self.workloads.items():
+            claims = (
+                dig(v, "persistentVolumeClaim", "claimName") for v in items(workload.pod_spec, "volumes")
+            )
+            workload.single_writer = any(
+                not any(mode.endswith("Many") for mode in self.access_modes(workload, str(claim)))
+                for claim in filter(None, claims)
+            )
+            workload.holds_state = holds_state(workload)
+            if marks.get(subject) == "unsafe":
+                workload.must_be_single = "seatrial.yaml marks it as unsafe to scale"
+            elif marks.get(subject) != "safe":
+                workload.must_be_single = next(reasons_to_be_single(workload, controllers), None)
 
     def _configuration(self, workload: Workload) -> Iterator[tuple[str, str]]:
         """Each text that the workload is configured with, and its name. Notes the ConfigMaps on the way."""
@@ -149,7 +205,7 @@ class System:
         sources = volumes + [source for volume in volumes for source in items(volume, "projected", "sources")]
         consumed = [dig(source, "configMap", "name") for source in sources]
         for container in workload.containers + items(workload.pod_spec, "initContainers"):
-            yield "", " ".join(strings([container.get("command"), container.get("args")]))
+            yield "", command_line(container)
             consumed += [dig(source, "configMapRef", "name") for source in items(container, "envFrom")]
             for variable in items(container, "env"):
                 key = dig(variable, "valueFrom", "configMapKeyRef")
@@ -158,6 +214,25 @@ class System:
         for name in consumed:
             # A file's name says nothing of each word in it, as a variable's does.
             yield from (("" if "\n" in text else key, text) for key, text in data(name).items())
+
+
+def _is_for_metrics(service: Service) -> bool:
+    names = [port.get("name") or "" for port in service.tcp_ports]
+    by_ports = bool(names) and all(re.search("metric|exporter|telemetry", name) for name in names)
+    return by_ports or bool(re.search("-metrics(-service|-svc)?$", service.manifest.name))
+
+
+def _fits(service: Service, workload: Workload) -> bool:
+    """It has the Service's name, or else its port and half of its selector, give or take a typing slip."""
+    if service.manifest.name == workload.manifest.name:
+        return True
+    selector = service.spec["selector"].values()
+    alike = sum(
+        bool(difflib.get_close_matches(value, workload.labels.values(), 1, 0.8)) for value in selector
+    )
+    targets = (port.get("targetPort") or port["port"] for port in service.tcp_ports)
+    has_port = any(declared_port(container, port) for port in targets for container in workload.containers)
+    return has_port and 2 * alike >= len(selector)
 
 
 def _is_owned(manifest: Manifest) -> bool:

@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from seatrial.kube.fields import Body, dig, items
+from seatrial.kube.fields import Body, dig, items, strings
 from seatrial.kube.manifests.read import Manifest
 
 KINDS = ("Pod", "Deployment", "StatefulSet", "DaemonSet")
 DEFAULT_GRACE = 30
+HOSTNAME = "kubernetes.io/hostname"
+ZONE = "topology.kubernetes.io/zone"
 _SLEEP = re.compile(r"\bsleep\s+(\d+(?:\.\d+)?)([smh]?)\b")
 
 
@@ -18,6 +20,13 @@ class Service:
     subject: str
     backends: list[str] = field(default_factory=list)
     """The subjects of the workloads that it selects."""
+    meant_for: list[str] = field(default_factory=list)
+    """If it selects nothing: the workload that it was evidently written for, if there is one."""
+    metrics_only: bool = False
+
+    @property
+    def plain_name(self) -> str:
+        return self.subject.removeprefix("Service/")
 
     @property
     def spec(self) -> Body:
@@ -47,8 +56,17 @@ class Workload:
     edited: dict[str, Body | None] = field(default_factory=dict)
     """Its ConfigMaps and budgets that repairs changed, or deleted, by kind and name."""
     services: list[Service] = field(default_factory=list)
+    """Those that bring it work, which one for its metrics does not."""
+    missed_by: list[Service] = field(default_factory=list)
+    """Services that are meant for it, and do not select it."""
     calls: list[Service] = field(default_factory=list)
+    configuration: list[tuple[str, str]] = field(default_factory=list)
+    """Its arguments, variables and ConfigMaps: each text, with its name if it has one."""
     holds_state: str | None = None
+    must_be_single: str | None = None
+    """Why it gets no more replicas."""
+    single_writer: bool = False
+    """Its pods share a claim that only one node, or one pod, can have."""
 
     @property
     def kind(self) -> str:
@@ -88,14 +106,31 @@ class Workload:
         return DEFAULT_GRACE if written is None else int(written)
 
     @property
-    def declared_delay(self) -> int:
-        """Seconds before a new pod can count as ready, however quick its program."""
-        delays = (
-            dig(container, probe, "initialDelaySeconds") or 0
+    def readiness_delay(self) -> int:
+        """Seconds before a new pod gets requests, however quick its program."""
+        return max(
+            int(dig(container, probe, "initialDelaySeconds") or 0)
             for container in self.containers
             for probe in ("readinessProbe", "startupProbe")
         )
-        return int(max(delays) + (dig(self.body, "spec", "minReadySeconds") or 0))
+
+    @property
+    def declared_delay(self) -> int:
+        """Seconds before a new pod counts as available."""
+        return self.readiness_delay + int(dig(self.body, "spec", "minReadySeconds") or 0)
+
+    @property
+    def peak(self) -> int:
+        """A size to which load would take it, under its autoscaler: one more than it starts with."""
+        start = max(self.replicas or 1, dig(self.body, "spec", "replicas") or 1)
+        return int(min(start + 1, dig(self.autoscaler, "spec", "maxReplicas") or start))
+
+    def drawn_to(self, topology: str) -> bool:
+        """Whether a rule gathers its pods by this label of nodes, or by its older name."""
+        spec = self.pod_spec
+        rules = [dig(spec, "affinity", kind) for kind in ("nodeAffinity", "podAffinity")]
+        keys = [*(spec.get("nodeSelector") or ()), *strings(rules), *[HOSTNAME] * bool(spec.get("nodeName"))]
+        return any(key.endswith(topology.rpartition(".")[2]) for key in keys)
 
     def endpoint(self, service_port: Body) -> tuple[Body, int | None]:
         """The container that a Service's port leads to, and the number there if it has one."""
@@ -126,6 +161,12 @@ def pause_of(container: Body) -> float:
     sleeps = _SLEEP.findall(" ".join(items(hook, "exec", "command")))
     written = sum(float(amount) * {"m": 60, "h": 3600}.get(unit, 1) for amount, unit in sleeps)
     return float(dig(hook, "sleep", "seconds") or written)
+
+
+def patience_of(probe: Body) -> int:
+    """Seconds of failure, from the container's start, after which the probe is sure to have given up."""
+    turn = max(probe.get("periodSeconds") or 10, probe.get("timeoutSeconds") or 1)
+    return int((probe.get("initialDelaySeconds") or 0) + turn * ((probe.get("failureThreshold") or 3) + 1))
 
 
 def declared_port(container: Body, name_or_number: Any) -> int | None:

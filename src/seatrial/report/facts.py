@@ -23,6 +23,9 @@ ASSUMED = (
 )
 
 
+UNMEASURED = "Not measured, since no probe sees their work; a trial shows only that their pods come back"
+
+
 def plain(text: str) -> str:
     """One line, with nothing in it that a terminal would obey."""
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
@@ -152,9 +155,11 @@ def evidence(record: Record) -> str:
 
 
 def headline(record: Record) -> str:
-    statuses = ["contained" if finding.contained else finding.status for finding in record.findings]
+    statuses = [finding.standing for finding in record.findings]
     found = ", ".join(
-        f"{statuses.count(s)} {s}" for s in ("fixed", "contained", "open", "suspected") if s in statuses
+        f"{statuses.count(s)} {s}"
+        for s in ("fixed", "contained", "open", "accepted", "suspected")
+        if s in statuses
     )
     unsure = sum(trial.verdict == "inconclusive" for trial in record.trials)
     trials = count(len(record.trials), "trial") + f" ({unsure} inconclusive)" * bool(unsure)

@@ -76,6 +76,9 @@ def _blocks(record: Record) -> Iterator[str]:
         yield "## Unsupported"
         yield "These were not tried, and so did not hold."
         yield _list(record.unsupported)
+    if record.unmeasured:
+        yield "## Not measured"
+        yield _text(f"{facts.UNMEASURED}: {', '.join(record.unmeasured)}.")
     if record.impacts:
         yield "## Scenarios"
         yield _table(tasks.IMPACT_HEAD, tasks.impact_rows(record))
@@ -137,6 +140,7 @@ def _group(record: Record, group: Group) -> Iterator[str]:
         yield _list(finding.evidence)
     if patches := [finding.patch for finding in group.findings if finding.patch]:
         yield _text(f"Each on its own: {', '.join(patches)}.")
+    yield from each_once("Accepted", lambda finding: finding.accepted)
     yield from each_once("Left open", lambda finding: finding.why_open)
     if any(finding.assumed for finding in group.findings):
         yield _text(facts.ASSUMED)

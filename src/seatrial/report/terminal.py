@@ -12,7 +12,7 @@ from seatrial.core.record import Record, Survey
 from seatrial.report import facts, tasks
 
 COLOURS = {"fixed": "green", "open": "red", "suspected": "yellow", "held": "green", "broken": "red"}
-COLOURS["contained"] = "yellow"
+COLOURS |= {"contained": "yellow", "accepted": "yellow"}
 MOST_LINES = 10
 
 
@@ -68,6 +68,11 @@ def _findings(console: Console, record: Record) -> None:
     console.print(table)
 
 
+def _unmeasured(console: Console, survey: Survey) -> None:
+    if survey.unmeasured:
+        say(console, f"{facts.UNMEASURED}: {facts.some(survey.unmeasured, MOST_LINES)}.", "yellow")
+
+
 def show_record(console: Console, record: Record) -> None:
     if record.findings:
         _findings(console, record)
@@ -80,7 +85,13 @@ def show_record(console: Console, record: Record) -> None:
     for repair in record.repairs:
         patches.setdefault(repair.target, []).append(facts.describe(repair))
     _grouped(console, "Repair of", ((target, "; ".join(steps)) for target, steps in patches.items()))
-    _grouped(console, "Advice for", ((f.subject, f.advice) for f in record.findings if f.status == "open"))
+    _grouped(
+        console,
+        "Advice for",
+        ((f.subject, f.advice) for f in record.findings if f.status == "open" and not f.accepted),
+    )
+    _grouped(console, "Accepted for", ((f.subject, f.accepted) for f in record.findings if f.accepted))
+    _unmeasured(console, record)
     if any(finding.contained for finding in record.findings):
         say(console, "Contained: the guards turn the harm into an open failure, which is no cure.")
     if record.toll:
@@ -123,12 +134,13 @@ def show_survey(console: Console, survey: Survey) -> None:
             "per node" if part.replicas is None else str(part.replicas),
             ", ".join(part.serves),
             ", ".join(part.calls),
-            part.holds_state or "",
+            part.must_be_single or "",
         ]
         for part in survey.workloads
     )
-    _table(console, ["Workload", "Replicas", "Behind", "Calls", "Holds state, since"], rows)
+    _table(console, ["Workload", "Replicas", "Behind", "Calls", "Not scaled, since"], rows)
     say(console, f"Entry points: {', '.join(survey.entry_points) or 'none exposed'}")
+    _unmeasured(console, survey)
     if survey.findings:
         _table(
             console,

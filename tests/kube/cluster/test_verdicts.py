@@ -6,7 +6,7 @@ import sys
 import pytest
 import yaml
 
-from seatrial.kube.faults import ON_CLUSTERS
+from seatrial.kube.faults import CHOOSABLE, ON_CLUSTERS
 from tests.commands import on_lab
 from tests.systems import PAUSE, READY, service, sound, thing, workload, write
 
@@ -33,12 +33,14 @@ def test_a_sound_system_holds_under_every_fault_on_a_busy_machine(tmp_path, busy
         "crash": {"restarted"},
         "forced-delete": {"gone", "created"},
         "node-pods-delete": {"gone", "created"},
+        "zone-pods-delete": {"gone", "created"},
         "graceful-delete": {"stopping", "gone"},
         "rolling-restart": {"created", "stopping", "gone"},
         "eviction": {"stopping", "gone"},
         "drain": {"cordoned", "stopping", "uncordoned"},
+        "node-rotation": {"cordoned", "stopping", "uncordoned"},
     }
-    assert set(expected) == set(ON_CLUSTERS) - {"deploy"}
+    assert set(expected) == set(ON_CLUSTERS) & set(CHOOSABLE)
     nodes_hit = set()
     for trial in held:
         history = folder.history(trial.number)
@@ -104,7 +106,7 @@ def test_what_must_finish_in_time_and_does_not_is_broken(tmp_path):
     assert outcome.status == 1
     assert outcome.findings == {
         ("Deployment/stuck", "budget-blocks-eviction"): "open",
-        ("Deployment/deaf", "never-answers"): "open",
+        ("Deployment/deaf", "wrong-target-port"): "open",
     }
 
 
@@ -120,4 +122,4 @@ def test_stateful_sets_daemon_sets_and_workers(tmp_path):
     )
     outcome, _ = on_lab("check", app)
     assert (outcome.status, len(outcome.record.decisions)) == (0, 9)
-    assert any("Deployment/worker" in note for note in outcome.record.notes)
+    assert outcome.record.unmeasured == ["Deployment/worker"]

@@ -166,6 +166,54 @@ def test_a_new_key_only_adds_text(tree, data):
     assert "\r" not in text_of(old) or not re.search("(?<!\r)\n", text_of(new))
 
 
+@st.composite
+def crowded_files(draw):
+    """The text around and of one object, among documents that hold nothing, a List and merge keys."""
+
+    def pod(name):
+        return HEAD | {"metadata": {"name": name}, "spec": draw(mappings)}
+
+    def others(name):
+        nothing = st.sampled_from(["", "# only a comment\n", "\n"])
+        texts = [draw(nothing | yaml_texts(pod(f"{name}{n}"))) for n in range(draw(st.integers(0, 2)))]
+        return [text.removesuffix("\n") + "\n" if text else "" for text in texts]
+
+    body, form = pod("a"), draw(st.sampled_from(["plain", "List", "PodList", "merged"]))
+    if form == "merged":
+        flow = yaml.safe_dump(draw(mappings), default_flow_style=True, width=10_000).strip()
+        assume("\n" not in flow)
+        merge = draw(st.sampled_from(["*base", "[*base]", "[*base, {z: 1}]"]))
+        users = f"  one:\n    <<: {merge}\n    own: 1\n  two: {{<<: *base}}\n  three: *base\n"
+        text = yaml.safe_dump(HEAD) + f"spec:\n  base: &base {flow}\n{users}"
+    else:
+        listed = {"apiVersion": "v1", "kind": form, "items": draw(st.permutations([body, pod("b")]))}
+        text = draw(yaml_texts(body if form == "plain" else listed))
+    before = "".join(f"{other}---\n" for other in others("before"))
+    after = "".join(f"---\n{other}" for other in others("after"))
+    return before, text.removesuffix("\n") + "\n" if after else text, after
+
+
+def objects_in(text):
+    documents = filter(None, yaml.safe_load_all(text))
+    return json.loads(
+        json.dumps([item for document in documents for item in document.get("items", [document])])
+    )
+
+
+@settings(QUICK, max_examples=200)
+@given(crowded_files(), st.sampled_from(["\n", "\r\n"]), st.data())
+def test_an_edit_changes_one_object_and_no_byte_of_the_other_documents(parts, newline, data):
+    before, text, after = (part.replace("\n", newline) for part in parts)
+    tree = parse_tree(Path("app"), {"a.yaml": (before + text + after).encode()})
+    expected = objects_in(before + text + after)
+    ((manifest, body),) = [pair for pair in zip(tree.manifests, expected, strict=True) if pair[0].name == "a"]
+    change(data.draw, body["spec"], ["add", "set", "remove"])
+    written = rewrite(tree, [(manifest, body)]).files["a.yaml"].decode()
+    assert objects_in(written) == expected
+    assert written.startswith(before)
+    assert written.endswith(after)
+
+
 @settings(QUICK, max_examples=50)
 @given(tree=trees(), data=st.data())
 def test_the_patch_applies(patched, tree, data):

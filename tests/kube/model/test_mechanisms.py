@@ -146,13 +146,13 @@ STORIES = [
     (sound(replicas=1, pod=CLAIMED | APART), {}, "rolling-restart", "volume-in-use"),
     (sound(replicas=1, pod=CLAIMED), {"volumes": "local"}, "rolling-restart", "held"),
     ([*sound(replicas=1, pod=CLAIMED), claim("ReadWriteMany")], {}, "rolling-restart", "held"),
-    ([*sound(replicas=1, pod=CLAIMED), claim("ReadWriteOncePod")], {}, "rolling-restart", "cannot-schedule"),
+    ([*sound(replicas=1, pod=CLAIMED), claim("ReadWriteOncePod")], {}, "rolling-restart", "volume-in-use"),
     (sound(kind="StatefulSet", spec=OWN_CLAIMS), {}, "drain", "held"),
     # Others.
     (sound(), {}, "node-loss", "silent-node-loss"),
     ([*sound(replicas=None), autoscaler(minReplicas=2, maxReplicas=4)], {}, "crash", "held"),
     ([*sound(replicas=2), autoscaler(maxReplicas=4)], {}, "crash", "single-replica"),
-    ([workload(), service(port={"port": 80, "targetPort": "wed"})], {}, "deploy", "never-answers"),
+    ([workload(), service(port={"port": 80, "targetPort": "wed"})], {}, "deploy", "wrong-target-port"),
 ]
 
 

@@ -16,7 +16,7 @@ from seatrial.kube.projects import archives
 from seatrial.kube.projects.changes import differences, with_value
 from seatrial.kube.system import System
 from tests.commands import COMMAND, on_model, seatrial
-from tests.systems import CORPUS, EXAMPLES, needs_corpus, needs_renderers, read_tree
+from tests.systems import EXAMPLES, read_tree
 
 SHOP = "\n---\n".join(file.read_text() for file in sorted((EXAMPLES / "shop").iterdir()))
 
@@ -130,12 +130,3 @@ def test_the_differences_of_two_documents_make_one_the_other(now, wanted):
     for steps, _, value in list(differences(now, wanted)):
         now = with_value(now, steps, value)
     assert json.dumps(now, sort_keys=True) == json.dumps(wanted, sort_keys=True)
-
-
-@needs_corpus
-@needs_renderers
-def test_podinfos_chart_is_repaired_through_its_values(tmp_path):
-    done, run = on_model("run", shutil.copytree(CORPUS / "podinfo-helm", tmp_path / "podinfo"))
-    assert done.findings["Deployment/podinfo", "single-replica"] == "fixed"
-    assert "+replicaCount: 2\n" in (run.path / "fixes.patch").read_text()
-    assert System(read_tree(run.path / "fixed")).workloads["Deployment/podinfo"].replicas == 2

@@ -5,6 +5,7 @@ from seatrial.kube.cluster.api import Api
 from seatrial.kube.cluster.pods import Pod
 from seatrial.kube.fields import Body, dig, items
 from seatrial.kube.quantities import quantity, requested
+from seatrial.kube.workload import ZONE
 
 GROWTH = 3
 """A repair doubles a workload, and a rollout adds to that."""
@@ -18,6 +19,11 @@ async def usable_nodes(api: Api) -> list[Body]:
         return ready and not any(t["effect"] != "PreferNoSchedule" for t in items(node, "spec", "taints"))
 
     return [node for node in await api.every("/api/v1/nodes") if usable(node)]
+
+
+def zone_of(node: Body) -> str | None:
+    zone: str | None = dig(node, "metadata", "labels", ZONE)
+    return zone
 
 
 async def room_for_copies(api: Api, nodes: list[Body], first: list[Pod]) -> int:

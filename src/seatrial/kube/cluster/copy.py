@@ -98,6 +98,9 @@ class Copy:
             await self.unmake(self.workloads[workload.subject])
         await self.make(workload)
 
+    async def scale(self, subject: str, replicas: int) -> None:
+        await self.api.patch(self.path(subject), {"spec": {"replicas": replicas}})
+
     async def trouble(self, subject: str) -> str:
         """Why the workload is not whole."""
         for pod in self.pods.of(subject):

@@ -17,9 +17,10 @@ from seatrial.kube.cluster.copy import Copy
 from seatrial.kube.cluster.discovery import discover, serving
 from seatrial.kube.cluster.isolation import Isolation
 from seatrial.kube.cluster.keeper import Keeper
+from seatrial.kube.cluster.kubelet_events import killed_by_probe, waits_for_volume
 from seatrial.kube.cluster.ledger import Entry
 from seatrial.kube.cluster.pace import TRIAL, Pace
-from seatrial.kube.cluster.pods import Listener
+from seatrial.kube.cluster.pods import Listener, Pod
 from seatrial.kube.cluster.trial import Trial
 from seatrial.kube.cluster.waiting import POLL, until
 from seatrial.kube.cluster.witnesses import Witnesses
@@ -28,6 +29,7 @@ from seatrial.kube.fields import Body
 from seatrial.kube.probes.choice import Probe, candidates
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
+from seatrial.kube.workload import HOSTNAME, ZONE
 
 ADMISSION_SECONDS = 60
 SERVING_SLACK = 15
@@ -46,6 +48,7 @@ class Fleet:
         self.probes: dict[str, Probe] = {}
         self.silent: dict[str, Probe] = {}
         self.start_seconds: dict[str, float] = {}
+        self.unstarted: set[str] = set()
         self.after_failures: Callable[[Copy, str], Awaitable[None]] | None = None
         """Shown the copy as a trial with failed requests left it."""
 
@@ -97,20 +100,56 @@ class Fleet:
         delay = max((system.workloads[subject].declared_delay for subject in needed), default=0)
         waits = f"; the manifests delay readiness by up to {delay} s" if delay >= 10 else ""
         self._say(f"Starting {len(self.berths)} {'copies' if len(self.berths) > 1 else 'copy'}{waits}")
-        await together(berth.started(subject) for berth in self.berths for subject in needed)
+        errors = dict(zip(needed, await together(map(self._start, needed)), strict=True))
         self.start_seconds = {s: max(berth.start_seconds[s] for berth in self.berths) for s in needed}
         ready_at, ready_after = time.monotonic(), dict(self.start_seconds)
 
         async def find(options: list[Probe]) -> None:
             service = system.services[options[0].target]
-            if probe := await discover(self.berths[0], options, self._settings.start_timeout):
+            can_answer = set(service.backends) - self.unstarted
+            if can_answer and (
+                probe := await discover(self.berths[0], options, self._settings.start_timeout)
+            ):
                 self.probes[service.subject] = probe
                 for backend in set(service.backends) & set(needed):
                     self.start_seconds[backend] = ready_after[backend] + time.monotonic() - ready_at
             else:
                 self.silent[service.subject] = options[-1]
 
+        services += [service for target in targets for service in system.workloads[target].missed_by]
         await together(find(options) for s in services if (options := candidates(system, s, self._settings)))
+        # One that fails for no reason of its own is excused only by another that is tried in its place.
+        silent = (system.services[name] for name in self.silent)
+        down = {subject for service in silent for subject in service.backends + service.meant_for}
+        explained = ((down | self.unstarted) - {s for s in needed if errors[s]}) & set(targets)
+        for subject, error in errors.items():
+            if error and not system.reach([subject]) & explained:
+                raise error
+
+    async def _start(self, subject: str) -> SeatrialError | None:
+        """A failure that the manifests cause is for a trial to show. Gives one that a callee may explain."""
+        try:
+            await together(berth.started(subject) for berth in self.berths)
+        except SeatrialError as error:
+            pods = [pod for berth in self.berths for pod in berth.copy.pods.of(subject)]
+            if not pods or any(pod.hopeless for pod in pods):
+                raise
+            await until(lambda: not any(berth.renewing(subject) for berth in self.berths))
+            self.unstarted.add(subject)
+            if all([await self._is_self_inflicted(berth.copy.pods.of(subject)) for berth in self.berths]):
+                return None
+            if not self._system.workloads[subject].calls:
+                raise
+            return error
+        return None
+
+    async def _is_self_inflicted(self, pods: list[Pod]) -> bool:
+        """What kills a stand-in says nothing of the real program."""
+        for pod in (pod for pod in pods if not pod.ready):
+            killed = pod.restarts and (pod.out_of_memory or await killed_by_probe(self._api, pod))
+            if (killed and not pod.has_stand_in) or await waits_for_volume(self._api, pod):
+                return True
+        return False
 
     @asynccontextmanager
     async def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AsyncIterator[Stage]:
@@ -124,13 +163,15 @@ class Fleet:
         probed = [str(state.probe["target"]) for state in states]
         hits_all = any(KINDS[fault.kind].everyone for fault in faults)
         victims = set(system.workloads if hits_all else targets.values())
+        for fault in (fault for fault in faults if fault.kind == "dependency-off"):
+            victims.update(system.dependencies(targets[fault.target]))
         used = system.reach([*targets.values(), *probed])
         berth = await self._free_berth(victims, used | victims)
         async with AsyncExitStack() as stack:
             stack.enter_context(berth.reserve(victims, used | victims))
             try:
                 prober = await stack.enter_async_context(berth.copy.prober.lease(probed))
-                await together(self._ready(berth, subject) for subject in used)
+                await together(self._ready(berth, subject) for subject in used - self.unstarted)
             except SeatrialError as error:
                 for subject in used:
                     berth.renew(subject)
@@ -152,7 +193,8 @@ class Fleet:
             yield trial
             if self.after_failures and trial.failed:
                 await self.after_failures(berth.copy, targets[scenario.fault.target])
-            for subject in _spoiled(trial, victims, used):
+            # The only trial of what never started deploys it afresh.
+            for subject in _spoiled(trial, victims, used) - self.unstarted:
                 berth.renew(subject)
 
     @asynccontextmanager
@@ -225,6 +267,16 @@ def _spoiled(trial: Trial, victims: set[str], used: set[str]) -> set[str]:
         crashed = all(pod.restarts for pod in copy.pods.of(subject))
         return bool(copy.workloads[subject].holds_state) or not copy.whole(subject) or crashed
 
+    def rearranged(subject: str) -> bool:
+        """Its pods are no longer where its rules would put them, or as many."""
+        kinds = [fault.kind for _, fault in trial.scenario.timed_faults]
+        steered = any(map(copy.workloads[subject].drawn_to, (HOSTNAME, ZONE)))
+        return "reapply" in kinds or (steered and any(KINDS[kind].cordons for kind in kinds))
+
     # Their addresses are spoiled just as the probe pod's is: see `probers`.
     callers = {s for s in used if trial.unanswered & {called.subject for called in copy.workloads[s].calls}}
-    return callers | {subject for subject in victims if history.recovered_at is None or changed(subject)}
+    return callers | {
+        subject
+        for subject in victims
+        if history.recovered_at is None or changed(subject) or rearranged(subject)
+    }

@@ -4,7 +4,7 @@ from seatrial.core.errors import InputError
 from seatrial.core.tasks import together
 from seatrial.kube.cluster.api import Api, ApiError, collection
 from seatrial.kube.cluster.isolation import SUPPORTING_KINDS
-from seatrial.kube.faults import ON_CLUSTERS
+from seatrial.kube.faults import KINDS, ON_CLUSTERS
 from seatrial.kube.fields import dig
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
@@ -25,7 +25,7 @@ _ALWAYS = [
     *_rights("create patch", "serviceaccounts"),
     *_rights("create patch delete", "deployments.apps"),
     *_rights("deletecollection", "replicasets.apps"),
-    *_rights("list", "nodes"),
+    *_rights("list", "nodes", "events"),
 ]
 _NODE_FAULTS = [
     *_rights("get patch", "nodes"),
@@ -37,6 +37,7 @@ _OPTIONAL = {
     "crash": ("patch", "pods/ephemeralcontainers"),
     "eviction": ("create", "pods/eviction"),
     "drain": ("create", "pods/eviction"),
+    "node-rotation": ("create", "pods/eviction"),
 }
 
 
@@ -68,7 +69,7 @@ async def permitted_faults(api: Api, system: System, settings: Settings, context
         lacks = "; ".join(f"{', '.join(verbs)} {resource}" for resource, verbs in missing.items())
         raise InputError(f"context {context!r} lacks these permissions, cluster-wide: {lacks}")
     faults = {kind for kind in ON_CLUSTERS if kind not in _OPTIONAL or allowed[_OPTIONAL[kind]]}
-    return faults if settings.allow_node_faults else faults - {"drain"}
+    return {kind for kind in faults if settings.allow_node_faults or not KINDS[kind].cordons}
 
 
 async def _may(api: Api, right: Right) -> bool:

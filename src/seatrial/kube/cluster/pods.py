@@ -63,6 +63,16 @@ class Pod:
         return sum(status["restartCount"] for status in items(self.body, "status", "containerStatuses"))
 
     @property
+    def out_of_memory(self) -> set[str]:
+        """The ids of its containers that were last seen killed for memory."""
+        ends = (dig(s, state, "terminated") for s in self._statuses for state in ("state", "lastState"))
+        return {end.get("containerID", "") for end in ends if dig(end, "reason") == "OOMKilled"}
+
+    @property
+    def has_stand_in(self) -> bool:
+        return any(how.get("kind") == "stand-in" for how in self.substitutes.values())
+
+    @property
     def unschedulable(self) -> str:
         condition = self._condition("PodScheduled")
         return condition.get("message", "") if condition.get("reason") == "Unschedulable" else ""

@@ -19,6 +19,7 @@ from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.cluster.script_pod import run_script
 from seatrial.kube.fields import Body
 from seatrial.kube.probes.choice import Probe
+from seatrial.kube.probes.gauges import reading
 
 BATCH_SECONDS = 0.2
 MOST_ERRORS = 10
@@ -78,7 +79,7 @@ async def sampling(
         http: dict[str, Body] = {}
         for state in states:
             probe = Probe.model_validate(state.probe)
-            if probe.type == "ready":
+            if probe.is_gauge:
                 await stack.enter_async_context(background(_gauge(copy, state, probe, recorder)))
             elif probe.target not in copy.hosts:
                 raise SeatrialError(f"the probe of {state.name} cannot run: the system has no {probe.target}")
@@ -110,7 +111,10 @@ async def _gauge(copy: Copy, state: SteadyState, probe: Probe, recorder: Recorde
     workload = copy.system.find(probe.target)
     due = recorder.now()
     while True:
-        ready = sum(pod.ready for pod in copy.pods.of(workload.subject)) if workload else 0
-        recorder.sample(state.name, recorder.now(), True, ready)
+        if probe.type == "ready":
+            value: float = sum(pod.ready for pod in copy.pods.of(workload.subject)) if workload else 0
+        else:
+            value = reading(probe.type, recorder.history.events, recorder.now())
+        recorder.sample(state.name, recorder.now(), True, value)
         due += 1 / state.rate
         await asyncio.sleep(due - recorder.now())

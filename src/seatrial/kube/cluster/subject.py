@@ -12,9 +12,10 @@ from seatrial.core.record import Fact, Substitution
 from seatrial.core.tasks import together
 from seatrial.cycle.protocols import Stage
 from seatrial.kube.baseline import Baseline
+from seatrial.kube.battery import left_untried
 from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.api import Address, connect
-from seatrial.kube.cluster.capacity import usable_nodes
+from seatrial.kube.cluster.capacity import usable_nodes, zone_of
 from seatrial.kube.cluster.fleet import Fleet
 from seatrial.kube.cluster.inspection import Inspection
 from seatrial.kube.cluster.isolation import left_out
@@ -24,7 +25,7 @@ from seatrial.kube.cluster.permissions import permitted_faults
 from seatrial.kube.cluster.pods import Pod
 from seatrial.kube.cluster.removal import remove
 from seatrial.kube.delivery import Delivery
-from seatrial.kube.faults import KINDS, ON_CLUSTERS
+from seatrial.kube.faults import KINDS, ON_CLUSTERS, runnable
 from seatrial.kube.fields import Body
 from seatrial.kube.repairs.catalogue import by_host
 from seatrial.kube.scenarios import check_plan
@@ -75,16 +76,17 @@ class OnCluster(Delivery):
         nodes: list[Body],
     ) -> None:
         super().__init__(source, system)
-        self._fleet, self._kube_version = fleet, settings.kube_version
+        self._fleet, self._settings = fleet, settings
         self.inspection = Inspection(system, fleet)
         self._carried: dict[str, Sequence[Repair]] = {}
         self._measurements = Measurements(system, len(nodes))
         self._faults, self._nodes = faults, nodes
         self._targets: list[str] = []
+        self._baseline: Baseline | None = None
         self._subjects = {marks.tag(subject): subject for subject in system.workloads}
         self._substitutions: dict[tuple[str, str], Substitution] = {}
         for kind in settings.faults:
-            if kind != "all":
+            if kind in KINDS:
                 self._check_fault(kind)
         self._crashes = "crash" in faults and bool({"crash", "all"} & set(settings.faults or ["all"]))
 
@@ -102,17 +104,20 @@ class OnCluster(Delivery):
         await self._fleet.measure(self._targets)
 
     async def baseline(self) -> Baseline:
-        return Baseline(
+        self._baseline = Baseline(
             targets=self._targets,
             probes=self._fleet.probes,
             silent=self._fleet.silent,
             start_seconds=self._fleet.start_seconds,
             substituted={subject for subject, _ in self._substitutions},
-            # A drain of the only node leaves the pods nowhere to go, which says nothing of the manifests.
-            faults=self._faults if len(self._nodes) > 1 else self._faults - {"drain"},
+            stand_ins=frozenset(one.subject for one in self._substitutions.values() if self._stands_in(one)),
+            unstarted=frozenset(self._fleet.unstarted),
+            faults=runnable(self._faults, len(self._nodes)),
             nodes=len(self._nodes),
-            kube_version=self._kube_version,
+            zones=len(set(filter(None, map(zone_of, self._nodes)))),
+            kube_version=self._settings.kube_version,
         )
+        return self._baseline
 
     def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AbstractAsyncContextManager[Stage]:
         return self._fleet.stage(plan, scenario, attempt)
@@ -157,27 +162,25 @@ class OnCluster(Delivery):
             notes.append(
                 f"Probed by TCP connect alone, which shows an open port and no more: {', '.join(shallow)}."
             )
-        probed = {*self._fleet.probes, *self._fleet.silent}
-        workloads = (self._system.workloads[target] for target in self._targets)
-        unserved = [w.subject for w in workloads if not any(s.subject in probed for s in w.services)]
-        if unserved and self._fleet.start_seconds:
-            notes.append(
-                f"With no Service to probe, judged only on getting their pods back: {', '.join(unserved)}."
-            )
+        notes += left_untried(self._system, self._baseline, self._settings) if self._baseline else []
         if forbidden := sorted(set(ON_CLUSTERS) - self._faults):
             notes.append(f"Not allowed here, so not tried: {', '.join(forbidden)}.")
         return notes
 
     def _check_fault(self, kind: str) -> None:
-        if KINDS[kind].model_only:
+        if KINDS[kind].only_on == "model":
             raise InputError(f"the fault {kind} runs only on the model; leave out --lab and --context")
         if kind not in self._faults:
             hint = (
                 "cordons a node, so it needs --allow-node-faults"
-                if kind == "drain"
+                if KINDS[kind].cordons
                 else "is not permitted here"
             )
             raise InputError(f"the fault {kind} {hint}")
+
+    def _stands_in(self, one: Substitution) -> bool:
+        serving = self._system.workloads[one.subject].serving
+        return one.kind == "stand-in" and any(container["name"] == one.part for container in serving)
 
     def _note_substitutes(self, old: Pod | None, new: Pod | None) -> None:
         if old is None and new and (subject := self._subjects.get(new.group)):

@@ -10,6 +10,7 @@ from seatrial.core.tasks import stop
 from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.copy import Copy
 from seatrial.kube.cluster.discovery import ask_pod
+from seatrial.kube.cluster.kubelet_events import killed_by_probe, waits_for_volume
 from seatrial.kube.cluster.pods import Pod
 from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.fields import dig
@@ -63,6 +64,11 @@ async def timeline(
             if asked - since < ROUTING_LAG:
                 recorder.note("closed-early", pod.name, "stopped answering as soon as it was told to stop")
 
+    async def on_restart(pod: Pod) -> None:
+        with suppress(SeatrialError):
+            if words := await killed_by_probe(copy.api, pod):
+                recorder.note("probe-killed", pod.name, words)
+
     def changed(old: Pod | None, new: Pod | None) -> None:
         pod = new or old
         if pod is None or pod.group not in tagged:
@@ -76,6 +82,9 @@ async def timeline(
             recorder.note("created", pod.name)
         if restarted:
             recorder.note("restarted", pod.name)
+            questions.append(asyncio.create_task(on_restart(pod)))
+        if new and new.out_of_memory - (old.out_of_memory if old else set()):
+            recorder.note("out-of-memory", pod.name, "killed at its memory limit")
         if is_ready and (restarted or not was_ready):
             recorder.note("ready", pod.name, f"on {pod.node}")
             ask(on_ready, pod)
@@ -96,6 +105,9 @@ async def timeline(
     copy.pods.listeners.append(changed)
     try:
         yield
+        for pod in (pod for subject in subjects for pod in copy.pods.of(subject) if not pod.ip):
+            if words := await waits_for_volume(copy.api, pod):
+                recorder.note("volume-in-use", pod.name, words)
     finally:
         copy.pods.listeners.remove(changed)
         await stop(questions)

@@ -12,6 +12,7 @@ from seatrial.core.statistics import stalls
 from seatrial.core.tasks import background, together
 from seatrial.cycle.protocols import IsSettled
 from seatrial.kube.cluster.berth import Berth
+from seatrial.kube.cluster.data_mark import data_mark
 from seatrial.kube.cluster.discovery import serving
 from seatrial.kube.cluster.helper_pod import HelperPod
 from seatrial.kube.cluster.injectors.catalogue import INJECTORS
@@ -88,7 +89,7 @@ class Trial:
             recorder.problem(str(error))
         if copy.pods.lapses != lapses:
             recorder.problem("the watch on the pods was lost during the trial")
-        self.pace.learn(strained=any(_strained(history, s) for s in self.states if s.at_least is None))
+        self.pace.learn(strained=any(_strained(history, s) for s in self.states if not s.is_gauge))
         self.failed = bool(recorder.failures)
         self.unanswered = {str(s.probe["target"]) for s in self.states if s.name in recorder.unanswered}
         copy.prober.spoil(self.prober, self.unanswered)
@@ -125,7 +126,7 @@ class Trial:
                 await asyncio.wait([course], timeout=TICK)
                 history.ended_at = max(history.injected_at, round(recorder.now() - IN_FLIGHT, 3))
                 elapsed = history.ended_at - history.injected_at
-                if len(history.happened("uncordoned")) == self._drains:
+                if len(history.happened("uncordoned")) >= self._drains:
                     await self._turn_to_drain.aclose()
                 if elapsed > busy_for:
                     lower_load(WAITING_TRIAL)
@@ -135,10 +136,10 @@ class Trial:
                     history.landed and not history.recovered_at and elapsed > self.scenario.deadline
                 ):
                     return None
-                # Judging a long history is not free, and only a failure can change the answer.
+                # Judging a long history is not free, and only a failure or a limit can change the answer.
                 if (
                     settled_at is None
-                    and recorder.failures
+                    and (recorder.failures or any(state.at_most is not None for state in self.states))
                     and judged != (state := (int(elapsed), history.landed))
                 ):
                     judged = state
@@ -156,14 +157,21 @@ class Trial:
             scene = Scene(copy, workload, aim, self.attempt, place, recorder, self.keeper, self.images)
             await INJECTORS[fault.kind](scene)
 
-        try:
-            await together(inject(place, *timed) for place, timed in enumerate(self.scenario.timed_faults))
-        except SeatrialError as error:
-            if recorder.history.landed:
-                raise
-            return recorder.note("missed", text=str(error))
-        for target in self.targets.values():
-            await serving(copy, self.probes, target)
+        async with AsyncExitStack() as marks:
+            if any(state.probe["type"] == "lost-data" for state in self.states):
+                await marks.enter_async_context(
+                    data_mark(copy, self.targets[self.scenario.fault.target], recorder)
+                )
+            try:
+                await together(
+                    inject(place, *timed) for place, timed in enumerate(self.scenario.timed_faults)
+                )
+            except SeatrialError as error:
+                if recorder.history.landed:
+                    raise
+                return recorder.note("missed", text=str(error))
+            for target in self.targets.values():
+                await serving(copy, self.probes, target)
         await until(lambda: self._answering(recorder))
         recorder.history.recovered_at = recorder.now()
         # The last change of pods has yet to reach every node, and could still cost requests.
@@ -174,7 +182,7 @@ class Trial:
         return sum(fault.kind == "drain" for _, fault in self.scenario.timed_faults)
 
     def _answering(self, recorder: Recorder) -> bool:
-        return all(recorder.answering(state.name) for state in self.states if state.at_least is None)
+        return all(recorder.answering(state.name) for state in self.states if not state.is_gauge)
 
 
 def _strained(history: History, state: SteadyState) -> bool:

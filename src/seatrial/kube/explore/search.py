@@ -12,13 +12,14 @@ from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan
 from seatrial.core.record import Fact
 from seatrial.kube.baseline import Baseline
+from seatrial.kube.battery import possible_faults
 from seatrial.kube.explore.memory import Memory
 from seatrial.kube.explore.space import Blows, Space
 from seatrial.kube.explore.worker import Break, Examine, Worker, employ
 from seatrial.kube.faults import CHOOSABLE, KINDS
 from seatrial.kube.model.twin import Twin
 from seatrial.kube.planner import Rules
-from seatrial.kube.scenarios import Composer, name_of, possible_faults
+from seatrial.kube.scenarios import Composer, name_of
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 from seatrial.kube.workload import pause_of
@@ -170,13 +171,17 @@ class Confirming(Rules):
 
 
 def chosen_kinds(settings: Settings) -> list[str]:
-    """A fault on a whole node is a combination already, so it is searched only when asked for."""
+    """A fault on whole nodes is a combination already, so it is searched only when asked for."""
     if "all" in settings.faults:
         return CHOOSABLE
     return [
         kind
         for kind in CHOOSABLE
-        if (kind in settings.faults if settings.faults else not KINDS[kind].everyone)
+        if (
+            kind in settings.faults
+            if settings.faults
+            else not (KINDS[kind].everyone or KINDS[kind].many_nodes)
+        )
     ]
 
 

@@ -1,14 +1,14 @@
 """A workload's manifest as the numbers that the model runs on, with Kubernetes' defaults filled in."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from seatrial.core.errors import InputError
 from seatrial.kube.fields import Body, dig, items, selects
 from seatrial.kube.model import timings
 from seatrial.kube.model.placement import Placement
-from seatrial.kube.quantities import requested
+from seatrial.kube.quantities import pods_meant, requested
 from seatrial.kube.system import System
 from seatrial.kube.workload import Workload, pause_of
 
@@ -38,10 +38,6 @@ class Claim(NamedTuple):
     name: str
     each_pod: bool = False
     one_pod: bool = False
-
-
-def pods_meant(amount: int | str, of: int, rounding: Callable[[float], int]) -> int:
-    return rounding(int(amount[:-1]) * of / 100) if isinstance(amount, str) else amount
 
 
 class Blueprint:
@@ -107,8 +103,7 @@ def _claims(system: System, workload: Workload) -> Iterator[Claim]:
     home = system.home(workload.manifest)
     for volume in items(workload.pod_spec, "volumes"):
         if name := dig(volume, "persistentVolumeClaim", "claimName"):
-            claim = system.named("PersistentVolumeClaim", home, str(name))
-            modes = items(claim.body, "spec", "accessModes") if claim else []
+            modes = system.access_modes(workload, str(name))
             if not any(mode.endswith("Many") for mode in modes):
                 yield Claim(f"{home}/{name}", one_pod="ReadWriteOncePod" in modes)
     for number, template in enumerate(items(workload.body, "spec", "volumeClaimTemplates")):

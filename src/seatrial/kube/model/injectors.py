@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from seatrial.kube.faults import Aim
 from seatrial.kube.fields import selects
 from seatrial.kube.model import budgets, timings
+from seatrial.kube.model.placement import ZONE
 from seatrial.kube.model.simulation import Simulation
 from seatrial.kube.model.world import Group, Pod, Steps, World
 
@@ -82,6 +83,12 @@ def node_pods_delete(scene: Scene) -> Steps:
     yield from _delete(scene, scene.all_on(scene.victim().node), force=True)
 
 
+def zone_pods_delete(scene: Scene) -> Steps:
+    zones = scene.world.site.outlook.domains[ZONE]
+    zone = zones[scene.victim().node or 0]
+    yield from _delete(scene, [pod for pod in scene.candidates() if zones[pod.node or 0] == zone], force=True)
+
+
 def graceful_delete(scene: Scene) -> Steps:
     yield from _delete(scene, [scene.victim()], force=False)
 
@@ -108,7 +115,33 @@ def eviction(scene: Scene) -> Steps:
 
 
 def drain(scene: Scene) -> Steps:
-    world, group, pods = scene.world, scene.group, scene.neighbours()
+    yield from _drain(scene, scene.neighbours())
+
+
+def node_rotation(scene: Scene) -> Steps:
+    first, pods = scene.victim().node or 0, scene.candidates()
+    for node in dict.fromkeys([first, *sorted(pod.node or 0 for pod in pods)]):
+        if left := [pod for pod in pods if pod.node == node and not pod.gone]:
+            if node != first:
+                scene.world.note("next-node", left[0], scene.world.node_name(node))
+            yield from _drain(scene, left)
+
+
+def reapply(scene: Scene) -> Steps:
+    world, group, workload = scene.world, scene.group, scene.group.blueprint.workload
+    if not workload.autoscaler:
+        raise Missed(f"{workload.subject} has no autoscaler")
+    group.desired = group.floor = max(group.desired, workload.peak)
+    scene.simulation.controllers.wake(group)
+    yield from world.until(lambda: world.whole(group))
+    group.desired = workload.body["spec"].get("replicas") or group.desired
+    scene.simulation.controllers.wake(group)
+    scene.landed(f"applied at {group.floor} pods, it asks for {group.desired}")
+    yield world.wait(2 * timings.CONTROLLER)
+
+
+def _drain(scene: Scene, pods: list[Pod]) -> Steps:
+    world, group = scene.world, scene.group
     assert pods[0].node is not None
     # As on a cluster, one node at a time.
     yield from world.until(lambda: not world.cordoned)
@@ -201,5 +234,8 @@ INJECTORS: dict[str, Callable[[Scene], Steps]] = {
     "rolling-restart": rolling_restart,
     "eviction": eviction,
     "drain": drain,
+    "node-rotation": node_rotation,
+    "zone-pods-delete": zone_pods_delete,
+    "reapply": reapply,
     "deploy": deploy,
 }

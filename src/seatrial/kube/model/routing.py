@@ -1,6 +1,7 @@
 """Which pods a Service's requests go to. A node's rules follow the pods late, and at a limited rate."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from seatrial.kube.model import timings
@@ -70,9 +71,9 @@ class Routing:
     def settled(self) -> bool:
         return all(route.routed == route.wanted() for route in self.routes.values())
 
-    def follow(self, workload: Workload) -> None:
-        """To be called before any of its pods is disturbed."""
-        for service in workload.services:
+    def follow(self, services: Iterable[Service]) -> None:
+        """To be called before any of their pods is disturbed."""
+        for service in services:
             if service not in self.routes:
                 self.routes[service] = Route(self._world, service, self._probes.get(service.subject))
 

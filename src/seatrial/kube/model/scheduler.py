@@ -50,7 +50,9 @@ class Scheduler:
         if not nodes:
             if not pod.waits_for:
                 pod.waits_for = f"no node is left after {reason}"
-                self._world.note("unschedulable", pod, pod.waits_for)
+                self._world.note(
+                    "volume-in-use" if self._volumes.is_held(pod) else "unschedulable", pod, pod.waits_for
+                )
             return None
         if len(nodes) == 1:
             return nodes[0]

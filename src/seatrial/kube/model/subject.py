@@ -12,6 +12,7 @@ from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact, Substitution
 from seatrial.cycle.protocols import Finished, Stage, Staging
 from seatrial.kube.baseline import Baseline
+from seatrial.kube.battery import left_untried
 from seatrial.kube.delivery import Delivery
 from seatrial.kube.model.site import Site
 from seatrial.kube.model.trial import simulate
@@ -37,6 +38,7 @@ class OnModel(Delivery):
         self._carried: dict[str, Sequence[Repair]] = {}
         self._hosted: dict[str, dict[str, list[Repair]]] = {}
         self._scripts: list[str] = []
+        self._untried: list[str] = []
         self._variant = ""
         self._one_at_a_time = asyncio.Lock()
 
@@ -53,7 +55,9 @@ class OnModel(Delivery):
         self._twin.deploy()
 
     async def baseline(self) -> Baseline:
-        return self._twin.baseline(self._targets)
+        baseline = self._twin.baseline(self._targets)
+        self._untried = left_untried(self._system, baseline, self._twin.settings)
+        return baseline
 
     async def vet(self, plan: Plan) -> None:
         self._scripts = [state.name for state in plan.steady_states if state.probe.get("script")]
@@ -94,7 +98,7 @@ class OnModel(Delivery):
         return main.outlook.facts(main.blueprints.values(), other.outlook if other else None)
 
     def notes(self) -> list[str]:
-        return [CALLS, *[f"{SCRIPTS}: {', '.join(self._scripts)}."] * bool(self._scripts)]
+        return [CALLS, *self._untried, *[f"{SCRIPTS}: {', '.join(self._scripts)}."] * bool(self._scripts)]
 
     @asynccontextmanager
     async def _stage(self, site: Site, plan: Plan, scenario: Scenario, attempt: int) -> AsyncIterator[Stage]:

@@ -2,9 +2,11 @@
 
 import math
 from collections import defaultdict
+from itertools import groupby
 
 from seatrial.core.history import Event, History, Sample
 from seatrial.core.plan import Fault, Plan, Scenario
+from seatrial.kube.data import data_of
 from seatrial.kube.faults import KINDS, Aim
 from seatrial.kube.model import timings, traffic
 from seatrial.kube.model.injectors import INJECTORS, Missed, Scene
@@ -13,6 +15,7 @@ from seatrial.kube.model.simulation import Simulation, bring_up
 from seatrial.kube.model.site import Site
 from seatrial.kube.model.world import Group, Pod, Steps
 from seatrial.kube.probes.choice import Probe
+from seatrial.kube.probes.gauges import reading
 
 
 def simulate(site: Site, plan: Plan, scenario: Scenario, attempt: int) -> History:
@@ -22,10 +25,14 @@ def simulate(site: Site, plan: Plan, scenario: Scenario, attempt: int) -> Histor
     for _, fault in scenario.timed_faults:
         if not system.find(fault.target):
             return _no_trial(scenario, f"the fault selects nothing: the system has no {fault.target}")
+        if fault.kind not in INJECTORS:
+            return _no_trial(scenario, f"the fault {fault.kind} runs only on a cluster")
     for name, probe in states.items():
-        if probe.type != "ready" and probe.target not in system.services:
+        if probe.type == "lost-data" and not ((store := system.find(probe.target)) and data_of(store)):
+            return _no_trial(scenario, f"{probe.target} is not a single store whose data folder is known")
+        if not probe.is_gauge and probe.target not in system.services:
             return _no_trial(scenario, f"the probe of {name} cannot run: the system has no {probe.target}")
-        if scenario.fault.kind != "deploy" and probe.type != "ready" and not answers_at_rest(site, probe):
+        if scenario.fault.kind != "deploy" and not probe.is_gauge and not answers_at_rest(site, probe):
             return _no_trial(scenario, f"the control was unhealthy: nothing answers the probe of {name}")
     trial = Trial(site, plan, scenario, attempt, states)
     for group in trial.targets if scenario.fault.kind != "deploy" else ():
@@ -62,8 +69,11 @@ class Trial:
         self._bystanders = [world.group(subject) for subject in reached]
         self._routing = Routing(world, {p.target: p for p in states.values() if p.port})
         for group in (*self.targets, *self._bystanders):
-            self._routing.follow(group.blueprint.workload)
+            self._routing.follow(group.blueprint.workload.services)
         probed = {probe.target for probe in states.values()}
+        self._routing.follow(
+            s for group in self.targets for s in group.blueprint.workload.missed_by if s.subject in probed
+        )
         # One that is not probed, and did not answer before, is not waited for.
         self._awaited = [
             r for s, r in self._routing.routes.items() if s.subject in probed or r.shares[0].value
@@ -95,6 +105,7 @@ class Trial:
         if self._history.landed:
             yield from world.until(self._recovered)
             self._history.recovered_at = round(world.now, 3)
+            self._look_for_data()
             # The last change of pods may not have reached the rules, and could still cost requests.
             yield from world.until(lambda: self._routing.settled)
         yield world.wait(timings.ROUTING_PERIOD + self._scenario.after)
@@ -116,6 +127,12 @@ class Trial:
         except Missed as why:
             self._record("missed", "", str(why))
 
+    def _look_for_data(self) -> None:
+        workload = self.targets[0].blueprint.workload
+        wanted = any(probe.type == "lost-data" for probe in self._states.values())
+        if wanted and (data := data_of(workload)) and not data.lasts:
+            self._record("data-lost", workload.subject, f"{data.folder} is on no claim")
+
     def _recovered(self) -> bool:
         return all(map(self.world.whole, self.targets)) and all(
             r.shares[-1].value == 1 for r in self._awaited
@@ -134,6 +151,12 @@ class Trial:
                 levels = (
                     self._ready[self._gauged[state.name]] if state.name in self._gauged else [Level(0, 0)]
                 )
+                samples[state.name] = traffic.readings(levels, state.rate, end)
+                continue
+            if probe.is_gauge:
+                moments = sorted({*range(math.ceil(end)), *(event.at for event in self._history.events)})
+                levels = [Level(at, reading(probe.type, self._history.events, at)) for at in moments]
+                levels = [next(alike) for _, alike in groupby(levels, key=lambda level: level.value)]
                 samples[state.name] = traffic.readings(levels, state.rate, end)
                 continue
             # A connection is accepted whatever the program needs in order to answer.

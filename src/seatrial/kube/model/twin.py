@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from seatrial.core.finding import Repair
 from seatrial.core.record import Fact
 from seatrial.kube.baseline import Baseline
-from seatrial.kube.faults import KINDS
+from seatrial.kube.faults import ON_THE_MODEL, runnable
 from seatrial.kube.model.blueprint import Blueprint
+from seatrial.kube.model.placement import ZONE
 from seatrial.kube.model.routing import answers_at_rest
 from seatrial.kube.model.simulation import bring_up
 from seatrial.kube.model.site import Site
@@ -18,7 +19,7 @@ from seatrial.kube.system import System
 
 class Twin:
     def __init__(self, system: System, settings: Settings, known: Sequence[Fact], seed: int) -> None:
-        self._system, self._settings, self._seed = system, settings, seed
+        self._system, self.settings, self._seed = system, settings, seed
         blueprints = {subject: Blueprint(system, w) for subject, w in system.workloads.items()}
         self.best = Site(system, blueprints, known, worst=False)
         self.worst = Site(system, blueprints, known, worst=True)
@@ -41,8 +42,9 @@ class Twin:
         system = self._system
         probes: dict[str, Probe] = {}
         silent: dict[str, Probe] = {}
-        for service in system.upstream(s for target in targets for s in system.workloads[target].services):
-            if options := candidates(system, service, self._settings):
+        workloads = [system.workloads[target] for target in targets]
+        for service in system.upstream(s for w in workloads for s in (*w.services, *w.missed_by)):
+            if options := candidates(system, service, self.settings):
                 probe = best_guess(options)
                 (probes if answers_at_rest(self.main, probe) else silent)[service.subject] = probe
         sites = (self.main, self.worst)
@@ -51,10 +53,16 @@ class Twin:
             probes=probes,
             silent=silent,
             # A deadline must do for any plausible program, and for a real cluster that repeats the plan.
-            start_seconds={s: max(site.settled[s].seconds for site in sites) for s in system.workloads},
+            start_seconds={s: max(_start_seconds(site, s) for site in sites) for s in system.workloads},
             substituted=set(system.workloads),
-            faults=set(KINDS) if len(self.main.outlook.nodes) > 1 else set(KINDS) - {"drain", "node-loss"},
+            faults=runnable(set(ON_THE_MODEL), len(self.main.outlook.nodes)),
+            zones=len(set(self.main.outlook.domains[ZONE])),
             nodes=len(self.main.outlook.nodes),
-            kube_version=self._settings.kube_version,
+            kube_version=self.settings.kube_version,
             may_not_start=frozenset(s for s in targets if any(site.settled[s].trouble for site in sites)),
         )
+
+
+def _start_seconds(site: Site, subject: str) -> float:
+    """What does not start gets the time that its program needs, so that a repair can be seen to help."""
+    return site.settled[subject].seconds or site.outlook.start_seconds(site.blueprints[subject])

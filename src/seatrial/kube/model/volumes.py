@@ -22,9 +22,12 @@ class Volumes:
             home = self._home(pod, claim)
             if home is not None and domains[home] != domains[node]:
                 return True
-            if claim.one_pod and any(other.node is not None for other in self._others(pod, claim)):
-                return True
-        return False
+        return self.is_held(pod)
+
+    def is_held(self, pod: Pod) -> bool:
+        """Whether another pod has a volume of its that only one pod can have."""
+        claims = (claim for claim in pod.group.blueprint.claims if claim.one_pod)
+        return any(other.node is not None for claim in claims for other in self._others(pod, claim))
 
     def provide(self, pod: Pod, node: int) -> None:
         """A new volume is made where its first pod goes."""

@@ -72,6 +72,8 @@ class Group:
     replica_sets: dict[int, int] = field(default_factory=dict)
     """For a Deployment, the pods wanted of each revision."""
     made: int = 0
+    floor: int = 0
+    """Load keeps its autoscaler from going below this."""
 
 
 class World:
@@ -197,6 +199,8 @@ class World:
     def set_answers(self, pod: Pod, container: Container, answers: bool) -> None:
         if container.answers != answers:
             container.answers = answers
+            if pod.answers:
+                self.note("answering", pod, "")
             for listener in self.listeners:
                 listener(pod)
             self.stir()

@@ -8,6 +8,7 @@ from pydantic import Field
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Frozen
 from seatrial.kube.fields import Body, dig
+from seatrial.kube.probes.gauges import FROM_EVENTS
 from seatrial.kube.settings import ServiceSettings, Settings
 from seatrial.kube.state import STORE_PORTS
 from seatrial.kube.system import System
@@ -21,18 +22,22 @@ _NOT_HTTP = {"tcp", "tls", "grpc", "h2c", "http2", "redis", "mongo", "mysql", "p
 
 
 class Probe(Frozen):
-    type: Literal["http", "https", "tcp", "ready", "k6", "python"]
+    type: Literal[Protocol, "k6", "python", "ready", "restarts", "stops", "held-back", "lost-data"]
     target: str
-    """A Service, or for `ready` a workload."""
+    """A Service, or for a gauge a workload."""
     port: int | None = None
     path: str | None = Field(default=None, pattern=r"^/\S*$")
     status_below: int | None = None
     script: str | None = Field(default=None, max_length=LONGEST_SCRIPT)
     """For k6 and python: one journey, which is one sample."""
 
+    @property
+    def is_gauge(self) -> bool:
+        return self.type == "ready" or self.type in FROM_EVENTS
+
 
 def check_settings(system: System, settings: Settings) -> None:
-    services = {_plain_name(service): service for service in system.services.values()}
+    services = {service.plain_name: service for service in system.services.values()}
     for name, wishes in settings.services.items():
         if name not in services:
             raise InputError(f"seatrial.yaml: services.{name}: no such Service; found {', '.join(services)}")
@@ -44,8 +49,8 @@ def check_settings(system: System, settings: Settings) -> None:
 
 def candidates(system: System, service: Service, settings: Settings) -> list[Probe]:
     """The probes to try at baseline, best first. Empty for a Service that cannot be probed."""
-    wishes = settings.services.get(_plain_name(service), ServiceSettings())
-    backends = [w for w in map(system.find, service.backends) if w and w.replicas != 0]
+    wishes = settings.services.get(service.plain_name, ServiceSettings())
+    backends = [w for w in map(system.find, service.backends or service.meant_for) if w and w.replicas != 0]
     ports = sorted(service.tcp_ports, key=lambda port: bool(_SIDE_PORT.search(port.get("name") or "")))
     if not backends or not ports:
         return []
@@ -80,10 +85,6 @@ def candidates(system: System, service: Service, settings: Settings) -> list[Pro
 def best_guess(options: list[Probe]) -> Probe:
     """With nothing to try them on: plain HTTP where that is among them, accepting the most statuses."""
     return max(options, key=lambda probe: (probe.type == options[0].type, probe.status_below or 0))
-
-
-def _plain_name(service: Service) -> str:
-    return service.subject.removeprefix("Service/")
 
 
 def _protocol_named(name: str | None) -> Protocol | None:

@@ -112,7 +112,7 @@ def _text(name: str) -> str:
 
 
 def _built_in(system: System, state: SteadyState, probe: Probe) -> str:
-    """Nothing, for a probe of something that the system lacks."""
+    """Nothing, for a probe of something that the system lacks, or for a gauge that needs its trial."""
     if probe.type == "ready":
         workload = system.find(probe.target)
         if not workload:

@@ -1,11 +1,12 @@
 """What a repair has to go on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-
-from pydantic import JsonValue
+from typing import Any
 
 from seatrial.core.finding import Repair
 from seatrial.kube.baseline import Baseline
+from seatrial.kube.fields import Body
 from seatrial.kube.workload import Workload
 
 
@@ -23,7 +24,14 @@ class Case:
     def substituted(self) -> bool:
         return self.workload.subject in self.baseline.substituted
 
-    def repair(self, summary: str, *, cost: str, behavioural: bool = False, **params: JsonValue) -> Repair:
+    def containers(self, fits: Callable[[Body], object]) -> list[str]:
+        """Those to change: at first the serving ones, then all that fit. None, once that adds no more."""
+        every = [c["name"] for c in self.original.containers if fits(c)]
+        if self.previous:
+            return every if self.previous.params["containers"] != every else []
+        return [c["name"] for c in self.original.serving if fits(c)] or every
+
+    def repair(self, summary: str, *, cost: str, behavioural: bool = False, **params: Any) -> Repair:
         """`behavioural` says that whether it works depends on the program in the image."""
         return Repair(
             kind=self.kind,
@@ -33,3 +41,7 @@ class Case:
             cost=cost,
             unconfirmed=behavioural and self.substituted,
         )
+
+
+def chosen(workload: Workload, params: Body) -> list[Body]:
+    return [container for container in workload.containers if container["name"] in params["containers"]]

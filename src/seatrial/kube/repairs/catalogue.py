@@ -12,7 +12,22 @@ from seatrial.kube.fields import Body
 from seatrial.kube.manifests.edit import rewrite
 from seatrial.kube.manifests.read import Manifest, Tree
 from seatrial.kube.manifests.rearrange import add_files, remove
-from seatrial.kube.repairs import budget, deployment, edit, graceful_stop, readiness, replicas, spread
+from seatrial.kube.repairs import (
+    autoscaled,
+    budget,
+    deployment,
+    edit,
+    graceful_stop,
+    liveness,
+    memory,
+    readiness,
+    readiness_delay,
+    replicas,
+    rolling_update,
+    spread,
+    startup,
+    zone_spread,
+)
 from seatrial.kube.repairs.case import Case
 from seatrial.kube.system import System
 from seatrial.kube.workload import Workload
@@ -28,9 +43,16 @@ class Kind(Protocol):
 KINDS: dict[str, Kind] = {
     "deployment": deployment,
     "replicas": replicas,
+    "autoscaled": autoscaled,
+    "rolling-update": rolling_update,
+    "readiness-delay": readiness_delay,
     "readiness": readiness,
+    "startup": startup,
+    "liveness": liveness,
+    "memory": memory,
     "graceful-stop": graceful_stop,
     "spread": spread,
+    "zone-spread": zone_spread,
     "budget": budget,
 }
 # Cheapest first.
@@ -38,10 +60,18 @@ ANSWERS = {
     causes.BARE_POD.id: ["deployment"],
     causes.SINGLE_REPLICA.id: ["replicas"],
     causes.TOO_FEW_REPLICAS.id: ["replicas"],
-    causes.BUDGET_BLOCKS.id: ["replicas"],
+    causes.BUDGET_BLOCKS.id: ["budget"],
+    causes.NO_BUDGET.id: ["budget"],
     causes.NO_READINESS.id: ["readiness"],
     causes.ABRUPT_STOP.id: ["graceful-stop"],
     causes.ONE_NODE.id: ["spread", "budget"],
+    causes.ONE_ZONE.id: ["zone-spread"],
+    causes.ROLLOUT_EMPTIES.id: ["rolling-update"],
+    causes.LIVENESS_NEEDS_CALLS.id: ["liveness"],
+    causes.KILLED_STARTING.id: ["startup"],
+    causes.APPLY_SHRINKS.id: ["autoscaled"],
+    causes.MEMORY_LIMIT.id: ["memory"],
+    causes.READINESS_DELAY.id: ["readiness-delay"],
 }
 
 
@@ -53,9 +83,9 @@ def next_repairs(
     previous = {repair.kind: repair for repair in so_far if repair.kind != edit.KIND}
     chosen = dict(previous)
     for cause in found:
-        if cause.id == causes.BUDGET_BLOCKS.id and workload.replicas != 1:
-            continue
-        ladder = ANSWERS.get(cause.id, [])
+        # To let the only pod go would trade a stalled drain for an outage.
+        is_alone = cause.id == causes.BUDGET_BLOCKS.id and workload.replicas == 1
+        ladder = ["replicas"] if is_alone else ANSWERS.get(cause.id, [])
         for rung, kind in enumerate(ladder):
             if step := KINDS[kind].propose(Case(kind, original, workload, previous.get(kind), baseline)):
                 # The cheaper answers did not help, so they have no place in the patch.

@@ -2,7 +2,7 @@
 
 from seatrial.core.finding import Repair
 from seatrial.kube.fields import Body, dig, insert_before
-from seatrial.kube.repairs.case import Case
+from seatrial.kube.repairs.case import Case, chosen
 from seatrial.kube.workload import Workload
 
 PAUSES = (5, 10)
@@ -30,10 +30,9 @@ def propose(case: Case) -> Repair | None:
 
 
 def apply(workload: Workload, params: Body) -> None:
-    for container in workload.containers:
-        if container["name"] in params["containers"]:
-            hook = {"preStop": {"sleep": {"seconds": params["seconds"]}}}
-            container["lifecycle"] = (container.get("lifecycle") or {}) | hook
+    for container in chosen(workload, params):
+        hook = {"preStop": {"sleep": {"seconds": params["seconds"]}}}
+        container["lifecycle"] = (container.get("lifecycle") or {}) | hook
     # The pause counts against the grace period, and the program must keep all the time that it had.
     grace = workload.grace + params["seconds"]
     insert_before(workload.pod_spec, "containers", "terminationGracePeriodSeconds", grace)

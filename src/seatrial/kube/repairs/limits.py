@@ -125,9 +125,8 @@ def _check_replicas(before: Workload, after: Workload) -> None:
         return int(dig(workload.autoscaler, "spec", "maxReplicas") or workload.replicas or 0)
 
     added = (after.replicas or 0) - (before.replicas or 0)
-    if (added > 0 or most(after) > most(before)) and (before.holds_state or not before.services):
-        why = before.holds_state or "it has no Service, and may have to run alone"
-        raise InputError(f"{before.subject} must not get more replicas: {why}")
+    if (added > 0 or most(after) > most(before)) and before.must_be_single:
+        raise InputError(f"{before.subject} must not get more replicas: {before.must_be_single}")
     if not 0 <= added <= MOST_REPLICAS:
         raise InputError(f"{before.subject} may gain up to {MOST_REPLICAS} replicas, and lose none")
 

@@ -13,8 +13,7 @@ def propose(case: Case) -> Repair | None:
     workload = case.workload
     count = (workload.replicas or 0) + 1
     added = count - (case.original.replicas or 0)
-    # A worker with no Service may be one that must run alone, and no probe would show the harm.
-    if workload.kind != "Deployment" or workload.holds_state or not workload.services or added > MOST_ADDED:
+    if workload.kind not in ("Deployment", "StatefulSet") or workload.must_be_single or added > MOST_ADDED:
         return None
     summary = f"raise the autoscaler's minimum to {count}" if workload.autoscaler else f"run {count} replicas"
     cost = f"{added} more pod{'s' * (added > 1)}{describe_requests(workload.pod_spec, added)}"

@@ -5,30 +5,44 @@ from typing import Any
 from seatrial.core.finding import Repair
 from seatrial.kube.fields import Body, dig, items
 from seatrial.kube.repairs.case import Case
-from seatrial.kube.workload import Workload
+from seatrial.kube.workload import HOSTNAME, Workload
 
-HOSTNAME = "kubernetes.io/hostname"
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _NEWER = {"nodeTaintsPolicy": 26, "matchLabelKeys": 27}
 """The minor version from which each field is on by default."""
 
 
 def propose(case: Case) -> Repair | None:
+    return over(case, HOSTNAME, "node") if case.baseline.nodes > 1 else None
+
+
+def over(case: Case, topology: str, noun: str) -> Repair | None:
     workload, spec = case.workload, case.workload.pod_spec
-    pinned = spec.get("nodeName") or dig(spec, "nodeSelector", HOSTNAME)
-    spread = any(rule.get("topologyKey") == HOSTNAME for rule in items(spec, "topologySpreadConstraints"))
-    if pinned or spread or case.baseline.nodes < 2 or workload.kind not in ("Deployment", "StatefulSet"):
+    # A rule that is only a wish may stand beside ours.
+    rules = [rule for rule in items(spec, "topologySpreadConstraints") if rule["topologyKey"] == topology]
+    spread = any(rule["whenUnsatisfiable"] == "DoNotSchedule" for rule in rules)
+    if _pinned(spec, topology) or spread or workload.kind not in ("Deployment", "StatefulSet"):
         return None
     lacking = [name for name, since in _NEWER.items() if not case.baseline.has(since)]
     params: dict[str, Any] = {"without": lacking} if lacking else {}
     return case.repair(
-        "spread the pods across nodes", cost="a pod waits if only a crowded node has room", **params
+        f"spread the pods across {noun}s", cost=f"a pod waits if only a crowded {noun} has room", **params
+    )
+
+
+def _pinned(spec: Body, topology: str) -> bool:
+    terms = items(spec, "affinity", "nodeAffinity", _REQUIRED, "nodeSelectorTerms")
+    rules = [rule for term in terms for rule in items(term, "matchExpressions") if rule["key"] == topology]
+    allowed = {value for rule in rules if rule["operator"] == "In" for value in items(rule, "values")}
+    return bool(
+        spec.get("nodeName") or dig(spec, "nodeSelector", topology) or len(allowed) == len(terms) == 1
     )
 
 
 def apply(workload: Workload, params: Body) -> None:
     rule = {
         "maxSkew": 1,
-        "topologyKey": HOSTNAME,
+        "topologyKey": params.get("topology", HOSTNAME),
         "whenUnsatisfiable": "DoNotSchedule",
         # Otherwise a cordoned node counts as empty, and holds up every pod that could even it out.
         "nodeTaintsPolicy": "Honor",

@@ -94,7 +94,7 @@ async def follow_up(
         if len(answer.stories) > MOST_FOLLOW_UPS:
             raise InputError(f"give at most {MOST_FOLLOW_UPS} stories")
         frozen = {state.name for state in plan.steady_states}
-        journeys = [state for state in plan.steady_states if state.probe["type"] != "ready"]
+        journeys = [state for state in plan.steady_states if not state.is_gauge]
         composer = Composer(brief.system, baseline, brief.settings, journeys)
         new = {}
         for scenario in scenarios_of(answer.stories, brief, baseline, composer):

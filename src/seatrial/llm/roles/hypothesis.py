@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Budget, Plan, SteadyState
 from seatrial.kube.baseline import Baseline
+from seatrial.kube.battery import usual_faults
 from seatrial.kube.probes.choice import LONGEST_SCRIPT, Probe
-from seatrial.kube.scenarios import Blow, Composer, usual_faults
+from seatrial.kube.scenarios import Blow, Composer
 from seatrial.llm.briefing import MOST_LINES, Briefing
 from seatrial.llm.conversation import Answer, Conversation, Role, data
 from seatrial.llm.roles.stories import Story, allowed_kinds, scenarios_of
@@ -126,7 +127,7 @@ def _plan(
     usual = [
         [Blow(target, kind)]
         for target in dict.fromkeys(answer.standard)
-        for kind in usual_faults(brief.system.workloads[target], baseline, brief.settings)
+        for kind in usual_faults(brief.system, target, baseline, brief.settings)
     ]
     scenarios = [*(composer.plan(usual, seed).scenarios if usual else ())]
     scenarios += scenarios_of(answer.stories, brief, baseline, composer)

@@ -79,7 +79,7 @@ def _from_catalogue(steps: Sequence[str], brief: Briefing, baseline: Baseline, t
     for kind in sorted(steps, key=list(KINDS).index):
         case = Case(kind, original, repaired(original, list(chosen.values())), chosen.get(kind), baseline)
         if not (step := KINDS[kind].propose(case)):
-            why = f": {original.holds_state}, so it holds state" if original.holds_state else ""
+            why = f": {original.must_be_single}" if original.must_be_single else ""
             raise InputError(f"{kind} is not safe or has no further step for {target}{why}")
         chosen[kind] = step
     return list(chosen.values())

@@ -7,7 +7,8 @@ from pydantic import Field
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Scenario
 from seatrial.kube.baseline import Baseline
-from seatrial.kube.scenarios import Blow, Composer, possible_faults
+from seatrial.kube.battery import possible_faults
+from seatrial.kube.scenarios import Blow, Composer
 from seatrial.llm.briefing import Briefing
 from seatrial.llm.conversation import Answer
 

@@ -18,22 +18,31 @@ async def inject(scene: Scene) -> None:
 
 
 async def evict(scene: Scene, pod: Pod) -> None:
-    """Asks until the budget agrees. A refusal has landed too: to finish in time is the steady state."""
+    while not await allowed(scene, pod):
+        await asyncio.sleep(RETRY)
+    await evicted(scene, pod)
+
+
+async def allowed(scene: Scene, pod: Pod, *, rehearse: bool = False) -> bool:
+    """Asks for the eviction once. A refusal has landed too: to finish in time is the steady state."""
     request = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod.name}}
-    refused = False
-    while True:
-        try:
-            await scene.copy.api.call("POST", f"{pod.path}/eviction", request)
-            break
-        except ApiError as error:
-            if error.status != 429:
-                raise
-            # The same status also means that the API server is busy.
-            if "disruption budget" in str(error) and not refused:
-                refused = True
-                scene.recorder.note("eviction-refused", pod.name, str(error))
-                scene.landed(f"the budget refused the eviction of {pod.name}")
-            await asyncio.sleep(RETRY)
+    try:
+        await scene.copy.api.call(
+            "POST", f"{pod.path}/eviction", request, **{"dryRun": "All"} if rehearse else {}
+        )
+    except ApiError as error:
+        if error.status != 429:
+            raise
+        refused = [event.about for event in scene.recorder.history.happened("eviction-refused")]
+        # The same status also means that the API server is busy.
+        if "disruption budget" in str(error) and pod.name not in refused:
+            scene.recorder.note("eviction-refused", pod.name, str(error))
+            scene.landed(f"the budget refused the eviction of {pod.name}")
+        return False
+    return True
+
+
+async def evicted(scene: Scene, pod: Pod) -> None:
     scene.hit(pod, "evicted")
     await until(lambda: scene.leaving(pod))
     scene.landed(f"{pod.name} is stopping")

@@ -44,4 +44,6 @@ def _advise(world: World, group: Group) -> int:
 def _bounded(group: Group, count: int) -> int:
     workload = group.blueprint.workload
     assert workload.autoscaler
-    return min(max(count, workload.replicas or 1), int(workload.autoscaler["spec"]["maxReplicas"]))
+    return min(
+        max(count, workload.replicas or 1, group.floor), int(workload.autoscaler["spec"]["maxReplicas"])
+    )

@@ -1,0 +1,96 @@
+"""Which faults each workload gets."""
+
+from collections.abc import Iterator
+
+from seatrial.kube.baseline import Baseline
+from seatrial.kube.checks import NEED_THE_PROGRAM, checks_for
+from seatrial.kube.faults import CHECKS, CHOOSABLE, KINDS
+from seatrial.kube.fields import dig
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+from seatrial.kube.workload import HOSTNAME, ZONE, Workload
+
+# One fault for each way of losing a pod: without warning, to a new version, and with its node.
+# Of each row the first that applies is taken.
+BATTERY = [("crash", "forced-delete"), ("rolling-restart",), ("node-rotation", "eviction", "graceful-delete")]
+
+
+def possible_faults(workload: Workload, baseline: Baseline) -> list[str]:
+    if workload.replicas == 0 or baseline.is_down(workload):
+        return []
+    return [kind for kind in CHOOSABLE if kind in baseline.faults and _applies(workload, kind, baseline)]
+
+
+def usual_faults(system: System, target: str, baseline: Baseline, settings: Settings) -> list[str]:
+    """Faults, and then checks."""
+    workload = system.workloads[target]
+    if baseline.is_down(workload):
+        return [] if _blocker(system, target, baseline) else ["deploy"]
+    possible = possible_faults(workload, baseline)
+    if settings.faults:
+        chosen = [kind for kind in possible if {kind, "all"} & set(settings.faults)]
+    else:
+        chosen = [kind for row in _rows(workload) for kind in [one for one in row if one in possible][:1]]
+    chosen += [name for name in _checks(system, workload, settings) if not _hindrance(name, target, baseline)]
+    return chosen + ["deploy"] * (target in baseline.may_not_start)
+
+
+def left_untried(system: System, baseline: Baseline, settings: Settings) -> list[str]:
+    """Notes on what the plan had to leave out."""
+    left: dict[str, list[str]] = {}
+    for target in baseline.targets:
+        workload = system.workloads[target]
+        if not baseline.is_down(workload):
+            for name in _checks(system, workload, settings):
+                if why := _hindrance(name, target, baseline):
+                    left.setdefault(f"The check {name} {why}, so it was not tried on", []).append(target)
+        elif blocker := _blocker(system, target, baseline):
+            left.setdefault(f"Not tried, since they are down while {blocker} is", []).append(target)
+        else:
+            left.setdefault("Down before any fault, so run again once they are mended", []).append(target)
+    return [f"{lead}: {', '.join(targets)}." for lead, targets in left.items()]
+
+
+def _rows(workload: Workload) -> Iterator[tuple[str, ...]]:
+    # Every way of losing the only pod of a store is the same finding, and each costs a rebuild.
+    if workload.holds_state and workload.must_be_single and workload.replicas == 1:
+        yield BATTERY[0]
+        # These two can also fail by never ending.
+        yield from BATTERY[1:2] if workload.single_writer else ()
+        yield from BATTERY[2:] if workload.budgets else ()
+        return
+    yield from BATTERY
+    if (workload.replicas or 0) > 1:
+        yield from [("node-pods-delete",)] if workload.drawn_to(HOSTNAME) else ()
+        yield from [("zone-pods-delete",)] if workload.drawn_to(ZONE) else ()
+
+
+def _applies(workload: Workload, kind: str, baseline: Baseline) -> bool:
+    if kind == "rolling-restart":
+        strategy = dig(workload.body, "spec", "updateStrategy")
+        return not (dig(strategy, "type") == "OnDelete" or dig(strategy, "rollingUpdate", "partition"))
+    if kind == "zone-pods-delete":
+        return baseline.zones > 1
+    evicts = KINDS[kind].whole_node and KINDS[kind].occasion == "planned"
+    return not (workload.kind == "DaemonSet" and evicts)
+
+
+def _checks(system: System, workload: Workload, settings: Settings) -> list[str]:
+    wanted = set(settings.faults or ["all"])
+    return [
+        name for name in checks_for(system, workload) if {name, "all"} & wanted and workload.replicas != 0
+    ]
+
+
+def _hindrance(check: str, target: str, baseline: Baseline) -> str:
+    if CHECKS[check].fault not in baseline.faults:
+        return "needs a cluster"
+    return "needs the real program" if check in NEED_THE_PROGRAM and target in baseline.stand_ins else ""
+
+
+def _blocker(system: System, target: str, baseline: Baseline) -> str | None:
+    """Something that it needs, that is down too, and that is tried in its place."""
+    for other in sorted(system.reach([target]) & set(baseline.targets) - {target}):
+        if baseline.is_down(system.workloads[other]) and target not in system.reach([other]):
+            return other
+    return None

@@ -1,0 +1,33 @@
+"""Applies the manifest again, unchanged, while its autoscaler holds it above its usual size.
+
+The autoscaler's minimum is raised to stand for load, so that no metrics are needed. The workload is
+rebuilt afterwards.
+"""
+
+import asyncio
+
+from seatrial.kube.cluster.api import path_of
+from seatrial.kube.cluster.injectors.scene import Missed, Scene
+from seatrial.kube.cluster.waiting import until
+from seatrial.kube.fields import dig
+
+CONTROLLER_LAG = 2.0
+
+
+async def inject(scene: Scene) -> None:
+    copy, workload = scene.copy, scene.workload
+    if not workload.autoscaler:
+        raise Missed(f"{workload.subject} has no autoscaler")
+    body, autoscaler, *_ = copy.isolation.workload(workload)
+    await copy.api.patch(path_of(autoscaler), {"spec": {"minReplicas": workload.peak}})
+    await copy.scale(workload.subject, workload.peak)
+    await until(lambda: sum(pod.ready for pod in copy.pods.of(workload.subject)) >= workload.peak)
+    if (written := dig(workload.body, "spec", "replicas")) is None:
+        del body["spec"]["replicas"]
+    else:
+        body["spec"]["replicas"] = written
+    applied = await copy.api.call(
+        "PATCH", path_of(body), body, media="apply-patch+yaml", fieldManager="seatrial-reapply", force="true"
+    )
+    scene.landed(f"applied at {workload.peak} pods, it asks for {applied['spec']['replicas']}")
+    await asyncio.sleep(CONTROLLER_LAG)

@@ -1,0 +1,21 @@
+"""Finds the workload or Service that `seatrial.yaml` names, with or without its kind."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from seatrial.core.errors import InputError
+
+
+class Names:
+    def __init__(self, subjects: Iterable[str]) -> None:
+        self._subjects: dict[str, list[str]] = defaultdict(list)
+        for subject in subjects:
+            for name in (subject, subject.partition("/")[2]):
+                self._subjects[name].append(subject)
+
+    def one(self, name: str, complaint: str) -> str:
+        found = self._subjects.get(name, [])
+        if len(found) != 1:
+            choices = found or [known for known in self._subjects if "/" not in known]
+            raise InputError(f"{complaint}, or more than one; choose from {', '.join(choices)}")
+        return found[0]

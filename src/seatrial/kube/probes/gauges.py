@@ -1,0 +1,18 @@
+"""Gauges that are read from what befell the target's pods since the fault."""
+
+from collections.abc import Iterable
+
+from seatrial.core.history import Event
+
+_COUNTED = {"restarts": "restarted", "stops": "stopping", "lost-data": "data-lost"}
+FROM_EVENTS = (*_COUNTED, "held-back")
+
+
+def reading(gauge: str, events: Iterable[Event], now: float) -> float:
+    past = [event for event in events if event.at <= now]
+    if gauge in _COUNTED:
+        return sum(event.kind == _COUNTED[gauge] for event in past)
+    # The longest that a pod has answered without counting as ready.
+    answering = {event.about: event.at for event in past if event.kind == "answering"}
+    ended = {event.about: event.at for event in reversed(past) if event.kind == "ready"}
+    return round(max((max(ended.get(pod, now) - since, 0) for pod, since in answering.items()), default=0), 1)

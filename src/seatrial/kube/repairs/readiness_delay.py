@@ -1,0 +1,31 @@
+"""No fixed wait before a pod is asked whether it is ready."""
+
+import math
+
+from seatrial.core.finding import Repair
+from seatrial.kube.fields import Body, dig
+from seatrial.kube.repairs.case import Case, chosen
+from seatrial.kube.workload import Workload
+
+_PROBES = ("readinessProbe", "startupProbe")
+
+
+def propose(case: Case) -> Repair | None:
+    if not (containers := case.containers(lambda c: any(dig(c, p, "initialDelaySeconds") for p in _PROBES))):
+        return None
+    return case.repair(
+        "drop the fixed delay before readiness",
+        cost="a pod gets requests as soon as its probe passes, so the probe must tell the truth",
+        behavioural=True,
+        containers=containers,
+    )
+
+
+def apply(workload: Workload, params: Body) -> None:
+    for container in chosen(workload, params):
+        (container.get("readinessProbe") or {}).pop("initialDelaySeconds", None)
+        startup = container.get("startupProbe") or {}
+        # The program must keep all the time to start that it had.
+        if delay := startup.pop("initialDelaySeconds", None):
+            more = math.ceil(delay / (startup.get("periodSeconds") or 10))
+            startup["failureThreshold"] = (startup.get("failureThreshold") or 3) + more
