@@ -20,6 +20,8 @@ def digest(*parts: object) -> str:
 def parse(model: type[Model], data: Any, name: str) -> Model:
     if not isinstance(data, dict):
         raise InputError(f"{name}: expected a mapping of names to values")
+    if type(data.get("format", 1)) is not int:
+        raise InputError(f"{name}: format is {data['format']!r}; it must be a whole number, without quotes")
     if data.get("format", 1) != 1:
         raise InputError(f"{name}: format {data['format']!r} is not one that this release reads; upgrade it")
     try:

@@ -141,6 +141,8 @@ def test_what_a_folder_holds(folder):
         (b"a: 1\nb: caf\xe9\n", "2: this is not UTF-8"),
         (b"a: 1\n\x00", r"2: the character U\+0000"),
         ('{"kind": "Pod"\n "a": 1}', "2: broken JSON"),
+        ('{"kind": "Pod", "u": "a//b",\n // why\n "a": 1}', "2: JSON has no comments"),
+        ("a: [!t,b]\n", "1: Kubernetes reads this comma as part of the tag"),
     ],
 )
 def test_bad_input_names_the_line(folder, data, message):

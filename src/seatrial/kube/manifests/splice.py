@@ -62,7 +62,7 @@ class _Splicer:
                 if key.value in new and key.value not in overridden:
                     written[key.value] = index
                     self.becomes[key] = key.value
-                    self.visit(value, new[key.value], node, key.start)
+                    self.visit(value, new[key.value], node, self.entry_of(key))
             elif (brought := self.inherit(value)) is not None and brought.keys() <= new.keys():
                 inherited |= brought
                 merges.append(index)
@@ -79,9 +79,14 @@ class _Splicer:
                 added.setdefault(max(after, *merges) if name in inherited else after, {})[name] = wanted
             elif name in overridden:
                 written[name] = overridden[name]  # it has no effect, before or after: leave it be
-        spans = [(key.start, value.end) for key, value in pairs]
+        spans = [(self.entry_of(key), value.end) for key, value in pairs]
         self.rearrange(node, Entries(spans, sorted([*written.values(), *merges]), added))
         return True
+
+    def entry_of(self, key: Node) -> int:
+        """At its `?`, if it has one. Go writes a long key so."""
+        mark = re.search(r"\?[ \t]+\Z", self.source.text[max(0, key.start - 20) : key.start])
+        return key.start - len(mark[0]) if mark else key.start
 
     def inherit(self, value: Node) -> dict[str, Any] | None:
         """What a merge key will bring in, or None if it can no longer be relied on."""
@@ -145,6 +150,15 @@ class _Splicer:
     def replace(self, node: Node, new: Any, parent: Node, entry: int) -> None:
         source, style = self.source, self.style
         pad = " " if node.start == node.end else ""
+        if pad and parent.kind == "mapping":
+            key = parent.children[parent.children.index(node) - 1]
+            # As in `{a, b}`, or `{a:1}`, which is one key.
+            if ":" not in source.text[key.end : node.start]:
+                below = "" if parent.flow else "\n" + " " * source.column(entry)
+                at = key.end if parent.flow else source.line_end(key.end)
+                gap = " " * (key.kind == "alias" and parent.flow)
+                self.splices.append(Splice(at, at, f"{below}{gap}: {style.flow(new, None)}"))
+                return
         if parent.flow or (node.flow and node.children):
             spread = style.json and not source.before(entry).strip()
             text = style.flow(new, source.margin(entry) if spread else None)

@@ -24,6 +24,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s+|$)(?:#.*\s+)*)*")
 _UNPRINTABLE = re.compile("[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+_JSON_COMMENT = re.compile(r"""(?m)^(?:[^"/\n]|"(?:[^"\\\n]|\\.)*+")*+/[/*]""")
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
 
 
@@ -77,6 +78,8 @@ def parse(source: Source) -> list[Node]:
 
 
 def _explain(source: Source, error: yaml.MarkedYAMLError) -> InputError:
+    if source.is_json and (comment := _JSON_COMMENT.search(source.text)):
+        return source.error(comment.end() - 1, "JSON has no comments; take this one out")
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
     places = [min(source.offset(mark.line, mark.column), len(source.text.rstrip())) for mark in marks] or [0]
     for at in places:
@@ -142,6 +145,8 @@ class _Builder:
     def scalar(self, node: Node, event: Any) -> None:
         node.style, node.value = event.style or "", event.value
         written = self.source.text[node.content : node.end]
+        if event.tag and not written and self.source.text[node.end : node.end + 1] == ",":
+            raise self.source.error(node.start, "Kubernetes reads this comma as part of the tag; add a space")
         try:
             if event.tag in _TYPED_TAGS or not (node.style or event.tag):
                 node.is_merge, node.value = event.value == "<<", resolve(event.value)
