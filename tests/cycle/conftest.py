@@ -15,6 +15,7 @@ from seatrial.core.plan import Budget, Fault, Plan, Scenario, SteadyState
 from seatrial.core.record import Part, Record
 from seatrial.cycle.crew import Crew
 from seatrial.cycle.folder import RunFolder
+from seatrial.cycle.protocols import Omissions
 from seatrial.cycle.run import Scope, run_cycle
 
 RATE = 10
@@ -102,6 +103,9 @@ class Office:
 
     def substitutions(self):
         return []
+
+    def omissions(self):
+        return Omissions()
 
     def notes(self):
         return []

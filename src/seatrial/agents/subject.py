@@ -22,7 +22,7 @@ from seatrial.core.history import History
 from seatrial.core.judge import judge
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact, Record, Substitution
-from seatrial.cycle.protocols import Finished, IsSettled, Stage
+from seatrial.cycle.protocols import Finished, IsSettled, Omissions, Stage
 
 MOST_COMPARED = 3
 
@@ -193,6 +193,9 @@ class OnAgents:
 
     def facts(self) -> list[Fact]:
         return []
+
+    def omissions(self) -> Omissions:
+        return Omissions()
 
     def notes(self) -> list[str]:
         return []

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from seatrial import __version__
-from seatrial.cli import check, clean, explore, lab, proxy, report, run, survey
+from seatrial.cli import check, clean, doctor, explore, export, lab, proxy, report, run, survey
 from seatrial.core.errors import SeatrialError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -45,7 +45,16 @@ def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-_COMMANDS = (run.run, check.check, explore.explore, survey.survey, report.report, clean.clean)
+_COMMANDS = (
+    run.run,
+    check.check,
+    explore.explore,
+    survey.survey,
+    report.report,
+    export.export,
+    doctor.doctor,
+    clean.clean,
+)
 for _command in (*_COMMANDS, proxy.proxy, proxy.guard):
     app.command()(_interruptible(_command))
 app.add_typer(lab.app, name="lab")

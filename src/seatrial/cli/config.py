@@ -88,9 +88,9 @@ def is_agent_app(source: Path) -> bool:
 def _load(model: type[C], source: Path, stored: Any, flags: dict[str, Any]) -> C:
     """A flag that was not given is None, and leaves the file's value standing."""
     given = {name: value for name, value in flags.items() if value is not None and name in model.model_fields}
-    if "values" in given:
-        # A flag's path is from where the user is, and the file's is from the file.
-        given["values"] = [str(Path(file).resolve()) for file in given["values"]]
+    # A flag's path is from where the user is, and the file's is from the file.
+    for name in given.keys() & {"values", "override"}:
+        given[name] = [str(Path(file).resolve()) for file in given[name]]
     if "lab" in given or "context" in given:
         given = {"lab": False, "context": None} | given
     return parse(model, dict(parse(model, stored, str(_file_of(source)))) | given, "options")
@@ -100,11 +100,15 @@ def load_agent_config(source: Path, flags: dict[str, Any]) -> AgentConfig:
     return _load(AgentConfig, source, _stored(source), flags)
 
 
-def load_config(source: Path, flags: dict[str, Any]) -> Config:
-    stored = _stored(source)
-    config = _load(Config, source, {} if isinstance(stored, dict) and "agents" in stored else stored, flags)
+def load_config(source: Path | None, flags: dict[str, Any]) -> Config:
+    stored = _stored(source) if source else {}
+    config = _load(
+        Config, source or Path(), {} if isinstance(stored, dict) and "agents" in stored else stored, flags
+    )
     if config.lab and config.context:
         raise InputError("choose one of --lab and --context")
+    if config.namespace and config.labels_from:
+        raise InputError("a prepared --namespace keeps its own labels, so leave out --labels-from")
     implied: dict[str, Any] = {"allow_egress": True, "allow_node_faults": True} if config.lab else {}
     # More copies serve only to let trials overlap.
     return config.model_copy(update=implied | {"copies": min(config.copies, config.jobs)})

@@ -55,6 +55,32 @@ Pull = Annotated[
     ),
 ]
 
+_COPY = "The copy"
+Namespace = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="Put a copy in this empty namespace, and make none. Repeatable.",
+        rich_help_panel=_COPY,
+    ),
+]
+LabelsFrom = Annotated[
+    str | None,
+    Option(metavar="NAMESPACE", help="Give the copy this namespace's labels.", rich_help_panel=_COPY),
+]
+CopySecret = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAMESPACE/NAME", help="Copy this Secret from the cluster. Repeatable.", rich_help_panel=_COPY
+    ),
+]
+Override = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE", help="Objects to add or merge, in the copy alone. Repeatable.", rich_help_panel=_COPY
+    ),
+]
+
 _INPUT = "Charts and versions"
 Values = Annotated[
     list[Path] | None, Option(metavar="FILE", help="The chart's values. Repeatable.", rich_help_panel=_INPUT)
@@ -163,6 +189,10 @@ def _trial_options(
     kubeconfig: Kubeconfig = None,
     allow_egress: AllowEgress = None,
     allow_node_faults: AllowNodeFaults = None,
+    namespace: Namespace = None,
+    labels_from: LabelsFrom = None,
+    copy_secret: CopySecret = None,
+    override: Override = None,
     load: Load = None,
     pull: Pull = None,
     values: Values = None,

@@ -1,12 +1,15 @@
 """Runs the cycle where it was asked for. The model needs nothing of a cluster's, so that is not imported."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from seatrial.cli.config import Config
 from seatrial.cli.request import Request
 from seatrial.cli.review import Desk, User
+from seatrial.core.errors import InputError
 from seatrial.cycle.crew import Crew
 from seatrial.cycle.patch import unified_diff
 from seatrial.cycle.run import Scope, run_cycle
@@ -51,6 +54,9 @@ def cycle_in_place(
     async def on_a_cluster(address: "Address", *, tidy: bool) -> None:
         from seatrial.kube.cluster.subject import on_cluster
 
+        question = f"Copy {', '.join(config.copy_secret)} from the cluster, for the copy's pods to read?"
+        if config.copy_secret and not await user.consent(question):
+            raise InputError("--copy-secret needs your consent; with no terminal, give it with --yes")
         async with on_cluster(request.source, system, config, address, progress.say, tidy=tidy) as subject:
             if hired:
                 subject.inspection.keep_logs()
@@ -60,7 +66,10 @@ def cycle_in_place(
         with progress.live():
             asyncio.run(on_the_model())
     else:
-        with _cluster(request) as (address, lasts), progress.live():
+        with (
+            named_cluster(config, request.kubeconfig, system, request.load) as (address, lasts),
+            progress.live(),
+        ):
             asyncio.run(on_a_cluster(address, tidy=lasts))
 
 
@@ -86,18 +95,20 @@ def check_place(request: Request) -> None:
 
 
 @contextmanager
-def _cluster(request: Request) -> Iterator[tuple["Address", bool]]:
+def named_cluster(
+    config: Config, kubeconfig: Path | None, system: System | None = None, archives: Sequence[Path] = ()
+) -> Iterator[tuple["Address", bool]]:
     """The cluster, and whether it outlasts this run."""
     from seatrial.kube.cluster.api import Address
     from seatrial.lab import control
 
-    if request.config.context:
-        yield Address.named(request.config.context, request.kubeconfig), True
+    if config.context:
+        yield Address.named(config.context, kubeconfig), True
         return
-    specs = [workload.pod_spec for workload in request.system.workloads.values()]
+    specs = [workload.pod_spec for workload in system.workloads.values()] if system else []
     images = sorted(
         {c["image"] for spec in specs for c in items(spec, "containers") + items(spec, "initContainers")}
     )
     was_up = control.running() is not None
-    with control.borrowed(images=images, archives=request.load, pull=request.config.pull) as lab:
+    with control.borrowed(images=images, archives=archives, pull=config.pull) as lab:
         yield Address(str(lab.kubeconfig), lab.context), was_up

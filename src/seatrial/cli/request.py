@@ -15,6 +15,7 @@ from seatrial.core.record import Fact, Record
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.survey import choose_targets
 from seatrial.kube.knowledge import acceptances, add_calls, facts_measured, facts_set
+from seatrial.kube.overrides import Overrides
 from seatrial.kube.probes.choice import check_settings
 from seatrial.kube.probes.validation import users_scripts
 from seatrial.kube.projects.archives import is_unpacked, unpacked
@@ -56,6 +57,7 @@ class Request:
         config = load_config(source, options)
         system = System(read_project(source, config), config)
         check_settings(system, config)
+        Overrides(system, config.override)
         known = facts_set(system, config.assumptions)
         notes: list[str] = []
         if saved := options["measured"]:

@@ -41,6 +41,8 @@ class History(BaseModel):
     events: list[Event] = []
     problems: list[str] = []
     """What went wrong with the trial itself."""
+    doubts: list[str] = []
+    """Why it can show a break, but not a pass."""
     overlapped: bool = False
     """Whether another trial ran during this one."""
     variant: str | None = None

@@ -203,6 +203,7 @@ def _breaches(history: History, scenario: Scenario, series: list[_Series]) -> It
 
 
 def _doubts(history: History, series: list[_Series]) -> Iterator[str]:
+    yield from history.doubts
     if history.recovered_at is None:
         yield "the trial ended before the system recovered"
     for one in series:

@@ -122,6 +122,8 @@ class Record(Survey):
     started: str = ""
     seconds: float = 0.0
     passes: int = 1
+    skipped: dict[str, str] = {}
+    """The targets that could not be started, each with the reason. None of them has passed."""
     accepted: list[Acceptance] = []
     decisions: dict[str, Decision] = {}
     """For each scenario of the plan, on the unrepaired system."""
@@ -187,4 +189,4 @@ class Record(Survey):
         broke = any(finding.status != "suspected" and not finding.accepted for finding in self.findings)
         if broke and self.command == "check":
             return 1
-        return 3 if self.state != "done" or (self.unsettled and not broke) else 0
+        return 3 if self.state != "done" or ((self.unsettled or self.skipped) and not broke) else 0

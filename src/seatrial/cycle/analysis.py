@@ -42,6 +42,9 @@ def add_findings(bench: Bench, scenarios: Sequence[Scenario]) -> list[Finding]:
         for cause in bench.causes(trials):
             finding = shown.setdefault((target, cause.id), Finding.suspect(target, cause))
             finding.scenarios.append(scenario.name)
+            # One cause can show in several places, such as a caller's links, and each must be named.
+            finding.explanation += f" {cause.text}" * (cause.text not in finding.explanation)
+            finding.advice += f" {cause.advice}" * (cause.advice not in finding.advice)
             joined[target, cause.id] = finding
     record.findings += list(shown.values())[earlier:]
     conclude(record, bench.plan)

@@ -1,6 +1,7 @@
 """Experiment: try every scenario on the unrepaired system, then repeat the breaks one at a time."""
 
 from seatrial.core.decide import MOST_INCONCLUSIVE, Decision, decide, needs_quiet
+from seatrial.core.finding import Cause
 from seatrial.core.paired import Tally, fewest_more
 from seatrial.core.plan import Sampling, Scenario
 from seatrial.core.tasks import together
@@ -50,10 +51,10 @@ async def _until_first_break(bench: Bench, scenario: Scenario) -> None:
 
 async def _repeat_breaks(bench: Bench, scenarios: list[Scenario]) -> None:
     """Quiet trials cannot overlap, so a break whose cause is already confirmed is not repeated."""
-    confirmed: set[str] = set()
+    confirmed: set[Cause] = set()
 
-    def causes(scenario: Scenario) -> set[str]:
-        return {cause.id for cause in bench.causes(bench.record.before(scenario.name))}
+    def causes(scenario: Scenario) -> set[Cause]:
+        return set(bench.causes(bench.record.before(scenario.name)))
 
     for scenario in (scenario for scenario in scenarios if causes(scenario)):
         while _decision(bench, scenario) == "more" and not causes(scenario) <= confirmed:

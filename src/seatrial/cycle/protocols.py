@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -37,6 +37,14 @@ class Finished:
 
     async def run(self, is_settled: IsSettled) -> History:
         return self.history
+
+
+@dataclass
+class Omissions:
+    """What only the place could tell was not to be tried. See the record's fields of the same names."""
+
+    skipped: dict[str, str] = field(default_factory=dict)
+    unsupported: list[str] = field(default_factory=list)
 
 
 class Subject(Protocol[Measured]):
@@ -80,6 +88,8 @@ class Subject(Protocol[Measured]):
     def substitutions(self) -> list[Substitution]: ...
 
     def facts(self) -> list[Fact]: ...
+
+    def omissions(self) -> Omissions: ...
 
     def notes(self) -> list[str]:
         """How the tried system differs from the real one."""

@@ -14,6 +14,9 @@ def summarise(subject: Subject[Any], record: Record, plan: Plan | None, folder: 
     record.substitutions = subject.substitutions()
     record.facts = subject.facts()
     record.notes += subject.notes()
+    omitted = subject.omissions()
+    record.skipped = omitted.skipped
+    record.unsupported = list(dict.fromkeys([*record.unsupported, *omitted.unsupported]))
     if plan is not None:
         conclude(record, plan)
         measure(record, plan)

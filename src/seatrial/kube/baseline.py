@@ -26,6 +26,8 @@ class Baseline:
     """Workloads that their manifests, or those of what they call, kept from starting."""
     stand_ins: frozenset[str] = frozenset()
     """Workloads of which not even the program was the real one."""
+    used_links: frozenset[tuple[str, str]] | None = None
+    """Each caller and Service between which the probes cause traffic. None on the model."""
     zones: int = 1
     kube_version: str | None = None
     """Of the cluster that the repairs are for. With none, a current one."""

@@ -1,11 +1,12 @@
 """Which faults each workload gets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.checks import NEED_THE_PROGRAM, checks_for
-from seatrial.kube.faults import CHECKS, CHOOSABLE, KINDS
+from seatrial.kube.faults import CHECKS, CHOOSABLE, KINDS, LOSSES, Blow
 from seatrial.kube.fields import dig
+from seatrial.kube.lasting import aimed, pointless
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 from seatrial.kube.workload import HOSTNAME, ZONE, Workload
@@ -15,24 +16,38 @@ from seatrial.kube.workload import HOSTNAME, ZONE, Workload
 BATTERY = [("crash", "forced-delete"), ("rolling-restart",), ("node-rotation", "eviction", "graceful-delete")]
 
 
+USUAL_ON_LINKS = "network-delay"
+"""A slow dependency shows all that a lost one does, and a missing timeout too."""
+
+
 def possible_faults(workload: Workload, baseline: Baseline) -> list[str]:
+    """The losses of pods."""
     if workload.replicas == 0 or baseline.is_down(workload):
         return []
-    return [kind for kind in CHOOSABLE if kind in baseline.faults and _applies(workload, kind, baseline)]
+    return [kind for kind in LOSSES if kind in baseline.faults and _applies(workload, kind, baseline)]
 
 
-def usual_faults(system: System, target: str, baseline: Baseline, settings: Settings) -> list[str]:
-    """Faults, and then checks."""
+def possible_blows(system: System, target: str, baseline: Baseline, settings: Settings) -> list[Blow]:
+    """All that a planner may choose from."""
+    losses = [Blow(target, kind) for kind in possible_faults(system.workloads[target], baseline)]
+    lasting = _lasting(system, target, baseline, settings, CHOOSABLE)
+    return losses + [blow for blow, why_not in lasting if not why_not]
+
+
+def usual_faults(system: System, target: str, baseline: Baseline, settings: Settings) -> list[Blow]:
+    """Losses of pods, checks, and then the faults that last."""
     workload = system.workloads[target]
     if baseline.is_down(workload):
-        return [] if _blocker(system, target, baseline) else ["deploy"]
+        return [] if _blocker(system, target, baseline) else [Blow(target, "deploy")]
     possible = possible_faults(workload, baseline)
     if settings.faults:
         chosen = [kind for kind in possible if {kind, "all"} & set(settings.faults)]
     else:
         chosen = [kind for row in _rows(workload) for kind in [one for one in row if one in possible][:1]]
     chosen += [name for name in _checks(system, workload, settings) if not _hindrance(name, target, baseline)]
-    return chosen + ["deploy"] * (target in baseline.may_not_start)
+    chosen += ["deploy"] * (target in baseline.may_not_start)
+    lasting = _lasting(system, target, baseline, settings, _wanted(baseline, settings))
+    return [Blow(target, kind) for kind in chosen] + [blow for blow, why_not in lasting if not why_not]
 
 
 def left_untried(system: System, baseline: Baseline, settings: Settings) -> list[str]:
@@ -44,11 +59,34 @@ def left_untried(system: System, baseline: Baseline, settings: Settings) -> list
             for name in _checks(system, workload, settings):
                 if why := _hindrance(name, target, baseline):
                     left.setdefault(f"The check {name} {why}, so it was not tried on", []).append(target)
+            for blow, why in _lasting(system, target, baseline, settings, _wanted(baseline, settings)):
+                where = f"{target} to {blow.dependency}" if blow.dependency else target
+                if why:
+                    left.setdefault(f"{blow.kind} was not tried where {why}", []).append(where)
         elif blocker := _blocker(system, target, baseline):
             left.setdefault(f"Not tried, since they are down while {blocker} is", []).append(target)
         else:
             left.setdefault("Down before any fault, so run again once they are mended", []).append(target)
     return [f"{lead}: {', '.join(targets)}." for lead, targets in left.items()]
+
+
+def _wanted(baseline: Baseline, settings: Settings) -> Sequence[str]:
+    """The model takes every call to be needed, so unasked it would only report its own assumption."""
+    if "all" in settings.faults:
+        return CHOOSABLE
+    return settings.faults or [USUAL_ON_LINKS] * (baseline.used_links is not None)
+
+
+def _lasting(
+    system: System, target: str, baseline: Baseline, settings: Settings, kinds: Sequence[str]
+) -> Iterator[tuple[Blow, str]]:
+    """Each with the reason to leave it out, if any. One that the user named is tried: it may still break."""
+    workload, scripted = system.workloads[target], {f"Service/{one.service}" for one in settings.scripts}
+    if workload.replicas == 0 or baseline.is_down(workload):
+        return
+    for kind in (kind for kind in kinds if kind in baseline.faults and KINDS[kind].lasts):
+        for blow in aimed(system, target, kind, baseline):
+            yield blow, "" if kind in settings.faults else pointless(system, blow, baseline, scripted)
 
 
 def _rows(workload: Workload) -> Iterator[tuple[str, ...]]:
@@ -83,8 +121,10 @@ def _checks(system: System, workload: Workload, settings: Settings) -> list[str]
 
 
 def _hindrance(check: str, target: str, baseline: Baseline) -> str:
-    if CHECKS[check].fault not in baseline.faults:
+    if check == "needless-restart" and baseline.used_links is None:
         return "needs a cluster"
+    if CHECKS[check].fault not in baseline.faults:
+        return "is not allowed here"
     return "needs the real program" if check in NEED_THE_PROGRAM and target in baseline.stand_ins else ""
 
 

@@ -100,7 +100,7 @@ EXITS_WITHOUT_CALLS = Cause(
 )
 MEMORY_LIMIT = Cause(
     id="memory-limit",
-    text="A pod was killed at its memory limit. With a replica lost, each of the others takes more load.",
+    text="A pod was killed at its memory limit, which leaves no room for a lost replica's load.",
     advice="Set the limit for the load that a pod takes while another is away, or run more replicas.",
 )
 APPLY_SHRINKS = Cause(
@@ -127,6 +127,51 @@ CALLEE_LOST = Cause(
     id="callee-lost",
     text="It kept ready pods, but the node held others' pods too, and it calls other Services.",
     advice="Mend the workloads that it calls first, or have it retry.",
+)
+SLOW_DEPENDENCY = Cause(
+    id="slow-dependency",
+    text="When its link to {links} is slow, its own requests fail.",
+    advice="Give its calls to {links} a timeout well under a second, and an answer to fall back on.",
+)
+HARD_DEPENDENCY = Cause(
+    id="hard-dependency",
+    text="Its requests fail whenever its calls to {links} do.",
+    advice="Have it answer without {links}, from a cache or in part; or accept this finding.",
+)
+NEEDS_DNS = Cause(
+    id="needs-dns",
+    text="Its requests fail as soon as names do not resolve.",
+    advice="Keep connections open, or keep the last address that resolved.",
+)
+ZONE_LOSS = Cause(
+    id="silent-zone-loss",
+    text="Requests go to pods that are cut off, until their readiness probes give up.",
+    advice="Keep replicas in several zones, probe readiness often, and have callers time out and retry.",
+)
+STARVED = Cause(
+    id="cpu-starved",
+    text="With its CPU limit used up, a pod answers too late and still gets requests.",
+    advice="Raise or drop the CPU limit, and have the readiness probe time out when the pod is that slow.",
+)
+FULL_DISK = Cause(
+    id="full-disk",
+    text="Requests fail when a volume is full.",
+    advice="Rotate or expire what it writes, and have it go on serving when a write fails.",
+)
+OVERLOADED = Cause(
+    id="overloaded",
+    text="Requests fail in a surge of load.",
+    advice="Run more replicas, or have it refuse the excess early.",
+)
+FAILING_DISK = Cause(
+    id="failing-disk",
+    text="Requests fail while its volume is slow or gives errors.",
+    advice="Keep the disk out of a request's path, or have the readiness probe check it.",
+)
+WRONG_CLOCK = Cause(
+    id="wrong-clock",
+    text="Requests fail while its clock is wrong.",
+    advice="Measure durations by a monotonic clock, and allow for skew where times are compared.",
 )
 FAULTS_COMBINE = Cause(
     id="overlapping-faults",
@@ -156,6 +201,11 @@ def unless_single(cause: Cause, workload: Workload) -> Cause:
         else "If several can run at once, set `scale: safe` for it in seatrial.yaml."
     )
     return cause.model_copy(update={"advice": f"It is not scaled: {workload.must_be_single}. {way}"})
+
+
+def on_links(cause: Cause, links: str) -> Cause:
+    said = {"text": cause.text.replace("{links}", links), "advice": cause.advice.replace("{links}", links)}
+    return cause.model_copy(update=said)
 
 
 def selects_nothing(service: Service, workload: Workload) -> Cause:

@@ -10,13 +10,13 @@ from seatrial.kube.system import System
 from seatrial.kube.workload import Workload
 
 LONG_DELAY = 60
-NEED_THE_PROGRAM = ("dependency-off", "data-loss")
+NEED_THE_PROGRAM = ("needless-restart", "data-loss")
 """A stand-in keeps no data and passes every probe, so on one these could not fail."""
 
 
 def checks_for(system: System, workload: Workload) -> Iterator[str]:
     if any(map(asks_the_program, workload.containers)) and system.dependencies(workload.subject):
-        yield "dependency-off"
+        yield "needless-restart"
     if workload.kind == "Pod":
         return
     if workload.autoscaler and workload.peak > 1:

@@ -9,9 +9,12 @@ from seatrial.core.finding import Repair, variant_of
 from seatrial.core.plan import Plan
 from seatrial.cycle.folder import file_for
 from seatrial.cycle.patch import Files, unified_diff, write_copy
+from seatrial.kube import atlas
 from seatrial.kube.manifests.edit import EditError
+from seatrial.kube.probes.choice import Probe
 from seatrial.kube.probes.validation import validation_files
 from seatrial.kube.repairs.catalogue import by_target, repaired_tree
+from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 
 MOST_REREAD = 2 << 20
@@ -22,8 +25,8 @@ class Delivery:
     preface = b""
     """Stands above a patch that is not empty. `git apply` and `patch` pass over it."""
 
-    def __init__(self, source: Path, system: System) -> None:
-        self._source, self._system = source, system
+    def __init__(self, source: Path, system: System, settings: Settings) -> None:
+        self._source, self._system, self._images = source, system, settings.helper_images
         self._last: tuple[str, tuple[Files, Files]] | None = None
 
     def undeliverable(self, repairs: Sequence[Repair]) -> dict[str, str]:
@@ -54,7 +57,10 @@ class Delivery:
         return written
 
     def validation(self, plan: Plan) -> Iterator[tuple[str, str]]:
-        return validation_files(self._system, plan)
+        probes = (Probe.model_validate(state.probe) for state in reversed(plan.steady_states))
+        found = atlas.Atlas.of(self._system, self._images, {p.target: p.port for p in probes if p.port})
+        yield atlas.FILE, found.model_dump_json() + "\n"
+        yield from validation_files(found, plan)
 
     def _patch(self, before: Files, after: Files) -> bytes:
         return (patch := unified_diff(before, after)) and self.preface + patch

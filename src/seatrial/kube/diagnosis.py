@@ -15,6 +15,16 @@ _STUCK = {
     "probe-killed": causes.KILLED_STARTING,
     "unschedulable": causes.CANNOT_SCHEDULE,
 }
+_LASTING = {
+    "dns-failure": causes.NEEDS_DNS,
+    "zone-loss": causes.ZONE_LOSS,
+    "cpu-pressure": causes.STARVED,
+    "disk-pressure": causes.FULL_DISK,
+    "load-surge": causes.OVERLOADED,
+    "io-delay": causes.FAILING_DISK,
+    "io-error": causes.FAILING_DISK,
+    "clock-skew": causes.WRONG_CLOCK,
+}
 
 
 def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[Cause]:
@@ -25,6 +35,8 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
     if history.happened("out-of-memory"):
         return [causes.MEMORY_LIMIT]
     if cause := _shown_by_a_gauge(workload, scenario, history, late=late):
+        return [cause]
+    if not scenario.then and (cause := _of_a_lasting_fault(workload, scenario)):
         return [cause]
     if late and (stuck := [cause for event, cause in _STUCK.items() if history.happened(event)]):
         return stuck[:1]
@@ -37,6 +49,15 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
     if workload.kind == "Pod":
         return [causes.BARE_POD]
     return [causes.NO_RECOVERY] if late else _lost_requests(workload, scenario, history)
+
+
+def _of_a_lasting_fault(workload: Workload, scenario: Scenario) -> Cause | None:
+    fault = scenario.fault
+    if KINDS[fault.kind].on_link:
+        links = fault.params.get("dependency") or " and ".join(s.subject for s in workload.calls)
+        fails = fault.kind in ("network-partition", "http-error", "dependency-off")
+        return causes.on_links(causes.HARD_DEPENDENCY if fails else causes.SLOW_DEPENDENCY, str(links))
+    return _LASTING.get(fault.kind)
 
 
 def _shown_by_a_gauge(

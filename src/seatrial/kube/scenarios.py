@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from pydantic import JsonValue
 
@@ -12,7 +11,8 @@ from seatrial.core.plan import Fault, LaterFault, Occasion, Plan, Scenario, Stea
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.battery import usual_faults
 from seatrial.kube.checks import gauge_name
-from seatrial.kube.faults import CHECKS, KINDS, Aim, Check
+from seatrial.kube.faults import CHECKS, CHOOSABLE, KINDS, Aim, Blow, Check
+from seatrial.kube.pressure import fillable, written_volumes
 from seatrial.kube.probes.choice import Probe
 from seatrial.kube.probes.gauges import FROM_EVENTS
 from seatrial.kube.settings import Settings
@@ -23,24 +23,35 @@ GAUGE_RATE = 5
 SLACK = 30
 NODE_LOSS_SECONDS = 360
 """By default a lost node is noticed within a minute, and its pods are given up five minutes later."""
-
-
-class Blow(NamedTuple):
-    target: str
-    kind: str
-    after: float = 0.0
+VOLUME_NOTICED = 150
+"""The kubelet measures a volume every one to two minutes."""
+BACK_OFF = 30
+"""For a container that a lasting fault made restart more than once."""
+_DIALS = {
+    "network-delay": ("delay",),
+    "network-loss": ("percent",),
+    "network-bandwidth": ("kbps",),
+    "http-error": ("path", "status"),
+    "http-delay": ("path", "delay"),
+    "memory-pressure": ("percent",),
+    "load-surge": ("factor",),
+    "io-delay": ("delay", "percent"),
+    "io-error": ("percent",),
+    "clock-skew": ("offset",),
+}
 
 
 def choose_plan(
     system: System, baseline: Baseline, settings: Settings, seed: int, more: Sequence[SteadyState] = ()
 ) -> Plan:
     blows = [
-        [Blow(target, kind)]
-        for target in baseline.targets
-        for kind in usual_faults(system, target, baseline, settings)
+        [blow] for target in baseline.targets for blow in usual_faults(system, target, baseline, settings)
     ]
     if not blows:
-        raise InputError("nothing to try: the chosen workloads have no replicas, or no chosen fault applies")
+        raise InputError(
+            "nothing to try: the chosen workloads have no replicas, or no chosen fault applies. A fault on a "
+            "link needs a known call, and pressure needs a limit on the CPU, the memory or the volume."
+        )
     return Composer(system, baseline, settings, more).plan(blows, seed)
 
 
@@ -50,7 +61,7 @@ def check_plan(plan: Plan) -> None:
         for _, fault in scenario.timed_faults:
             if fault.kind not in KINDS:
                 raise InputError(f"{fault.kind!r} is not a fault; choose from {', '.join(KINDS)}")
-            if fault.kind in ("deploy", *CHECKS) and scenario.then:
+            if fault.kind not in CHOOSABLE and scenario.then:
                 raise InputError(
                     f"scenario {scenario.name!r}: {fault.kind} cannot be combined with other faults"
                 )
@@ -67,11 +78,15 @@ def check_plan(plan: Plan) -> None:
 
 def name_of(blows: Sequence[Blow]) -> str:
     first, *later = blows
-    words = [f"{first.target} {first.kind}"]
+    words = [f"{first.target} {_what(first)}"]
     for blow in later:
         target = "" if blow.target == first.target else f"{blow.target} "
-        words.append(f"{target}{blow.kind} at {blow.after:g} s")
+        words.append(f"{target}{_what(blow)} at {blow.after:g} s")
     return ", ".join(words)
+
+
+def _what(blow: Blow) -> str:
+    return f"{blow.kind} to {blow.dependency}" if blow.dependency else blow.kind
 
 
 class Composer:
@@ -111,8 +126,10 @@ class Composer:
             names.append(self._gauge(first.target, "restarts", at_most=0))
         return Scenario(
             name=name_of(blows),
-            fault=Fault(kind=first.kind, target=first.target),
-            then=tuple(LaterFault(kind=b.kind, target=b.target, after=b.after) for b in later),
+            fault=Fault(kind=first.kind, target=first.target, params=self._params(first)),
+            then=tuple(
+                LaterFault(kind=b.kind, target=b.target, params=self._params(b), after=b.after) for b in later
+            ),
             occasion=occasion,
             steady_states=tuple(dict.fromkeys(names)),
             deadline=min(86_400, math.ceil(SLACK + blows[-1].after + sum(map(self._seconds, blows)))),
@@ -123,10 +140,8 @@ class Composer:
         seconds = self._seconds(Blow(blow.target, check.fault))
         if check.fault == "dependency-off":
             probes = (c.get("livenessProbe") for c in self._system.workloads[blow.target].containers)
-            params["seconds"] = off = max(map(patience_of, filter(None, probes)))
-            seconds += off + max(
-                self._seconds(Blow(one, "crash")) for one in self._system.dependencies(blow.target)
-            )
+            params["seconds"] = off = min(3600, max(map(patience_of, filter(None, probes))))
+            seconds += off * self._most_in_turn(blow)
         return Scenario(
             name=name_of([blow]),
             fault=Fault(kind=check.fault, target=blow.target, params=params),
@@ -134,6 +149,28 @@ class Composer:
             steady_states=(self._gauge(blow.target, check.gauge, at_most=check.at_most),),
             deadline=min(86_400, math.ceil(SLACK + seconds)),
         )
+
+    def _params(self, blow: Blow) -> dict[str, JsonValue]:
+        """Defaults are written out, so that a plan shows what can be changed."""
+        if not KINDS[blow.kind].lasts:
+            return {}
+        aim = Aim(percent=Aim().share(blow.kind), dependency=blow.dependency or None)
+        params = aim.model_dump(
+            include={"seconds", "dependency", *_DIALS.get(blow.kind, ())}, exclude_none=True
+        )
+        if blow.kind == "disk-pressure":
+            workload = self._system.workloads[blow.target]
+            volume = fillable(written_volumes(self._system, workload, workload.main))[0]
+            params |= {"volume": volume.name} | ({"seconds": VOLUME_NOTICED} if volume.evicts else {})
+        return params
+
+    def _most_in_turn(self, blow: Blow) -> int:
+        """A StatefulSet's pods come back one by one, and each waits out the fault."""
+        needed = map(
+            self._system.workloads.__getitem__,
+            self._system.dependencies(blow.target, blow.dependency or None),
+        )
+        return max((w.replicas or 1 for w in needed if w.kind == "StatefulSet"), default=1)
 
     def _probes(self, target: str) -> list[Probe]:
         silent, probes, workload = (
@@ -149,7 +186,7 @@ class Composer:
             budgets = self._settings.budgets
             self._states[probe.target] = SteadyState(
                 name=probe.target,
-                probe=probe.model_dump(exclude_none=True),
+                probe=probe.written(),
                 rate=self._settings.rate,
                 sudden=budgets.sudden,
                 planned=budgets.planned,
@@ -172,6 +209,13 @@ class Composer:
         start = max(self._baseline.start_seconds[blow.target], workload.declared_delay)
         if blow.kind == "deploy":
             return start
+        if KINDS[blow.kind].lasts:
+            lasts = Aim.model_validate(self._params(blow)).seconds + BACK_OFF + 2 * (start + workload.grace)
+            if blow.kind != "dependency-off":
+                return lasts
+            needed = self._system.dependencies(blow.target, blow.dependency or None)
+            back = max((self._seconds(Blow(one, "crash")) for one in needed), default=0)
+            return (lasts + back) * self._most_in_turn(blow)
         in_turn = blow.kind in ("rolling-restart", "node-rotation")
         pods = max(workload.replicas or self._baseline.nodes, 2) + 1 if in_turn else 2
         return pods * (start + workload.grace) + NODE_LOSS_SECONDS * (blow.kind == "node-loss")

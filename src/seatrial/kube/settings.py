@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
 from seatrial.core.plan import Budget, Frozen
 from seatrial.kube.faults import CHECKS, CHOOSABLE
@@ -17,10 +17,25 @@ def minor_version(version: str) -> int:
     return int(found[1]) if (found := re.fullmatch(r"v?1\.([0-9]{1,3})(\.[0-9]+\S*)?", version)) else 0
 
 
-class ServiceSettings(Frozen):
+Protocol = Literal["http", "https", "grpc", "grpcs", "tls", "tcp"]
+_HeaderName = Annotated[str, Field(pattern=r"^[-A-Za-z0-9!#$%&'*+.^_`|~]+$")]
+_Name = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$")]
+
+
+class Request(Frozen):
     port: int | None = None
-    protocol: Literal["http", "https", "tcp"] | None = None
     path: str | None = Field(default=None, pattern=r"^/\S*$")
+    """For gRPC, the method: /package.Service/Method."""
+    method: str | None = Field(default=None, pattern=r"^[A-Z]+$")
+    headers: dict[_HeaderName, Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$")]] | None = None
+    body: str | None = Field(default=None, max_length=16_000)
+    """For gRPC, the message in base64."""
+    contains: str | None = Field(default=None, min_length=1)
+    keep_alive: bool | None = None
+
+
+class ServiceSettings(Request):
+    protocol: Protocol | None = None
 
 
 class WorkloadSettings(Frozen):
@@ -40,6 +55,17 @@ class Script(Frozen):
 class Images(Frozen):
     k6: str = "grafana/k6:1.2.3"
     python: str = "python:3.12.11-alpine3.22"
+    network: str = "nicolaka/netshoot:v0.14"
+
+
+class Helpers(Frozen):
+    """For our own pods and containers."""
+
+    registry: str | None = Field(default=None, pattern=r"^[\w.-]+(:\d+)?(/[\w.-]+)*/?$")
+    """A mirror of Docker Hub, for the images that are not set."""
+    pull_secrets: tuple[str, ...] = ()
+    tolerations: tuple[dict[str, str | int], ...] = ()
+    node_selector: dict[str, str] = Field(default_factory=dict)
 
 
 class Budgets(Frozen):
@@ -99,12 +125,35 @@ class Settings(Frozen):
     start_timeout: float = Field(default=120, gt=0)
     copies: int = Field(default=3, ge=1, le=16)
     faults: tuple[str, ...] = ()
+    helpers: Helpers = Helpers()
+    namespace: tuple[_Name, ...] = ()
+    labels_from: _Name | None = None
+    copy_secret: tuple[Annotated[str, Field(pattern=r"^[-a-z0-9]+/[-a-z0-9.]+$")], ...] = ()
+    copy_kinds: tuple[str, ...] = ()
+    override: tuple[str | dict[str, JsonValue], ...] = ()
+    """Objects, or files of them."""
+    chaos_mesh: bool = True
     allow_egress: bool = False
     allow_node_faults: bool = False
     values: tuple[str, ...] = ()
     set: tuple[str, ...] = ()
     release: str | None = Field(default=None, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")
     kube_version: str | None = None
+
+    @property
+    def helper_images(self) -> Images:
+        mirror, usual = self.helpers.registry, Images()
+        moved = {
+            role: f"{mirror.rstrip('/')}/{'library/' * ('/' not in image)}{image}"
+            for role, image in self.images
+            if mirror and image == getattr(usual, role)
+        }
+        return self.images.model_copy(update=moved)
+
+    @field_validator("namespace", "copy_secret", "copy_kinds", "override", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str | dict) else given
 
     @field_validator("kube_version", mode="before")
     @classmethod

@@ -93,11 +93,14 @@ class System:
                 todo += [service.subject for service in workload.calls]
         return reached
 
-    def dependencies(self, subject: str) -> list[str]:
-        """The workloads that it calls itself, and that can be scaled to nothing."""
-        called = (
-            self.find(b) for s in self.workloads[subject].calls if not s.metrics_only for b in s.backends
-        )
+    def links(self, subject: str, only: str | None = None) -> list[Service]:
+        """The Services that it calls itself. One may be named that it is not known to call."""
+        called = self.workloads[subject].calls if only is None else filter(None, [self.services.get(only)])
+        return [s for s in called if not s.metrics_only and any(map(self.find, s.backends))]
+
+    def dependencies(self, subject: str, only: str | None = None) -> list[str]:
+        """The workloads behind its links that can be switched off."""
+        called = (self.find(backend) for service in self.links(subject, only) for backend in service.backends)
         scalable = (w.subject for w in called if w and w.replicas and w.kind != "Pod")
         return [other for other in dict.fromkeys(scalable) if other != subject]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from seatrial.kube.fields import Body, dig, items, strings
 from seatrial.kube.manifests.read import Manifest
+from seatrial.kube.sidecars import is_sidecar
 
 KINDS = ("Pod", "Deployment", "StatefulSet", "DaemonSet")
 DEFAULT_GRACE = 30
@@ -138,13 +139,30 @@ class Workload:
         for container in self.containers:
             if (number := declared_port(container, target)) is not None:
                 return container, number
-        return self.containers[0], target if isinstance(target, int) else None
+        return self._own[0], target if isinstance(target, int) else None
 
     @property
     def serving(self) -> list[Body]:
         """The containers behind its Services, or else the first."""
         behind = (self.endpoint(port)[0] for service in self.services for port in service.tcp_ports)
-        return list({container["name"]: container for container in behind}.values()) or self.containers[:1]
+        return list({container["name"]: container for container in behind}.values()) or self._own[:1]
+
+    @property
+    def main(self) -> Body:
+        """The app's own container, even where its Service leads to a proxy."""
+        own = self._own
+        return next((container for container in self.serving if container in own), own[0])
+
+    def container(self, name: str | None) -> Body | None:
+        return next((one for one in self.containers if one["name"] == name), None) if name else self.main
+
+    @property
+    def _own(self) -> list[Body]:
+        if len(containers := self.containers) == 1:
+            return containers
+        chosen = dig(self.template, "metadata", "annotations", "kubectl.kubernetes.io/default-container")
+        named = [container for container in containers if container["name"] == chosen]
+        return named or [container for container in containers if not is_sidecar(container)] or containers
 
     @property
     def has_readiness_probe(self) -> bool:

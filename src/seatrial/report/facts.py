@@ -168,6 +168,7 @@ def headline(record: Record) -> str:
         if record.state == "done"
         else f" The run did not finish: {record.error.rstrip('.') or record.state}."
     )
+    ending += f" {count(len(record.skipped), 'workload')} could not be started." * bool(record.skipped)
     lead = "Predicted findings" if record.evidence == "model" else "Findings"
     return f"{lead}: {found or 'none'}. {trials} in {record.seconds:.{int(record.seconds < 10)}f} s.{ending}"
 

@@ -72,6 +72,10 @@ def _blocks(record: Record) -> Iterator[str]:
     if record.unsettled:
         yield "## Not settled"
         yield _list(facts.unsettled(record))
+    if record.skipped:
+        yield "## Skipped"
+        yield "These could not be started, and so did not hold."
+        yield _list(f"{subject}: {why}" for subject, why in record.skipped.items())
     if record.unsupported:
         yield "## Unsupported"
         yield "These were not tried, and so did not hold."

@@ -26,7 +26,7 @@ def show_text(console: Console, text: str) -> None:
         console.print(Text("".join(c if c.isprintable() else " " for c in line)), soft_wrap=True)
 
 
-def _table(console: Console, head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def show_table(console: Console, head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for title in head:
         table.add_column(title, overflow="fold")
@@ -78,7 +78,7 @@ def show_record(console: Console, record: Record) -> None:
         _findings(console, record)
     if record.finds:
         rows = (facts.find_row(record, find) for find in record.finds[:MOST_LINES])
-        _table(console, facts.find_head(record), rows)
+        show_table(console, facts.find_head(record), rows)
     if len(record.finds) > MOST_LINES:
         say(console, f"... and {len(record.finds) - MOST_LINES} more, in the report.")
     patches: dict[str, list[str]] = {}
@@ -96,6 +96,7 @@ def show_record(console: Console, record: Record) -> None:
         say(console, "Contained: the guards turn the harm into an open failure, which is no cure.")
     if record.toll:
         say(console, tasks.toll(record))
+    _lines(console, [f"Skipped {subject}: {why}" for subject, why in record.skipped.items()], "yellow")
     _lines(console, [f"Unsupported, so not tried: {line}" for line in record.unsupported], "yellow")
     _lines(console, [f"Not settled: {line}" for line in facts.unsettled(record)], "yellow")
     _lines(console, [f"The model was wrong about {line}" for line in facts.surprises(record)])
@@ -121,7 +122,7 @@ def show_agents(console: Console, survey: Survey) -> None:
     rows = (
         [p.subject, ", ".join(p.serves), ", ".join(p.calls), p.holds_state or ""] for p in survey.workloads
     )
-    _table(console, ["Part", "Known to the model as", "Passes to", "Has an effect, since"], rows)
+    show_table(console, ["Part", "Known to the model as", "Passes to", "Has an effect, since"], rows)
     for note in survey.notes:
         say(console, note)
     say(console, "Learned from runs with no fault.", "bold")
@@ -138,11 +139,11 @@ def show_survey(console: Console, survey: Survey) -> None:
         ]
         for part in survey.workloads
     )
-    _table(console, ["Workload", "Replicas", "Behind", "Calls", "Not scaled, since"], rows)
+    show_table(console, ["Workload", "Replicas", "Behind", "Calls", "Not scaled, since"], rows)
     say(console, f"Entry points: {', '.join(survey.entry_points) or 'none exposed'}")
     _unmeasured(console, survey)
     if survey.findings:
-        _table(
+        show_table(
             console,
             ["Subject", "Suspected", "Why"],
             ([f.subject, f.cause, f.explanation] for f in survey.findings),

@@ -1,4 +1,4 @@
-"""Our end of the agent in a helper pod."""
+"""Our end of a program that takes orders, in a helper pod or beside a target."""
 
 import asyncio
 import itertools
@@ -7,12 +7,13 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 from seatrial.core.errors import SeatrialError
 from seatrial.core.tasks import stop
 from seatrial.kube.cluster.process import Process
 from seatrial.kube.fields import Body
-from seatrial.kube.probes.choice import Probe
+from seatrial.kube.probes.choice import Probe, with_variables
 
 BEAT = 2.0
 PATIENCE = 20.0
@@ -20,13 +21,7 @@ PATIENCE = 20.0
 
 def aim(probe: Probe, host: str, port: int | None = None) -> Body:
     """An order's words for sending this probe to this address."""
-    return {
-        "type": probe.type,
-        "host": host,
-        "port": port or probe.port,
-        "path": probe.path or "/",
-        "below": probe.status_below or 400,
-    }
+    return probe.order(host, port) | {"headers": with_variables(probe.headers or {})}
 
 
 class Agent:
@@ -47,17 +42,23 @@ class Agent:
         return min(self._offsets)
 
     async def ask(self, do: str, order: Body) -> str:
-        answers: asyncio.Queue[Body] = asyncio.Queue()
-        number = await self._order(do, order, answers.put_nowait)
+        return str(await self.result(do, order))
+
+    async def result(self, do: str, order: Body, patience: float = PATIENCE) -> Any:
+        answer: asyncio.Future[Body] = asyncio.get_running_loop().create_future()
+        number = await self._order(
+            do, order, lambda reply: None if answer.done() else answer.set_result(reply)
+        )
         try:
-            async with asyncio.timeout(PATIENCE):
-                return str((await answers.get())["result"])
-        except TimeoutError:
-            raise SeatrialError(
-                f"a helper pod stopped answering {' '.join(self._process.complaints)}"
-            ) from None
+            either: list[asyncio.Future[Any]] = [answer, self._tasks[0]]
+            await asyncio.wait(either, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
         finally:
             del self._handlers[number]
+        if not answer.done():
+            raise SeatrialError(f"a helper stopped answering {' '.join(self._process.complaints)}".strip())
+        if "error" in answer.result():
+            raise SeatrialError(answer.result()["error"])
+        return answer.result()["result"]
 
     @asynccontextmanager
     async def load(self, order: Body, handler: Callable[[Body], None]) -> AsyncIterator[None]:

@@ -26,10 +26,14 @@ def zone_of(node: Body) -> str | None:
     return zone
 
 
+async def zones_of_nodes(api: Api) -> dict[str, str | None]:
+    return {node["metadata"]["name"]: zone_of(node) for node in await api.every("/api/v1/nodes")}
+
+
 async def room_for_copies(api: Api, nodes: list[Body], first: list[Pod]) -> int:
     """Measured on the first copy's pods as admitted, so injected sidecars and default requests count."""
     names, ours = {node["metadata"]["name"] for node in nodes}, {pod.uid for pod in first}
-    everything = map(Pod, await api.every("/api/v1/pods"))
+    everything = map(Pod, await api.visible("/api/v1/pods") or ())
     others = [pod for pod in everything if pod.node in names and pod.uid not in ours and not pod.ended]
 
     def takes(pod: Pod, resource: str) -> float:

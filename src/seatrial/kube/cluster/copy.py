@@ -1,20 +1,23 @@
 """One copy of the system: its namespaces, its probe pod, and the making and remaking of its workloads."""
 
 import asyncio
+import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from seatrial.core.errors import InputError, SeatrialError
-from seatrial.kube.cluster import marks
+from seatrial.kube.cluster import marks, policies
 from seatrial.kube.cluster.api import Api, ApiError, collection, path_of
+from seatrial.kube.cluster.ground import Ground
 from seatrial.kube.cluster.helper_pod import HelperPod, container
-from seatrial.kube.cluster.isolation import Isolation
+from seatrial.kube.cluster.isolation import Isolation, is_custom
 from seatrial.kube.cluster.namespaces import Namespaces
 from seatrial.kube.cluster.probers import Probers
 from seatrial.kube.cluster.script_pod import ScriptPod
 from seatrial.kube.cluster.waiting import until
 from seatrial.kube.fields import Body, dig, items
 from seatrial.kube.manifests.read import Manifest
-from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 from seatrial.kube.workload import Workload
 
@@ -22,19 +25,23 @@ REMOVAL_SECONDS = 120
 
 
 class Copy:
-    def __init__(self, api: Api, system: System, isolation: Isolation, settings: Settings) -> None:
-        self.api, self.system, self.isolation = api, system, isolation
-        self._space = Namespaces(api, isolation.namespaces, isolation.labels)
+    def __init__(self, api: Api, system: System, isolation: Isolation, ground: Ground) -> None:
+        self.api, self.system, self.isolation, self.ground = api, system, isolation, ground
+        self._space = Namespaces(
+            api, isolation.namespaces, isolation.labels, prepared=isolation.terms.prepared
+        )
+        self.images, helpers = ground.settings.helper_images, ground.settings.helpers
         self.pods = self._space.pods
         containers = [
-            container("k6", settings.images.k6, cpu="100m", memory="256Mi"),
-            container("python", settings.images.python, cpu="50m", memory="48Mi"),
+            container("k6", self.images.k6, cpu="100m", memory="256Mi"),
+            container("python", self.images.python, cpu="50m", memory="48Mi"),
         ]
         metadata = {"namespace": isolation.name, "labels": isolation.labels}
-        self.prober = Probers(
-            lambda: HelperPod(api, self.pods, "probe", metadata, {"containers": containers})
+        self.new_prober = partial(
+            HelperPod, api, self.pods, "probe", metadata, {"containers": containers}, helpers
         )
-        self.script_runner = Probers(lambda: ScriptPod(api, self.pods, isolation, containers))
+        self.prober = Probers(self.new_prober)
+        self.script_runner = Probers(lambda: ScriptPod(api, self.pods, isolation, containers, helpers))
         self.hosts: dict[str, str] = {}
         """Each Service's ClusterIP, which is steadier to probe than its name; the name if it has none."""
         self.workloads: dict[str, Workload] = {}
@@ -43,17 +50,46 @@ class Copy:
         self._daemons: dict[str, int] = {}
 
     async def open(self) -> None:
-        await self._space.open()
+        """With the helpers' pull secrets, since the first of them starts before all else."""
+        await self._space.open(self.ground.namespace_metadata)
+        for secret in self.pull_secrets:
+            await self._space.put(secret)
+
+    @property
+    def pull_secrets(self) -> list[Body]:
+        wanted = self.isolation.terms.pull_secrets
+        bodies = (body for manifest, body in self.isolation.supporting() if manifest.kind == "Secret")
+        return [body for body in bodies if body["metadata"]["name"] in wanted] if wanted else []
+
+    @property
+    def kept(self) -> list[str]:
+        return list(self._space.kept.values())
 
     async def fence(self) -> None:
-        for namespace in self.isolation.namespaces:
-            await self.api.create(self.isolation.fence(namespace))
+        isolation, prepared = self.isolation, self.isolation.terms.prepared
+        theirs = (
+            await self.api.every(collection(policies.API_VERSION, "NetworkPolicy", isolation.name))
+            if prepared
+            else []
+        )
+        for namespace in isolation.namespaces:
+            await self._space.put(policies.fence(namespace, isolation.labels, prepared=prepared))
+        for number, one in enumerate(one for one in theirs if policies.limits_ingress(one["spec"])):
+            if ingress := isolation.way_in(one["metadata"]["name"], one["spec"]):
+                spec = {"podSelector": one["spec"]["podSelector"], "ingress": ingress}
+                await self._space.put(
+                    policies.policy(f"seatrial-probe-{number}", isolation.name, isolation.labels, spec)
+                )
 
-    async def furnish(self) -> None:
-        """Makes everything but the workloads."""
+    async def furnish(self, custom: Callable[[Body], str | None]) -> None:
+        """Makes everything but the workloads. `custom` gives a custom object's collection, if any."""
         services = {id(service.manifest): subject for subject, service in self.system.services.items()}
+        made_already = self.pull_secrets
         for manifest, body in self.isolation.supporting():
-            made = await self._put(manifest, body)
+            at = custom(body) if is_custom(manifest) else ""
+            if at is None or body in made_already:
+                continue
+            made = await self._put(manifest, body, at)
             if manifest.kind == "PersistentVolumeClaim":
                 self._claims[path_of(body)] = body
             if subject := services.get(id(manifest)):
@@ -98,6 +134,9 @@ class Copy:
             await self.unmake(self.workloads[workload.subject])
         await self.make(workload)
 
+    def body(self, subject: str) -> Body:
+        return self._objects[subject][0]
+
     async def scale(self, subject: str, replicas: int) -> None:
         await self.api.patch(self.path(subject), {"spec": {"replicas": replicas}})
 
@@ -105,14 +144,24 @@ class Copy:
         """Why the workload is not whole."""
         for pod in self.pods.of(subject):
             if not pod.ready:
-                return pod.trouble
-        manifest = self.workloads[subject].manifest
+                return self.ground.hide(pod.trouble)
+        refusals = await self.refusals(subject)
+        return next(
+            iter(refusals.values()), f"it has {len(self.pods.of(subject))} of {self.wanted(subject)} pods"
+        )
+
+    async def refusals(self, subject: str) -> dict[str, str]:
+        """Why its controller could not make pods, by a key that changes each time that it cannot."""
+        manifest, events = self.workloads[subject].manifest, []
         with suppress(ApiError):
             path = collection("v1", "Event", self.isolation.namespace(manifest))
-            for event in await self.api.every(path, fieldSelector="reason=FailedCreate"):
-                if event["involvedObject"]["name"].startswith(manifest.name):
-                    return str(event["message"])
-        return f"it has {len(self.pods.of(subject))} of {self.wanted(subject)} pods"
+            events = await self.api.every(path, fieldSelector="reason=FailedCreate")
+        its_own = re.compile(re.escape(manifest.name) + "(-[a-z0-9]+)?")
+        return {
+            event["metadata"]["resourceVersion"]: str(event["message"])
+            for event in events
+            if its_own.fullmatch(event["involvedObject"]["name"])
+        }
 
     async def _reconfigure(self, workload: Workload) -> None:
         """Brings the objects that its repairs edit, or used to, into line."""
@@ -122,13 +171,13 @@ class Copy:
             original = self.system.named(kind, self.system.home(workload.manifest), plain)
             assert original, "only what exists is edited"
             # Put over the old one, it would keep the keys that were taken out.
-            await self.api.delete(path_of(self.isolation.move(original.body, original)))
+            await self._space.delete(self.isolation.move(original.body, original))
             if body := workload.edited.get(name, original.body):
                 await self._put(original, self.isolation.move(body, original))
 
-    async def _put(self, manifest: Manifest, body: Body) -> Body:
+    async def _put(self, manifest: Manifest, body: Body, at: str = "") -> Body:
         try:
-            return await self._space.put(body)
+            return await self._space.put(body, at)
         except ApiError as error:
             if error.status not in (400, 403, 404, 422):
                 raise
@@ -155,7 +204,7 @@ class Copy:
             if (name := dig(volume, "persistentVolumeClaim", "claimName"))
         }
         for body in self._objects[subject]:
-            await self.api.delete(path_of(body), propagationPolicy="Background")
+            await self._space.delete(body, propagationPolicy="Background")
         ours = f"{marks.WORKLOAD}={marks.tag(subject)}"
         # A controller may yet replace a pod before it learns of its own end, so repeat until none is left.
         for _ in range(REMOVAL_SECONDS):

@@ -19,10 +19,9 @@ async def discover(berth: Berth, options: list[Probe], patience: float) -> Probe
     deadline = time.monotonic() + patience
     previous = None
     while True:
-        agent = await copy.prober.agent()
         best, speaks_http = None, False
         for option in options:
-            result = await agent.ask("knock", aim(option, host))
+            result = await copy.prober.ask("knock", aim(option, host))
             speaks_http |= result == "failing"
             if result == "ok":
                 best = option
@@ -43,7 +42,7 @@ async def ask_pod(copy: Copy, probes: dict[str, Probe], subject: str, pod: Pod) 
         probe = probes.get(service.subject)
         port = service.port(probe.port) if probe else None
         if probe and port and pod.ip and (number := workload.endpoint(port)[1]):
-            result = await (await copy.prober.agent()).ask("knock", aim(probe, pod.ip, number))
+            result = await copy.prober.ask("knock", aim(probe, pod.ip, number))
             if result != "ok":
                 return result
     return "ok"

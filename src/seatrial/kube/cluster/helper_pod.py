@@ -5,18 +5,22 @@ import secrets
 from importlib import resources
 
 from seatrial.core.errors import SeatrialError
+from seatrial.kube.bundle import bundle
 from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.agent import Agent
-from seatrial.kube.cluster.api import Api
+from seatrial.kube.cluster.api import Api, ApiError
 from seatrial.kube.cluster.pods import Pod, Pods
 from seatrial.kube.cluster.process import Process
+from seatrial.kube.cluster.quota import Rules
 from seatrial.kube.cluster.waiting import until
 from seatrial.kube.fields import Body
 from seatrial.kube.probes import scripts
+from seatrial.kube.settings import Helpers
 
 SCRIPTS = "/opt/seatrial"
 START_SECONDS = 180
 ORPHANED_AFTER = 20
+QUOTA_TRIES = 20
 
 # The first beat cannot come before every image is pulled, so it gets longer.
 _WHILE_WANTED = f"""
@@ -30,12 +34,14 @@ done
 
 
 def container(name: str, image: str, *, cpu: str, memory: str, finally_run: str = "") -> Body:
+    """Its limits are kept only where the namespace asks for some: a throttled probe falls behind."""
+    limits = {"cpu": "500m", "memory": "512Mi"} if name == "k6" else {"cpu": "300m", "memory": "128Mi"}
     return {
         "name": name,
         "image": image,
         "command": ["sh", "-c", _WHILE_WANTED + finally_run],
         "env": [{"name": "K6_NO_USAGE_REPORT", "value": "true"}],
-        "resources": {"requests": {"cpu": cpu, "memory": memory}},
+        "resources": {"requests": {"cpu": cpu, "memory": memory}, "limits": limits},
         "securityContext": {
             "allowPrivilegeEscalation": False,
             "readOnlyRootFilesystem": True,
@@ -51,8 +57,8 @@ def container(name: str, image: str, *, cpu: str, memory: str, finally_run: str 
 class HelperPod:
     """Its spec must have a container named "python", where the agent runs."""
 
-    def __init__(self, api: Api, pods: Pods, role: str, metadata: Body, spec: Body) -> None:
-        self._api, self._pods, self._role = api, pods, role
+    def __init__(self, api: Api, pods: Pods, role: str, metadata: Body, spec: Body, helpers: Helpers) -> None:
+        self._api, self._pods, self._role, self._helpers = api, pods, role, helpers
         self._metadata = metadata | {"labels": metadata["labels"] | {marks.HELPER: role}}
         self._spec = spec
         self._starting = asyncio.Lock()
@@ -85,35 +91,63 @@ class HelperPod:
         await self.close()
         if self._pod:
             await self._api.delete(self._pod.path)
+            await self._api.delete(self._pod.path.replace("/pods/", "/configmaps/"))
 
     async def _start(self) -> None:
         metadata = self._metadata | {"name": f"seatrial-{self._role}-{secrets.token_hex(3)}"}
-        files = resources.files(scripts)
-        data = {name: (files / name).read_text() for name in ("agent.py", "uncordon.py", "load.js")}
+        data = {f"{name}.py": bundle(f"{scripts.__name__}.{name}") for name in ("agent", "uncordon")}
+        data["load.js"] = (resources.files(scripts) / "load.js").read_text()
         await self._api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
-        spec = {
+        made = Pod(await self._create(await self.body(metadata["name"])))
+        await until(lambda: (pod := self._pods.now(made)) and (pod.ready or pod.hopeless), START_SECONDS)
+        self._pod = self._pods.now(made) or made
+        if not self._pod.ready:
+            raise SeatrialError(
+                f"the helper Pod/{made.name} did not start: {self._pod.trouble}. "
+                "See `images` and `helpers` in seatrial.yaml."
+            )
+
+    async def _create(self, body: Body) -> Body:
+        """A quota takes a moment to give back what a deleted pod had."""
+        for _ in range(QUOTA_TRIES):
+            try:
+                return await self._api.create(body)
+            except ApiError as error:
+                if not error.over_quota:
+                    raise
+            await asyncio.sleep(1)
+        return await self._api.create(body)
+
+    async def fits(self) -> bool:
+        """Whether the namespace's quota has room for it now."""
+        try:
+            await self._api.create(await self.body("seatrial-rehearsal"), rehearse=True)
+        except ApiError as error:
+            return not error.over_quota
+        return True
+
+    async def body(self, name: str) -> Body:
+        helpers = self._helpers
+        spec: Body = {
             "restartPolicy": "OnFailure",
             "terminationGracePeriodSeconds": 1,
             "automountServiceAccountToken": False,
             "enableServiceLinks": False,
-            "nodeSelector": {"kubernetes.io/os": "linux"},
+            "nodeSelector": {"kubernetes.io/os": "linux"} | helpers.node_selector,
+            "tolerations": list(helpers.tolerations),
+            "imagePullSecrets": [{"name": secret} for secret in helpers.pull_secrets],
             "securityContext": {
                 "runAsNonRoot": True,
                 "runAsUser": 65532,
                 "seccompProfile": {"type": "RuntimeDefault"},
             },
             "volumes": [
-                {"name": "scripts", "configMap": {"name": metadata["name"]}},
+                {"name": "scripts", "configMap": {"name": name}},
                 {"name": "beat", "emptyDir": {}},
             ],
         } | self._spec
-        made = Pod(
-            await self._api.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
-        )
-        await until(lambda: (pod := self._pods.now(made)) and (pod.ready or pod.hopeless), START_SECONDS)
-        self._pod = self._pods.now(made) or made
-        if not self._pod.ready:
-            raise SeatrialError(
-                f"the helper Pod/{made.name} did not start: {self._pod.trouble}. "
-                "Its images can be set under `images` in seatrial.yaml."
-            )
+        rules = await Rules.of(self._api, self._metadata["namespace"])
+        spec["containers"] = [
+            one | {"resources": rules.sized(one["resources"])} for one in spec["containers"]
+        ]
+        return {"apiVersion": "v1", "kind": "Pod", "metadata": self._metadata | {"name": name}, "spec": spec}

@@ -45,10 +45,7 @@ class Inspection:
 
     async def vet(self, plan: Plan, *, paths_too: bool = False) -> None:
         """A person's choice of path is their own, and a trial's control will tell them of a wrong one."""
-        usual = [
-            probe.model_dump(exclude_none=True)
-            for probe in (self._fleet.probes | self._fleet.silent).values()
-        ]
+        usual = [probe.written() for probe in (self._fleet.probes | self._fleet.silent).values()]
         for state in plan.steady_states:
             doubtful = state.probe.get("script") or (
                 paths_too and state.probe.get("path") and state.probe not in usual
@@ -129,21 +126,25 @@ class Inspection:
 
     async def _fetch(self, copy: Copy, service: str) -> str:
         probe = self._fleet.probes.get(service)
-        if not probe or probe.type == "tcp":
+        if not probe or not probe.type.startswith("http"):
             return ""
-        return await (await copy.prober.agent()).ask("fetch", aim(probe, copy.hosts[service]))
+        return copy.ground.hide(await copy.prober.ask("fetch", aim(probe, copy.hosts[service])))
 
     async def _read_logs(self, copy: Copy, target: str) -> None:
         lines = []
         for subject in (target, *self._system.callers_of(target)[:2]):
             for pod in copy.pods.of(subject)[:1]:
-                query = {"container": copy.workloads[subject].serving[0]["name"], "tailLines": str(LOG_LINES)}
+                query = {"container": copy.workloads[subject].main["name"], "tailLines": str(LOG_LINES)}
                 for earlier in ["true", "false"] if pod.restarts else ["false"]:
                     with suppress(SeatrialError):
                         text = await copy.api.text(
                             f"{pod.path}/log", previous=earlier, limitBytes="20000", **query
                         )
-                        lines += [f"{subject}: {line}" for line in text.splitlines() if line.strip()]
+                        lines += [
+                            f"{subject}: {line}"
+                            for line in copy.ground.hide(text).splitlines()
+                            if line.strip()
+                        ]
         self.logs[target] = lines
 
 

@@ -2,17 +2,24 @@
 
 import base64
 import binascii
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from seatrial.kube.cluster import marks
+from seatrial.core.errors import InputError
+from seatrial.kube.cluster import marks, policies
+from seatrial.kube.cluster.policies import NAMESPACE_LABEL
+from seatrial.kube.cluster.tracking import untracked
 from seatrial.kube.fields import Body, dig, items
 from seatrial.kube.manifests.read import Manifest
+from seatrial.kube.overrides import Overrides
 from seatrial.kube.state import LASTING_VOLUMES
 from seatrial.kube.system import System
 from seatrial.kube.workload import Workload
 
-# In the order in which they are applied. Workloads and their autoscalers follow; nothing else ever does.
+# In the order in which they are applied. Custom kinds that the user names follow, then workloads.
 SUPPORTING_KINDS = (
     "LimitRange",
     "ServiceAccount",
@@ -25,7 +32,6 @@ SUPPORTING_KINDS = (
     "Service",
     "PodDisruptionBudget",
 )
-_NAMESPACE_LABEL = "kubernetes.io/metadata.name"
 _SERVICE_FIELDS = (
     "selector",
     "ports",
@@ -44,84 +50,150 @@ _POD_FIELDS_LEFT_OUT = (
 )
 
 
-def left_out(system: System) -> list[Manifest]:
-    copied = {id(manifest) for manifest in _supporting(system)}
+def left_out(system: System, kinds: Collection[str] = SUPPORTING_KINDS) -> list[Manifest]:
+    copied = {id(manifest) for manifest in _supporting(system, kinds)}
     copied |= {id(m) for w in system.workloads.values() for m in (w.manifest, w.autoscaler_manifest)}
     return [m for m in system.tree.manifests if id(m) not in copied and m.kind != "Namespace"]
 
 
-def _supporting(system: System) -> Iterator[Manifest]:
-    for kind in SUPPORTING_KINDS:
-        for manifest in (manifest for manifest in system.objects if manifest.kind == kind):
+def _supporting(system: System, kinds: Collection[str]) -> Iterator[Manifest]:
+    custom = [manifest for manifest in system.tree.manifests if is_custom(manifest)]
+    for kind in kinds:
+        for manifest in (
+            m for m in (system.objects if kind in SUPPORTING_KINDS else custom) if m.kind == kind
+        ):
             # A cluster's role can grant, in the copy's namespace, more than these files show.
             if dig(manifest.body, "roleRef", "kind") != "ClusterRole":
                 yield manifest
 
 
+def is_custom(manifest: Manifest) -> bool:
+    group = manifest.body["apiVersion"].rpartition("/")[0]
+    return "." in group and not re.fullmatch(
+        r"(?!gateway|snapshot)(\w+\.)+k8s\.io(?<!autoscaling\.k8s\.io)", group
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """How every copy of one run differs from the manifests."""
+
+    prepared: bool = False
+    """Each is in one namespace, which is not ours."""
+    kinds: Sequence[str] = SUPPORTING_KINDS
+    overrides: Overrides | None = None
+    borrowed: Sequence[Manifest] = ()
+    """Secrets from the cluster."""
+    pull_secrets: Sequence[str] = ()
+
+
 class Isolation:
-    def __init__(self, system: System, run: str, name: str, *, share_processes: bool) -> None:
-        self._system = system
-        self._share_processes = share_processes
+    def __init__(
+        self,
+        system: System,
+        run: str,
+        name: str,
+        terms: Terms | None = None,
+        *,
+        share_processes: bool = False,
+    ) -> None:
+        self._system, self.terms = system, terms or Terms()
+        self.share_processes = share_processes
         self.name = name
         self.labels = {marks.RUN: run, marks.COPY: name}
-        used = [*_supporting(system), *(workload.manifest for workload in system.workloads.values())]
-        homes = sorted({system.home(manifest) for manifest in used})
-        names = {home: f"{name}-{index}" if index else name for index, home in enumerate(homes)}
-        self.namespaces = list(names.values())
+        self._own = list(_supporting(system, self.terms.kinds))
+        used = [*self._own, *(workload.manifest for workload in system.workloads.values())]
+        self._homes = sorted({system.home(manifest) for manifest in used})
+        names = {
+            h: f"{name}-{i}" if i and not self.terms.prepared else name for i, h in enumerate(self._homes)
+        }
+        self.namespaces = list(dict.fromkeys(names.values()))
         self._new: dict[str | None, str] = {None: names.get("default", name)}
         self._new.update(names.items())
+        self._selected_by = {key for manifest in system.objects for key in _selector_keys(manifest.body)}
+        self.opened_policies: list[str] = []
+        if self.terms.prepared:
+            for (kind, plain), count in Counter((m.kind, m.name) for m in used).items():
+                if count > 1:
+                    raise InputError(
+                        f"--namespace puts the whole copy in one, and {kind}/{plain} is in {count}"
+                    )
 
     def namespace(self, manifest: Manifest) -> str:
-        return self._new[manifest.namespace]
-
-    def fence(self, namespace: str) -> Body:
-        """Lets traffic go only to the copy's own pods, and to DNS."""
-        egress = [
-            {"to": [{"namespaceSelector": {"matchLabels": self.labels}}]},
-            {"ports": [{"port": 53, "protocol": protocol} for protocol in ("UDP", "TCP")]},
-        ]
-        return {
-            "apiVersion": "networking.k8s.io/v1",
-            "kind": "NetworkPolicy",
-            "metadata": {"name": "seatrial-fence", "namespace": namespace, "labels": self.labels},
-            "spec": {"podSelector": {}, "policyTypes": ["Egress"], "egress": egress},
-        }
+        return self._new.get(manifest.namespace, self.name)
 
     def supporting(self) -> Iterator[tuple[Manifest, Body]]:
-        for manifest in _supporting(self._system):
+        terms = self.terms
+        extra = [*terms.borrowed, *(terms.overrides.added if terms.overrides else ())]
+        # A Secret that was asked for takes the place of the manifests' own, which is often a blank.
+        replaced = {(manifest.kind, manifest.name) for manifest in terms.borrowed}
+        own = [m for m in self._own if (m.kind, m.name) not in replaced]
+        for manifest, namespace in [
+            *((m, n) for m in extra for n in ([self.namespace(m)] if m.namespace else self.namespaces)),
+            *((m, self.namespace(m)) for m in own),
+        ]:
             body = self.move(manifest.body, manifest)
+            body["metadata"]["namespace"] = namespace
             if manifest.kind == "Service":
                 _make_internal(body)
             elif manifest.kind == "PersistentVolumeClaim":
-                _unbind(body["spec"])
+                _unbind(body.get("spec") or {})
             elif manifest.kind == "Secret":
                 body["data"] = {
                     key: self._remap_encoded(text) for key, text in (body.get("data") or {}).items()
                 }
             elif manifest.kind == "RoleBinding":
                 body["subjects"] = [s for s in items(body, "subjects") if s.get("kind") == "ServiceAccount"]
-            elif manifest.kind == "NetworkPolicy" and not self._keep_ingress_only(body["spec"]):
-                continue
+            elif manifest.kind == "NetworkPolicy":
+                # Policies add up, so the app's egress allowances would be holes in the fence.
+                if not policies.limits_ingress(spec := body["spec"]):
+                    continue
+                spec.pop("egress", None)
+                way_in = self.way_in(manifest.name, spec, [self._system.home(manifest)])
+                spec.update(policyTypes=["Ingress"], ingress=items(spec, "ingress") + way_in)
             yield manifest, body
+
+    def way_in(self, name: str, spec: Body, homes: list[str] | None = None) -> list[Body]:
+        """The probe's exception from this policy."""
+        rules = policies.for_the_probe(
+            self._system, spec, homes or self._homes, self.labels, prepared=self.terms.prepared
+        )
+        for rule in rules:
+            line = f"NetworkPolicy/{name} (port {', '.join(str(port['port']) for port in rule['ports'])})"
+            self.opened_policies += [line] * (line not in self.opened_policies)
+        return rules
 
     def workload(self, workload: Workload) -> list[Body]:
         """The workload, then the objects that come and go with it."""
-        bodies = (workload.body, workload.autoscaler, *workload.added)
-        main, *others = [self.move(body, workload.manifest) for body in bodies if body]
+        main = self.move(workload.body, workload.manifest)
+        scaler, scaler_manifest = workload.autoscaler, workload.autoscaler_manifest
+        others = [self.move(scaler, scaler_manifest or workload.manifest)] if scaler else []
+        others += [self.move(body, workload.manifest) for body in workload.added]
         template = main if workload.kind == "Pod" else main["spec"]["template"]
-        template["metadata"]["labels"] = (
-            workload.labels | self.labels | {marks.WORKLOAD: marks.tag(workload.subject)}
+        metadata, spec = template["metadata"], template["spec"]
+        ours = self.labels | {marks.WORKLOAD: marks.tag(workload.subject)}
+        metadata["labels"] = (
+            untracked(workload.labels | (metadata.get("labels") or {}), self._selected_by) | ours
         )
-        _leave_the_host(template["spec"])
-        if self._share_processes:
-            template["spec"]["shareProcessNamespace"] = True
+        if metadata.get("annotations"):
+            metadata["annotations"] = untracked(metadata["annotations"])
+        _leave_the_host(spec)
+        if self.share_processes:
+            spec["shareProcessNamespace"] = True
+        # An ephemeral container is pulled with its pod's secrets.
+        for name in self.terms.pull_secrets:
+            if {"name": name} not in items(spec, "imagePullSecrets"):
+                spec["imagePullSecrets"] = [*items(spec, "imagePullSecrets"), {"name": name}]
         if workload.kind in ("Deployment", "StatefulSet"):
             main["spec"]["replicas"] = workload.replicas
         for claim in items(main, "spec", "volumeClaimTemplates"):
             _unbind(claim.get("spec") or {})
+            labels = untracked(dig(claim, "metadata", "labels")) | self.labels
+            claim["metadata"] = {"name": dig(claim, "metadata", "name"), "labels": labels}
         return [main, *others]
 
     def move(self, body: Body, manifest: Manifest) -> Body:
+        body = self.terms.overrides.applied(manifest, body) if self.terms.overrides else body
         moved: Body = self._remap(
             {key: value for key, value in body.items() if key not in ("metadata", "status")}
         )
@@ -129,21 +201,21 @@ class Isolation:
         moved["metadata"] = {
             "name": body["metadata"]["name"],
             "namespace": self.namespace(manifest),
-            "labels": (dig(body, "metadata", "labels") or {}) | self.labels,
+            "labels": untracked(dig(body, "metadata", "labels")) | self.labels,
         }
         if body["kind"] in ("Pod", "Secret"):
-            moved["metadata"]["annotations"] = self._remap(dig(body, "metadata", "annotations") or {})
+            moved["metadata"]["annotations"] = self._remap(untracked(dig(body, "metadata", "annotations")))
         return moved
 
     def _remap(self, value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
-            if value.get("key") == _NAMESPACE_LABEL:
-                return value | {"values": self._remap(value.get("values"), _NAMESPACE_LABEL)}
+            if value.get("key") == NAMESPACE_LABEL:
+                return value | {"values": self._remap(value.get("values"), NAMESPACE_LABEL)}
             # A label is no address and no namespace, whatever it is called.
             if key in ("labels", "matchLabels", "selector") and all(
                 isinstance(v, str) for v in value.values()
             ):
-                return {k: self._remap(v, k) if k == _NAMESPACE_LABEL else v for k, v in value.items()}
+                return {k: self._remap(v, k) if k == NAMESPACE_LABEL else v for k, v in value.items()}
             # Nor do the user's own keys mean what the same words do in a spec.
             own_keys = key in ("data", "stringData", "annotations")
             return {name: self._remap(inner, "" if own_keys else name) for name, inner in value.items()}
@@ -151,7 +223,7 @@ class Isolation:
             return [self._remap(inner, key) for inner in value]
         if not isinstance(value, str) or key in ("image", "name"):
             return value
-        if key in ("namespace", "namespaces", _NAMESPACE_LABEL):
+        if key in ("namespace", "namespaces", NAMESPACE_LABEL):
             return self._new.get(value, value)
         return self.readdress(value)
 
@@ -165,17 +237,16 @@ class Isolation:
             return encoded
         return base64.b64encode(self.readdress(text).encode()).decode()
 
-    def _keep_ingress_only(self, spec: Body) -> bool:
-        """Policies add up, so the app's egress allowances would be holes in the fence."""
-        if "Ingress" not in (spec.get("policyTypes") or ["Ingress"]):
-            return False
-        prober = {
-            "namespaceSelector": {"matchLabels": self.labels},
-            "podSelector": {"matchLabels": {marks.HELPER: "probe"}},
-        }
-        spec.pop("egress", None)
-        spec.update(policyTypes=["Ingress"], ingress=[*items(spec, "ingress"), {"from": [prober]}])
-        return True
+
+def _selector_keys(value: Any, within: bool = False) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if within and isinstance(inner, str):
+                yield inner if key == "key" else key
+            yield from _selector_keys(inner, within or key.lower().endswith("selector"))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _selector_keys(inner, within)
 
 
 def _make_internal(service: Body) -> None:

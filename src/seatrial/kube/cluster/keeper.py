@@ -12,8 +12,9 @@ from seatrial.kube.cluster.api import Api
 from seatrial.kube.cluster.helper_pod import SCRIPTS, HelperPod, container
 from seatrial.kube.cluster.ledger import Entry
 from seatrial.kube.cluster.namespaces import Namespaces
+from seatrial.kube.cluster.policies import policy
 from seatrial.kube.cluster.removal import RBAC, uncordon
-from seatrial.kube.fields import dig
+from seatrial.kube.fields import Body, dig
 from seatrial.kube.settings import Settings
 
 CANARY_PORT = 8080
@@ -22,30 +23,55 @@ BLOCKED_IN_A_ROW = 3
 
 
 class Keeper:
-    def __init__(self, api: Api, entry: Entry, settings: Settings) -> None:
+    def __init__(self, api: Api, entry: Entry, settings: Settings, home: str = "") -> None:
+        """It has a namespace of its own, unless it is given a prepared one as its `home`."""
         self._api, self._entry, self._settings = api, entry, settings
         self._name = f"seatrial-{entry.run}"
+        self._home = home or self._name
         self._labels = {marks.RUN: entry.run}
-        self._space = Namespaces(api, [self._name], self._labels)
-        guards = settings.allow_node_faults
+        self._space = Namespaces(api, [self._home], self._labels, prepared=bool(home))
+        guards = self._guards = settings.allow_node_faults and not home
         undo = f"exec python3 -I {SCRIPTS}/uncordon.py {marks.CORDONED_BY} {entry.run}" if guards else ""
         spec = {
             "automountServiceAccountToken": guards,
             "containers": [
-                container("python", settings.images.python, cpu="10m", memory="48Mi", finally_run=undo)
+                container("python", settings.helper_images.python, cpu="10m", memory="48Mi", finally_run=undo)
             ],
         }
-        metadata = {"namespace": self._name, "labels": self._labels}
-        self._helper = HelperPod(api, self._space.pods, "keeper", metadata, spec)
+        # A mesh's proxy would answer the canary in its place.
+        unmeshed = {"sidecar.istio.io/inject": "false", "istio.io/dataplane-mode": "none"}
+        metadata = {
+            "namespace": self._home,
+            "labels": self._labels | unmeshed,
+            "annotations": {"linkerd.io/inject": "disabled"},
+        }
+        self._helper = HelperPod(api, self._space.pods, "keeper", metadata, spec, settings.helpers)
         self._one_cordon = asyncio.Lock()
         self.turn_to_drain = asyncio.Lock()
         """Taken before a trial's clock starts, lest another trial's long cordon use up its deadline."""
 
-    async def start(self) -> None:
-        await self._space.open()
-        if self._settings.allow_node_faults:
+    @property
+    def is_needed(self) -> bool:
+        return self._guards or not self._settings.allow_egress
+
+    async def start(self, pull_secrets: list[Body]) -> None:
+        if self._home == self._name:
+            await self._space.open({})
+            for secret in pull_secrets:
+                await self._space.put(
+                    secret | {"metadata": {"name": secret["metadata"]["name"], "namespace": self._home}}
+                )
+        else:
+            self._space.watch()
+        if self._guards:
             await self._grant_nodes()
         await self._helper.agent()
+
+    async def stand_down(self) -> None:
+        """With no node to guard, it would only use up quota."""
+        if not self._guards:
+            await self._helper.remove()
+            await self._space.close()
 
     async def close(self) -> None:
         await self._helper.close()
@@ -70,10 +96,11 @@ class Keeper:
     async def listen(self, canary: Agent) -> None:
         """Before the fence goes up: if the canary cannot get here now, its silence later proves nothing."""
         await (await self._helper.agent()).ask("listen", {"port": CANARY_PORT})
-        for _ in range(ENFORCEMENT_SECONDS):
-            if await self._reached_by(canary):
-                return
-            await asyncio.sleep(0.5)
+        async with self._clear_path():
+            for _ in range(ENFORCEMENT_SECONDS):
+                if await self._reached_by(canary):
+                    return
+                await asyncio.sleep(0.5)
         raise SeatrialError(
             "cannot tell whether this cluster enforces NetworkPolicy: the canary reached nothing without "
             "one. Pass --allow-egress if the copy may call whatever its configuration names."
@@ -86,6 +113,19 @@ class Keeper:
             blocked = 0 if await self._reached_by(canary) else blocked + 1
             await asyncio.sleep(0.3)
         return blocked == BLOCKED_IN_A_ROW and await self._reached_by(await self._helper.agent())
+
+    @asynccontextmanager
+    async def _clear_path(self) -> AsyncIterator[None]:
+        """A prepared namespace may deny all by default. As yet our only pods there are the two helpers."""
+        ours = {"matchLabels": self._labels}
+        rules = {"ingress": [{"from": [{"podSelector": ours}]}], "egress": [{"to": [{"podSelector": ours}]}]}
+        path = policy("seatrial-canary", self._home, self._labels, {"podSelector": ours} | rules)
+        if self._home == self._name:
+            yield
+            return
+        await self._space.put(path)
+        yield
+        await self._space.delete(path)
 
     async def _reached_by(self, agent: Agent) -> bool:
         return (

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +18,10 @@ class _Undo(BaseModel):
     format: Literal[1] = 1
     address: Address
     cordoned: list[str] = []
+    prepared: list[str] = []
+    """The user's namespaces, which stay. With none, the run makes its own."""
+    collections: list[str] = []
+    """Of custom objects in those."""
 
 
 def _folder() -> Path:
@@ -32,11 +36,13 @@ class Entry:
         self._file = _folder() / f"{run}.json"
 
     @classmethod
-    def begin(cls, address: Address) -> "Entry":
+    def begin(cls, address: Address, prepared: Sequence[str] = ()) -> "Entry":
         run = secrets.token_hex(4)
         try:
             _folder().mkdir(parents=True, exist_ok=True)
-            entry = cls(run, _Undo(address=address), FileLock(_folder() / f"{run}.lock"))
+            entry = cls(
+                run, _Undo(address=address, prepared=list(prepared)), FileLock(_folder() / f"{run}.lock")
+            )
             entry._lock.acquire()
             entry._save()
         except OSError as error:
@@ -66,6 +72,19 @@ class Entry:
     @property
     def cordoned(self) -> list[str]:
         return self._undo.cordoned
+
+    @property
+    def prepared(self) -> list[str]:
+        return self._undo.prepared
+
+    @property
+    def collections(self) -> list[str]:
+        return self._undo.collections
+
+    def note_collection(self, path: str) -> None:
+        if self.prepared and path not in self.collections:
+            self.collections.append(path)
+            self._save()
 
     def note_cordon(self, node: str) -> None:
         if node not in self.cordoned:

@@ -39,11 +39,13 @@ class Measurements:
             for took in _spans(history, "stopping", "closed"):
                 served = took - pause_of(workload.serving[0])
                 self._seconds[workload.subject, "stop_seconds"].append(served if served > AT_ONCE else 0)
-        if not history.overlapped and not KINDS[scenario.fault.kind].everyone:
+        kind = KINDS[scenario.fault.kind]
+        # With a link, a bystander may need the dependency and not the target.
+        if not history.overlapped and not (kind.everyone or kind.on_link):
             self._learn_calls(workload, history)
 
     def facts(self) -> list[Fact]:
-        found: list[tuple[str, str, float | str]] = [(CLUSTER, "nodes", self._nodes)]
+        found: list[tuple[str, str, float | str]] = [(CLUSTER, "nodes", self._nodes)] if self._nodes else []
         found += [(*key, round(median(seen), 1)) for key, seen in sorted(self._seconds.items())]
         found += [(caller, "calls", service) for caller, service in self._calls]
         return [

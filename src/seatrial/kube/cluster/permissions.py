@@ -1,78 +1,135 @@
-"""Asks the cluster what we may do, before anything is made."""
+"""The rights that a run needs, and which of them we have."""
 
-from seatrial.core.errors import InputError
+from collections.abc import Collection, Iterable
+
 from seatrial.core.tasks import together
-from seatrial.kube.cluster.api import Api, ApiError, collection
-from seatrial.kube.cluster.isolation import SUPPORTING_KINDS
-from seatrial.kube.faults import KINDS, ON_CLUSTERS
-from seatrial.kube.fields import dig
-from seatrial.kube.settings import Settings
-from seatrial.kube.system import System
+from seatrial.kube.chaos_mesh import objects
+from seatrial.kube.cluster.api import Api, collection
+from seatrial.kube.faults import KINDS
+from seatrial.kube.fields import Body, dig
 
 Right = tuple[str, str]
 """A verb, and a resource as kubectl writes it: deployments.apps, pods/exec."""
 
 
-def _rights(verbs: str, *resources: str) -> list[Right]:
+def rights(verbs: str, *resources: str) -> list[Right]:
     return [(verb, resource) for resource in resources for verb in verbs.split()]
 
 
 _ALWAYS = [
-    *_rights("create list delete", "namespaces"),
-    *_rights("create list watch delete deletecollection", "pods"),
-    *_rights("create get", "pods/exec"),
-    *_rights("create", "configmaps", "networkpolicies.networking.k8s.io"),
-    *_rights("create patch", "serviceaccounts"),
-    *_rights("create patch delete", "deployments.apps"),
-    *_rights("deletecollection", "replicasets.apps"),
-    *_rights("list", "nodes", "events"),
+    *rights("create list watch delete deletecollection", "pods"),
+    *rights("create get", "pods/exec"),
+    *rights("list", "events"),
+    *rights("create delete", "configmaps"),
+    *rights("create", "networkpolicies.networking.k8s.io"),
+    *rights("create patch delete", "deployments.apps"),
+    *rights("deletecollection", "replicasets.apps"),
+    *rights("create delete", "poddisruptionbudgets.policy"),
 ]
-_NODE_FAULTS = [
-    *_rights("get patch", "nodes"),
-    *_rights(
+_OWN_NAMESPACES = [
+    *rights("create list delete", "namespaces"),
+    *rights("create patch", "serviceaccounts"),
+    *rights("list", "nodes"),
+]
+_PREPARED = [
+    *rights("list", "resourcequotas", "limitranges", "services", "persistentvolumeclaims"),
+    *rights("list delete", "networkpolicies.networking.k8s.io"),
+    *rights("get", "secrets", "serviceaccounts"),
+]
+_FOR_KINDS = {
+    "Service": rights("create", "services"),
+    "Secret": rights("create", "secrets"),
+    "ServiceAccount": rights("create", "serviceaccounts"),
+    "PersistentVolumeClaim": rights("create list delete", "persistentvolumeclaims"),
+    "StatefulSet": rights("create patch delete", "statefulsets.apps")
+    + rights("list delete", "persistentvolumeclaims"),
+    "DaemonSet": rights("create get patch delete", "daemonsets.apps"),
+    "HorizontalPodAutoscaler": rights("create patch delete", "horizontalpodautoscalers.autoscaling"),
+}
+OPTIONAL_KINDS = {
+    "LimitRange": "limitranges",
+    "Role": "roles.rbac.authorization.k8s.io",
+    "RoleBinding": "rolebindings.rbac.authorization.k8s.io",
+}
+"""Without the right to make these, they are left out of the copy."""
+_BESIDE = [*rights("patch", "pods/ephemeralcontainers"), *rights("create get", "pods/attach")]
+_EVICT = rights("create", "pods/eviction")
+_CORDON = [
+    *rights("list get patch", "nodes"),
+    *rights(
         "create", "clusterroles.rbac.authorization.k8s.io", "clusterrolebindings.rbac.authorization.k8s.io"
     ),
 ]
-_OPTIONAL = {
-    "crash": ("patch", "pods/ephemeralcontainers"),
-    "eviction": ("create", "pods/eviction"),
-    "drain": ("create", "pods/eviction"),
-    "node-rotation": ("create", "pods/eviction"),
-}
+_CLUSTER_WIDE = ("nodes", "namespaces", "clusterrole")
 
 
-async def permitted_faults(api: Api, system: System, settings: Settings, context: str) -> set[str]:
-    """Raises InputError, naming every missing right at once, if no run is possible."""
-    needed = _ALWAYS + _NODE_FAULTS * settings.allow_node_faults
-    for manifest in system.objects:
-        api_version = manifest.body["apiVersion"]
-        resource = (
-            f"{collection(api_version, manifest.kind).rpartition('/')[2]}.{api_version.rpartition('/')[0]}"
-        )
-        if manifest.kind in SUPPORTING_KINDS:
-            needed += _rights("create", resource.rstrip("."))
-        elif manifest.kind in ("StatefulSet", "DaemonSet", "HorizontalPodAutoscaler"):
-            needed += _rights("create get patch delete", resource)
-    asked = list(dict.fromkeys([*needed, *_OPTIONAL.values()]))
-    try:
-        allowed = dict(zip(asked, await together(_may(api, right) for right in asked), strict=True))
-    except ApiError as error:
-        if error.status in (401, 403):
-            raise InputError(
-                f"the cluster does not accept the login of context {context!r}: {error}"
-            ) from None
-        raise
-    missing: dict[str, list[str]] = {}
-    for verb, resource in (right for right in asked if right in needed and not allowed[right]):
-        missing.setdefault(resource, []).append(verb)
-    if missing:
-        lacks = "; ".join(f"{', '.join(verbs)} {resource}" for resource, verbs in missing.items())
-        raise InputError(f"context {context!r} lacks these permissions, cluster-wide: {lacks}")
-    faults = {kind for kind in ON_CLUSTERS if kind not in _OPTIONAL or allowed[_OPTIONAL[kind]]}
-    return {kind for kind in faults if settings.allow_node_faults or not KINDS[kind].cordons}
+def for_a_run(kinds: Collection[str] | None, *, prepared: bool) -> list[Right]:
+    """For manifests of these kinds, or of any. A namespace of our own takes all with it when it goes."""
+    needed = _ALWAYS + (_PREPARED if prepared else _OWN_NAMESPACES)
+    needed += [right for kind, some in _FOR_KINDS.items() if kinds is None or kind in kinds for right in some]
+    if prepared:
+        made = (resource for verb, resource in list(needed) if verb == "create" and "/" not in resource)
+        needed += [
+            *rights("get deletecollection", *made),
+            *rights("deletecollection", "persistentvolumeclaims"),
+        ]
+    return list(dict.fromkeys(needed))
 
 
-async def _may(api: Api, right: Right) -> bool:
+def for_a_fault(name: str) -> list[Right]:
+    kind = KINDS[name]
+    if name == "crash" or kind.through in ("tap", "visitor"):
+        return _BESIDE + rights("list", "nodes") * (name == "zone-loss")
+    evicts = kind.whole_node and kind.occasion == "planned"
+    return _EVICT * evicts + _CORDON * kind.cordons + rights("list", "nodes") * (name == "zone-pods-delete")
+
+
+def for_chaos_mesh(name: str) -> list[Right]:
+    plural = collection(objects.API_VERSION, objects.KIND_OF[name]).rpartition("/")[2]
+    return rights("create get delete deletecollection", f"{plural}.{objects.GROUP}")
+
+
+def is_cluster_wide(right: Right) -> bool:
+    return right[1].startswith(_CLUSTER_WIDE)
+
+
+def described(some: Iterable[Right]) -> str:
+    return "; ".join(f"{', '.join(verbs)} {resource}" for resource, verbs in _by_resource(some).items())
+
+
+def role(kinds: Collection[str] | None) -> Body:
+    """For `--namespace`, with every built-in fault that stays inside it."""
+    wanted = [*for_a_run(kinds, prepared=True), *_BESIDE, *_EVICT]
+    rules: dict[tuple[str, ...], list[str]] = {}
+    for resource, verbs in _by_resource(wanted).items():
+        name, _, group = resource.partition(".")
+        rules.setdefault((group, *sorted(verbs)), []).append(name)
+    return {
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "Role",
+        "metadata": {"name": "seatrial"},
+        "rules": [
+            {"apiGroups": [group], "resources": resources, "verbs": verbs}
+            for (group, *verbs), resources in sorted(rules.items())
+        ],
+    }
+
+
+async def granted(api: Api, asked: Iterable[Right], namespace: str) -> set[Right]:
+    """With no namespace, those that hold in all."""
+    asked = list(dict.fromkeys(asked))
+    answers = await together(_may(api, right, "" if is_cluster_wide(right) else namespace) for right in asked)
+    return {right for right, allowed in zip(asked, answers, strict=True) if allowed}
+
+
+def _by_resource(some: Iterable[Right]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for verb, resource in dict.fromkeys(some):
+        found.setdefault(resource, []).append(verb)
+    return found
+
+
+async def _may(api: Api, right: Right, namespace: str) -> bool:
     name, _, group = right[1].partition(".")
     resource, _, subresource = name.partition("/")
     attributes = {"verb": right[0], "group": group, "resource": resource, "subresource": subresource}
@@ -81,7 +138,7 @@ async def _may(api: Api, right: Right) -> bool:
             "apiVersion": "authorization.k8s.io/v1",
             "kind": "SelfSubjectAccessReview",
             "metadata": {},
-            "spec": {"resourceAttributes": attributes},
+            "spec": {"resourceAttributes": attributes | {"namespace": namespace}},
         }
     )
     return bool(dig(review, "status", "allowed"))

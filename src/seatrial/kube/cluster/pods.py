@@ -153,7 +153,9 @@ class Pods:
                 for body in bodies:
                     self._change(Pod(body), gone=False)
                 async for event in self._api.watch(path, version):
+                    # It has expired, so what happened since its last event is lost.
                     if event["type"] == "ERROR":
+                        self.lapses += 1
                         break
                     self._change(Pod(event["object"]), gone=event["type"] == "DELETED")
             except ApiError:

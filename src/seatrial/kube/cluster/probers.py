@@ -14,6 +14,8 @@ from contextlib import asynccontextmanager, suppress
 from seatrial.core.errors import SeatrialError
 from seatrial.kube.cluster.agent import Agent
 from seatrial.kube.cluster.helper_pod import HelperPod
+from seatrial.kube.cluster.waiting import until
+from seatrial.kube.fields import Body
 
 REMEMBERED_FOR = 125
 """Linux's nf_conntrack_tcp_timeout_syn_sent, and a margin."""
@@ -32,13 +34,28 @@ class Probers:
         """For single checks."""
         return await self._current.agent()
 
+    async def ask(self, do: str, order: Body) -> str:
+        """Once more if the pod was lost, as it is when the API server restarts."""
+        agent = await self.agent()
+        try:
+            return await agent.ask(do, order)
+        except SeatrialError:
+            if agent.alive:
+                raise
+        return await (await self.agent()).ask(do, order)
+
     @asynccontextmanager
     async def lease(self, services: Collection[str]) -> AsyncIterator[HelperPod]:
         """A pod from which these Services can be measured."""
         async with self._choosing:
             if any(self._spoiled_until.get(service, 0) > time.monotonic() for service in services):
                 self._pods.append(fresh := self._make())
-                await fresh.agent()
+                if await fresh.fits():
+                    await fresh.agent()
+                else:
+                    await until(lambda: not self._users[self._current])
+                    spoiled, self._current = self._current, fresh
+                    await spoiled.remove()
                 self._current, self._spoiled_until = fresh, {}
             pod = self._current
             self._users[pod] += 1

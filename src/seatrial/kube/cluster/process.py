@@ -19,7 +19,7 @@ class Process:
         try:
             await self._socket.send_bytes(bytes([_STDIN]) + line.encode() + b"\n")
         except (aiohttp.ClientError, OSError):
-            raise SeatrialError("the connection to a helper pod was lost") from None
+            raise SeatrialError("the connection to a helper was lost") from None
 
     async def lines(self) -> AsyncIterator[str]:
         """Standard output, until the program ends or the connection is lost."""

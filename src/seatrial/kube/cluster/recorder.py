@@ -11,6 +11,7 @@ class Recorder:
         self.to_land = set(range(faults))
         self.victims: set[str] = set()
         self.failures = 0
+        self.last_failure = 0.0
         self.unanswered: set[str] = set()
         """Steady states at which a request met nothing at all, not even a refusal."""
         self._zero = time.monotonic()
@@ -24,6 +25,7 @@ class Recorder:
     def sample(self, state: str, at: float, ok: bool, value: float) -> None:
         self.history.samples.setdefault(state, []).append(Sample(at, ok, round(value, 4)))
         self.failures += not ok
+        self.last_failure = self.last_failure if ok else self.now()
 
     def note(self, kind: str, about: str = "", text: str = "") -> None:
         self.history.events.append(Event(at=self.now(), kind=kind, about=about, text=text))

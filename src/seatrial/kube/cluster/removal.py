@@ -4,6 +4,7 @@ import asyncio
 import time
 
 from seatrial.core.errors import SeatrialError
+from seatrial.kube.chaos_mesh import objects
 from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.api import Api, ApiError, collection, connect
 from seatrial.kube.cluster.ledger import Entry
@@ -11,6 +12,17 @@ from seatrial.kube.fields import dig
 
 RBAC = "rbac.authorization.k8s.io/v1"
 REMOVAL_SECONDS = 300
+_CONTROLLERS = [
+    ("autoscaling/v2", "HorizontalPodAutoscaler"),
+    *(("apps/v1", kind) for kind in ("Deployment", "StatefulSet", "DaemonSet")),
+]
+# The fence stands until the last pod has gone, and the lock, a ConfigMap, until all else has.
+_AFTER_THE_PODS = [
+    ("policy/v1", "PodDisruptionBudget"),
+    ("networking.k8s.io/v1", "NetworkPolicy"),
+    *((RBAC, kind) for kind in ("RoleBinding", "Role")),
+    *(("v1", kind) for kind in ("Service", "Secret", "ServiceAccount", "LimitRange", "ConfigMap")),
+]
 
 
 async def uncordon(api: Api, node: str, run: str) -> None:
@@ -25,6 +37,43 @@ async def uncordon(api: Api, node: str, run: str) -> None:
 
 
 async def remove(api: Api, entry: Entry) -> None:
+    await (_empty if entry.prepared else _remove_namespaces)(api, entry)
+    entry.forget()
+
+
+async def _empty(api: Api, entry: Entry) -> None:
+    ours = f"{marks.RUN}={entry.run}"
+
+    async def delete(path: str, **query: str) -> None:
+        try:
+            await api.delete(path, labelSelector=ours, propagationPolicy="Background", **query)
+        except ApiError as error:
+            # What we may not delete, we did not make.
+            if error.status != 403:
+                raise
+
+    for path in entry.collections:
+        await delete(path)
+    deadline = time.monotonic() + REMOVAL_SECONDS
+    for namespace in entry.prepared:
+        chaos = [(objects.API_VERSION, kind) for kind in dict.fromkeys(objects.KIND_OF.values())]
+        for version, kind in (*chaos, *_CONTROLLERS):
+            await delete(collection(version, kind, namespace))
+        for kind in ("Pod", "PersistentVolumeClaim"):
+            path = collection("v1", kind, namespace)
+            while await api.every(path, labelSelector=ours):
+                if time.monotonic() > deadline:
+                    raise SeatrialError(
+                        f"a {kind} in {namespace} is still terminating; run `seatrial clean` later"
+                    )
+                await delete(collection("apps/v1", "ReplicaSet", namespace))
+                await delete(path, gracePeriodSeconds="1")
+                await asyncio.sleep(0.5)
+        for version, kind in _AFTER_THE_PODS:
+            await delete(collection(version, kind, namespace))
+
+
+async def _remove_namespaces(api: Api, entry: Entry) -> None:
     ours = f"{marks.RUN}={entry.run}"
     for node in entry.cordoned:
         await uncordon(api, node, entry.run)
@@ -48,7 +97,6 @@ async def remove(api: Api, entry: Entry) -> None:
                 # Left to itself, the namespace would wait out the longest grace period before looking again.
                 await api.delete(collection("v1", "Pod", name), gracePeriodSeconds="1")
         await asyncio.sleep(0.5)
-    entry.forget()
 
 
 async def remove_abandoned(entry: Entry) -> None:

@@ -29,15 +29,17 @@ _SAMPLE = re.compile(r"sample (\d+) (\d+) (-?\d+) (?:1|0 (.*))")
 
 # k6 runs until our end of its standard input closes, however that comes about. Its lines are sent on in
 # batches, since each write wakes every program between the pod and us.
+# Its targets come on standard input, since a command is logged and their headers may be credentials.
 _K6 = f"""
+read -r TARGETS; export TARGETS
 exec 3<&0
 (
   GOMAXPROCS=1 GOGC=400 k6 run --quiet --no-summary --no-thresholds --no-usage-report --address= \\
-    --log-format=raw --log-output=stdout -e "TARGETS=$1" -e "SECONDS=$2" {SCRIPTS}/load.js </dev/null &
+    --log-format=raw --log-output=stdout -e "SECONDS=$1" {SCRIPTS}/load.js </dev/null &
   k6=$!
   (read -r line <&3; kill -9 $k6) >/dev/null 2>&1 &
   wait $k6
-) | awk -v n="$3" '{{ b = b $0 "\\n" }}
+) | awk -v n="$2" '{{ b = b $0 "\\n" }}
   NR % n == 0 {{ printf "%s", b; fflush(); b = "" }}
   END {{ printf "%s", b }}'
 """
@@ -76,7 +78,7 @@ async def sampling(
         recorder.problem(f"the probe of {names[0]} ended {' '.join(process.complaints)}".strip())
 
     async with AsyncExitStack() as stack:
-        http: dict[str, Body] = {}
+        http: dict[tuple[bool, str], dict[str, Body]] = {}
         for state in states:
             probe = Probe.model_validate(state.probe)
             if probe.is_gauge:
@@ -90,21 +92,30 @@ async def sampling(
                 script = await run_script(pod, copy.isolation, state, seconds)
                 stack.push_async_callback(script.close)
                 await stack.enter_async_context(background(read_samples(script, [state.name])))
-            elif probe.type == "tcp":
+            elif not probe.type.startswith("http"):
                 order = aim(probe, copy.hosts[probe.target]) | {"rate": state.rate, "seconds": seconds}
                 await stack.enter_async_context(agent.load(order, partial(keep_answer, state.name)))
             else:
-                order = aim(probe, copy.hosts[probe.target])
-                host = f"[{order['host']}]" if ":" in order["host"] else order["host"]
-                url = f"{probe.type}://{host}:{probe.port}{order['path']}"
-                http[state.name] = {"url": url, "rate": state.rate, "below": order["below"]}
-        if http:
-            targets = json.dumps(list(http.values()))
-            batch = max(1, int(BATCH_SECONDS * sum(target["rate"] for target in http.values())))
-            k6 = await prober.run("k6", "sh", "-c", _K6, "sh", targets, str(math.ceil(seconds)), str(batch))
+                target = _for_k6(aim(probe, copy.hosts[probe.target])) | {"rate": state.rate}
+                # One k6 has one policy on connections, and one address for a name.
+                http.setdefault((bool(probe.keep_alive), str(target["hosts"])), {})[state.name] = target
+        for targets in http.values():
+            batch = max(1, int(BATCH_SECONDS * sum(target["rate"] for target in targets.values())))
+            k6 = await prober.run("k6", "sh", "-c", _K6, "sh", str(math.ceil(seconds)), str(batch))
             stack.push_async_callback(k6.close)
-            await stack.enter_async_context(background(read_samples(k6, list(http))))
+            await k6.send(json.dumps(list(targets.values())))
+            await stack.enter_async_context(background(read_samples(k6, list(targets))))
         yield
+
+
+def _for_k6(order: Body) -> Body:
+    """k6 takes the name that TLS asks for from the URL."""
+    host, hosts = f"[{order['host']}]" if ":" in order["host"] else order["host"], {}
+    named = next((value for name, value in order["headers"].items() if name.lower() == "host"), None)
+    if named and order["type"] == "https" and not order["host"].endswith(".svc"):
+        host = named.partition(":")[0]
+        hosts[host] = order["host"]
+    return order | {"url": f"{order['type']}://{host}:{order['port']}{order['path']}", "hosts": hosts}
 
 
 async def _gauge(copy: Copy, state: SteadyState, probe: Probe, recorder: Recorder) -> None:

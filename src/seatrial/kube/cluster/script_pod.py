@@ -14,6 +14,7 @@ from seatrial.kube.cluster.process import Process
 from seatrial.kube.cluster.removal import RBAC
 from seatrial.kube.fields import Body, items
 from seatrial.kube.probes.validation import script_files
+from seatrial.kube.settings import Helpers
 
 ACCOUNT = "seatrial-scripts"
 _READABLE = {
@@ -41,10 +42,12 @@ rm -r $folder
 
 
 class ScriptPod(HelperPod):
-    def __init__(self, api: Api, pods: Pods, isolation: Isolation, containers: list[Body]) -> None:
+    def __init__(
+        self, api: Api, pods: Pods, isolation: Isolation, containers: list[Body], helpers: Helpers
+    ) -> None:
         metadata = {"namespace": isolation.name, "labels": isolation.labels | {marks.SCRIPTS: "true"}}
         spec = {"containers": containers, "serviceAccountName": ACCOUNT, "automountServiceAccountToken": True}
-        super().__init__(api, pods, "probe", metadata, spec)
+        super().__init__(api, pods, "probe", metadata, spec, helpers)
         self._isolation = isolation
 
     async def _start(self) -> None:

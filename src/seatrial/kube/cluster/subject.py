@@ -1,5 +1,6 @@
 """Manifests on a cluster, as a subject of the cycle."""
 
+import os
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
@@ -10,26 +11,33 @@ from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact, Substitution
 from seatrial.core.tasks import together
-from seatrial.cycle.protocols import Stage
+from seatrial.cycle.protocols import Omissions, Stage
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.battery import left_untried
 from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.api import Address, connect
-from seatrial.kube.cluster.capacity import usable_nodes, zone_of
+from seatrial.kube.cluster.capacity import zone_of
+from seatrial.kube.cluster.differences import differences
 from seatrial.kube.cluster.fleet import Fleet
+from seatrial.kube.cluster.ground import NO_CHAOS_MESH, Ground, borrowed_secrets
 from seatrial.kube.cluster.inspection import Inspection
-from seatrial.kube.cluster.isolation import left_out
+from seatrial.kube.cluster.isolation import Terms
 from seatrial.kube.cluster.ledger import Entry
 from seatrial.kube.cluster.measurements import Measurements
-from seatrial.kube.cluster.permissions import permitted_faults
+from seatrial.kube.cluster.muster import Muster
 from seatrial.kube.cluster.pods import Pod
 from seatrial.kube.cluster.removal import remove
+from seatrial.kube.cluster.yard import Yard
 from seatrial.kube.delivery import Delivery
-from seatrial.kube.faults import KINDS, ON_CLUSTERS, runnable
-from seatrial.kube.fields import Body
+from seatrial.kube.faults import KINDS
+from seatrial.kube.manifests.read import Tree
+from seatrial.kube.overrides import Overrides
+from seatrial.kube.probes.choice import VARIABLE, Probe, with_variables
 from seatrial.kube.repairs.catalogue import by_host
 from seatrial.kube.scenarios import check_plan
+from seatrial.kube.secrets import Secrets
 from seatrial.kube.settings import Settings
+from seatrial.kube.sidecars import mesh_of
 from seatrial.kube.system import System
 
 SHARED_PROCESSES = (
@@ -49,15 +57,35 @@ async def on_cluster(
     tidy: bool,
 ) -> AsyncIterator["OnCluster"]:
     """Without `tidy` the copies are left standing, for a cluster that is about to be thrown away."""
+    overrides = Overrides(system, settings.override)
     async with connect(address) as api:
-        faults = await permitted_faults(api, system, settings, address.context)
-        nodes = await usable_nodes(api)
-        entry = Entry.begin(address)
-        fleet = Fleet(api, entry, system, settings, say)
+        kinds = {m.kind for m in (*system.objects, *overrides.added)} | (
+            {"Secret"} if settings.copy_secret else set()
+        )
+        ground = await Ground.survey(api, settings, kinds, address.context)
+        if ground.lacking:
+            raise InputError(f"context {address.context!r} {ground.refusal}")
+        borrowed = await borrowed_secrets(api, settings.copy_secret)
+        variables = [
+            value
+            for name, value in os.environ.items()
+            if name in str(settings.services) and VARIABLE.match(f"${{{name}}}")
+        ]
+        lent = [manifest for manifest in (*borrowed, *overrides.added) if manifest.kind == "Secret"]
+        ground.hidden = Secrets(Tree(source, {}, tuple(lent)), variables)
+        terms = Terms(
+            prepared=bool(settings.namespace),
+            kinds=ground.kinds,
+            overrides=overrides,
+            borrowed=borrowed,
+            pull_secrets=settings.helpers.pull_secrets,
+        )
+        entry = Entry.begin(address, settings.namespace)
+        yard = Yard(api, entry, system, ground, terms, say)
         try:
-            yield OnCluster(source, system, settings, fleet, faults, nodes)
+            yield OnCluster(source, yard, say)
         finally:
-            await fleet.close()
+            await yard.close()
             if tidy:
                 say("Removing the copies")
                 await remove(api, entry)
@@ -66,55 +94,65 @@ async def on_cluster(
 
 
 class OnCluster(Delivery):
-    def __init__(
-        self,
-        source: Path,
-        system: System,
-        settings: Settings,
-        fleet: Fleet,
-        faults: set[str],
-        nodes: list[Body],
-    ) -> None:
-        super().__init__(source, system)
-        self._fleet, self._settings = fleet, settings
-        self.inspection = Inspection(system, fleet)
+    def __init__(self, source: Path, yard: Yard, say: Callable[[str], None]) -> None:
+        system, self._yard, self._ground, self._settings = (
+            yard.system,
+            yard,
+            yard.ground,
+            yard.ground.settings,
+        )
+        super().__init__(source, system, self._settings)
+        self._muster = Muster(yard, say)
+        self._fleet = Fleet(yard, self._muster)
+        self.inspection = Inspection(system, self._fleet)
         self._carried: dict[str, Sequence[Repair]] = {}
-        self._measurements = Measurements(system, len(nodes))
-        self._faults, self._nodes = faults, nodes
+        self._measurements = Measurements(system, len(self._ground.nodes or ()))
         self._targets: list[str] = []
         self._baseline: Baseline | None = None
         self._subjects = {marks.tag(subject): subject for subject in system.workloads}
         self._substitutions: dict[tuple[str, str], Substitution] = {}
-        for kind in settings.faults:
-            if kind in KINDS:
-                self._check_fault(kind)
-        self._crashes = "crash" in faults and bool({"crash", "all"} & set(settings.faults or ["all"]))
+        self._meshed: dict[str, str] = {}
+        self._asked = [kind for kind in self._settings.faults if kind in KINDS]
+        self._crashes = bool({"crash", "all"} & set(self._settings.faults or ["all"]))
+        self._check_faults(self._asked)
+        yard.listeners.append(self._note_pod)
 
     def check(self, plan: Plan) -> None:
         check_plan(plan)
+        for state in plan.steady_states:
+            with_variables(Probe.model_validate(state.probe).headers or {})
         kinds = [fault.kind for scenario in plan.scenarios for _, fault in scenario.timed_faults]
-        for kind in kinds:
-            self._check_fault(kind)
-        if not self._fleet.berths:
-            self._crashes = "crash" in kinds
+        self._check_faults(kinds)
+        if not self._yard.berths:
+            self._asked, self._crashes = kinds, "crash" in kinds
 
     async def deploy(self, targets: Collection[str]) -> None:
         self._targets = [workload.subject for workload in map(self._system.find, targets) if workload]
-        await self._fleet.launch(self._nodes, self._note_substitutes, share_processes=self._crashes)
-        await self._fleet.measure(self._targets)
+        for wishes in self._settings.services.values():
+            with_variables(wishes.headers or {})
+        await self._yard.open(self._targets)
+        self._check_faults(self._asked)
+        self._crashes &= "crash" in self._ground.faults - self._ground.by_chaos_mesh
+        await self._yard.launch(self._targets, share_processes=self._crashes)
+        await self._muster.measure(self._targets)
 
     async def baseline(self) -> Baseline:
+        muster, nodes, targets = self._muster, self._ground.nodes, self._yard.startable(self._targets)
+        stand_ins = frozenset(one.subject for one in self._substitutions.values() if self._stands_in(one))
+        chosen = set(self._settings.faults)
+        on_links = not chosen or "all" in chosen or any(KINDS[kind].on_link for kind in self._asked)
         self._baseline = Baseline(
-            targets=self._targets,
-            probes=self._fleet.probes,
-            silent=self._fleet.silent,
-            start_seconds=self._fleet.start_seconds,
+            targets=targets,
+            probes=muster.probes,
+            silent=muster.silent,
+            start_seconds=muster.start_seconds,
             substituted={subject for subject, _ in self._substitutions},
-            stand_ins=frozenset(one.subject for one in self._substitutions.values() if self._stands_in(one)),
-            unstarted=frozenset(self._fleet.unstarted),
-            faults=runnable(self._faults, len(self._nodes)),
-            nodes=len(self._nodes),
-            zones=len(set(filter(None, map(zone_of, self._nodes)))),
+            stand_ins=stand_ins,
+            unstarted=frozenset(muster.unstarted),
+            used_links=await muster.used_links([t for t in targets if on_links and t not in stand_ins]),
+            faults=self._ground.faults,
+            nodes=len(nodes or {pod.node for pod in self._yard.berths[0].copy.pods.all()}),
+            zones=len(set(filter(None, map(zone_of, nodes or ())))),
             kube_version=self._settings.kube_version,
         )
         return self._baseline
@@ -123,7 +161,7 @@ class OnCluster(Delivery):
         return self._fleet.stage(plan, scenario, attempt)
 
     async def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
-        hosts = by_host(self._system, [*self._carried.get(target, []), *repairs])
+        hosts = by_host(self._system, [*self._carried.get(target, []), *repairs]).keys() - self._yard.skipped
         self._carried[target] = repairs
         hosted = by_host(self._system, [repair for some in self._carried.values() for repair in some])
         await together(
@@ -149,40 +187,48 @@ class OnCluster(Delivery):
         self._measurements.learn(scenario, history)
 
     def facts(self) -> list[Fact]:
-        return self._measurements.facts()
+        meshed = (
+            Fact(subject=s, name="mesh", value=mesh, source="measured") for s, mesh in self._meshed.items()
+        )
+        return [*self._measurements.facts(), *meshed]
 
     def substitutions(self) -> list[Substitution]:
         return [self._substitutions[key] for key in sorted(self._substitutions)]
 
-    def notes(self) -> list[str]:
-        notes = [SHARED_PROCESSES] if self._crashes else []
-        if skipped := left_out(self._system):
-            notes.append(f"Left out of the copy: {', '.join(f'{m.kind}/{m.name}' for m in skipped)}.")
-        if shallow := sorted(name for name, probe in self._fleet.probes.items() if probe.type == "tcp"):
-            notes.append(
-                f"Probed by TCP connect alone, which shows an open port and no more: {', '.join(shallow)}."
-            )
-        notes += left_untried(self._system, self._baseline, self._settings) if self._baseline else []
-        if forbidden := sorted(set(ON_CLUSTERS) - self._faults):
-            notes.append(f"Not allowed here, so not tried: {', '.join(forbidden)}.")
-        return notes
+    def omissions(self) -> Omissions:
+        startable, by_reason = self._yard.startable(self._targets), dict[str, list[str]]()
+        wanted = self._settings.faults
+        for kind, why in self._ground.hindrances.items():
+            if kind not in self._ground.faults and ("all" in wanted or not (wanted or why == NO_CHAOS_MESH)):
+                by_reason.setdefault(why, []).append(kind)
+        return Omissions(
+            skipped={
+                target: self._yard.why_skipped(target) for target in self._targets if target not in startable
+            },
+            unsupported=[f"{', '.join(kinds)}: {why}" for why, kinds in by_reason.items()],
+        )
 
-    def _check_fault(self, kind: str) -> None:
-        if KINDS[kind].only_on == "model":
-            raise InputError(f"the fault {kind} runs only on the model; leave out --lab and --context")
-        if kind not in self._faults:
-            hint = (
-                "cordons a node, so it needs --allow-node-faults"
-                if KINDS[kind].cordons
-                else "is not permitted here"
+    def notes(self) -> list[str]:
+        notes = [SHARED_PROCESSES] * self._crashes + self._yard.notes
+        notes += differences(self._yard, self._muster.probes, self._meshed)
+        return notes + (left_untried(self._system, self._baseline, self._settings) if self._baseline else [])
+
+    def _check_faults(self, kinds: Collection[str]) -> None:
+        for kind in (kind for kind in kinds if kind not in self._ground.faults):
+            if KINDS[kind].only_on == "model":
+                raise InputError(f"the fault {kind} runs only on the model; leave out --lab and --context")
+            why = self._ground.hindrances[kind]
+            raise InputError(
+                f"the fault {kind} {why}" + f", which {self._ground.chaos_mesh}" * (why == NO_CHAOS_MESH)
             )
-            raise InputError(f"the fault {kind} {hint}")
 
     def _stands_in(self, one: Substitution) -> bool:
         serving = self._system.workloads[one.subject].serving
         return one.kind == "stand-in" and any(container["name"] == one.part for container in serving)
 
-    def _note_substitutes(self, old: Pod | None, new: Pod | None) -> None:
+    def _note_pod(self, old: Pod | None, new: Pod | None) -> None:
+        if new and (subject := self._subjects.get(new.group)) and (mesh := mesh_of(new.body)):
+            self._meshed[subject] = mesh
         if old is None and new and (subject := self._subjects.get(new.group)):
             for container, how in new.substitutes.items():
                 self._substitutions[subject, container] = Substitution(

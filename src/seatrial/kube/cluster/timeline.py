@@ -102,12 +102,20 @@ async def timeline(
             if any(words in pod.unschedulable for words in _NO_ROOM):
                 recorder.problem(f"the cluster had no room for {pod.name}: {pod.unschedulable}")
 
+    async def refusals() -> dict[str, str]:
+        return {key: why for subject in subjects for key, why in (await copy.refusals(subject)).items()}
+
     copy.pods.listeners.append(changed)
+    earlier = asyncio.create_task(refusals())
     try:
         yield
+        for key, why in (await refusals()).items():
+            if key not in await earlier and "exceeded quota" in why:
+                recorder.problem(f"the quota had no room: {why.rpartition('forbidden: ')[2]}")
+                break
         for pod in (pod for subject in subjects for pod in copy.pods.of(subject) if not pod.ip):
             if words := await waits_for_volume(copy.api, pod):
                 recorder.note("volume-in-use", pod.name, words)
     finally:
         copy.pods.listeners.remove(changed)
-        await stop(questions)
+        await stop([*questions, earlier])

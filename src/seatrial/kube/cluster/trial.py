@@ -1,13 +1,13 @@
 """One trial on a copy: control, fault, recovery. It records, and never judges."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
 from seatrial.core.errors import SeatrialError
 from seatrial.core.history import History
-from seatrial.core.plan import Fault, Scenario, SteadyState
+from seatrial.core.plan import Scenario, SteadyState
 from seatrial.core.statistics import stalls
 from seatrial.core.tasks import background, together
 from seatrial.cycle.protocols import IsSettled
@@ -15,8 +15,9 @@ from seatrial.kube.cluster.berth import Berth
 from seatrial.kube.cluster.data_mark import data_mark
 from seatrial.kube.cluster.discovery import serving
 from seatrial.kube.cluster.helper_pod import HelperPod
-from seatrial.kube.cluster.injectors.catalogue import INJECTORS
-from seatrial.kube.cluster.injectors.scene import Scene
+from seatrial.kube.cluster.injectors.catalogue import armed
+from seatrial.kube.cluster.injectors.following import Inject
+from seatrial.kube.cluster.injectors.scene import Missed, Scene
 from seatrial.kube.cluster.keeper import Keeper
 from seatrial.kube.cluster.pace import TRIAL, WAITING_TRIAL, Pace
 from seatrial.kube.cluster.recorder import Recorder
@@ -24,14 +25,15 @@ from seatrial.kube.cluster.sampling import sampling
 from seatrial.kube.cluster.timeline import ROUTING_LAG, timeline
 from seatrial.kube.cluster.waiting import until
 from seatrial.kube.cluster.witnesses import Witnesses
-from seatrial.kube.faults import Aim
+from seatrial.kube.faults import KINDS, Aim
+from seatrial.kube.lasting import doubts
 from seatrial.kube.probes.choice import Probe
-from seatrial.kube.settings import Images
 
 PROBE_START = 30.0
 WARM_UP = 5.0
 IN_FLIGHT = 1.3
 """A request may take a second, so the samples of the last moments are not all in."""
+QUIET = 1.0
 LANDING = 90.0
 POD_CHURN = 5.0
 BUSY = 20.0
@@ -54,7 +56,6 @@ class Trial:
     probes: dict[str, Probe]
     pace: Pace
     keeper: Keeper
-    images: Images
     history: History | None = field(default=None, init=False)
     _turn_to_drain: AsyncExitStack = field(default_factory=AsyncExitStack, init=False)
     injected: bool = field(default=False, init=False)
@@ -65,7 +66,7 @@ class Trial:
         recorder = Recorder(self.scenario.name, len(self.scenario.timed_faults))
         history = self.history = recorder.history
         copy = self.berth.copy
-        variant, lapses = self.berth.variant, copy.pods.lapses
+        variant, lapses = self.berth.variant, copy.pods.lapses + copy.api.absences
         longest = (
             PROBE_START
             + WARM_UP
@@ -77,6 +78,7 @@ class Trial:
         try:
             async with (
                 self.pace.take(TRIAL) as lower_load,
+                self._armed(recorder) as injections,
                 sampling(copy, self.prober, self.states, longest, recorder),
                 self.witnesses.attend(recorder),
                 self._turn_to_drain,
@@ -84,17 +86,47 @@ class Trial:
                 await self._control(recorder)
                 if not is_settled(history):
                     async with timeline(copy, self.probes, self.targets.values(), recorder):
-                        await self._disturb(recorder, is_settled, lower_load)
+                        await self._disturb(injections, recorder, is_settled, lower_load)
+        except Missed as error:
+            recorder.note("missed", text=str(error))
+            recorder.problem(f"the fault could not be applied: {error}")
         except SeatrialError as error:
             recorder.problem(str(error))
-        if copy.pods.lapses != lapses:
-            recorder.problem("the watch on the pods was lost during the trial")
+        if copy.pods.lapses + copy.api.absences != lapses:
+            history.problems.insert(0, "the API server, or the watch on the pods, was lost during the trial")
+        history.problems[:] = map(copy.ground.hide, history.problems)
+        for event in history.events:
+            event.text = copy.ground.hide(event.text)
         self.pace.learn(strained=any(_strained(history, s) for s in self.states if not s.is_gauge))
         self.failed = bool(recorder.failures)
         self.unanswered = {str(s.probe["target"]) for s in self.states if s.name in recorder.unanswered}
         copy.prober.spoil(self.prober, self.unanswered)
         history.variant = variant if variant == self.berth.variant else None
         return history
+
+    @asynccontextmanager
+    async def _armed(self, recorder: Recorder) -> AsyncIterator[list[Inject]]:
+        copy, injections = self.berth.copy, []
+        stand_in = any(pod.has_stand_in for target in self.targets.values() for pod in copy.pods.of(target))
+        kinds = [fault.kind for _, fault in self.scenario.timed_faults]
+        recorder.history.doubts += doubts(kinds, self.states, stand_in=stand_in)
+        async with AsyncExitStack() as stack:
+            for place, (_, fault) in enumerate(self.scenario.timed_faults):
+                workload, aim = copy.workloads[self.targets[fault.target]], Aim.model_validate(fault.params)
+                scene = Scene(
+                    copy,
+                    workload,
+                    fault.kind,
+                    aim,
+                    self.attempt,
+                    place,
+                    recorder,
+                    self.keeper,
+                    self.prober,
+                    self.probes,
+                )
+                injections.append(await stack.enter_async_context(armed(scene)))
+            yield injections
 
     async def _control(self, recorder: Recorder) -> None:
         history = recorder.history
@@ -105,6 +137,9 @@ class Trial:
             raise SeatrialError(f"the probe of {name} gave no samples. {said}".strip())
         if self.scenario.occasion != "start":
             await until(lambda: self._answering(recorder), WARM_UP)
+            if self._lasts:
+                # Connections that were reset to arm the fault fail as the program comes to use them.
+                await until(lambda: recorder.now() - recorder.last_failure > QUIET, WARM_UP)
             history.control_from = recorder.now()
             await asyncio.sleep(self.scenario.before)
         if self._drains:
@@ -113,7 +148,11 @@ class Trial:
         history.injected_at = history.ended_at = recorder.now()
 
     async def _disturb(
-        self, recorder: Recorder, is_settled: IsSettled, lower_load: Callable[[int], None]
+        self,
+        injections: list[Inject],
+        recorder: Recorder,
+        is_settled: IsSettled,
+        lower_load: Callable[[int], None],
     ) -> None:
         history = recorder.history
         self.injected = True
@@ -121,7 +160,7 @@ class Trial:
         last_fault = max(after for after, _ in self.scenario.timed_faults)
         waits = all(self.berth.copy.workloads[one].declared_delay > BUSY for one in self.targets.values())
         busy_for = last_fault + (POD_CHURN if waits else BUSY)
-        async with background(self._fault_and_recovery(recorder)) as course:
+        async with background(self._fault_and_recovery(injections, recorder)) as course:
             while not course.done():
                 await asyncio.wait([course], timeout=TICK)
                 history.ended_at = max(history.injected_at, round(recorder.now() - IN_FLIGHT, 3))
@@ -130,7 +169,7 @@ class Trial:
                     await self._turn_to_drain.aclose()
                 if elapsed > busy_for:
                     lower_load(WAITING_TRIAL)
-                if not history.landed and elapsed > last_fault + LANDING:
+                if not history.landed and elapsed > last_fault + self._lasts + LANDING:
                     return recorder.note("missed", text=f"nothing showed it within {LANDING:g} s")
                 if history.problems or (
                     history.landed and not history.recovered_at and elapsed > self.scenario.deadline
@@ -148,14 +187,12 @@ class Trial:
                     return None
             return course.result()
 
-    async def _fault_and_recovery(self, recorder: Recorder) -> None:
+    async def _fault_and_recovery(self, injections: list[Inject], recorder: Recorder) -> None:
         copy = self.berth.copy
 
-        async def inject(place: int, after: float, fault: Fault) -> None:
+        async def inject(place: int, after: float) -> None:
             await asyncio.sleep(after)
-            workload, aim = copy.workloads[self.targets[fault.target]], Aim.model_validate(fault.params)
-            scene = Scene(copy, workload, aim, self.attempt, place, recorder, self.keeper, self.images)
-            await INJECTORS[fault.kind](scene)
+            await injections[place]()
 
         async with AsyncExitStack() as marks:
             if any(state.probe["type"] == "lost-data" for state in self.states):
@@ -164,7 +201,7 @@ class Trial:
                 )
             try:
                 await together(
-                    inject(place, *timed) for place, timed in enumerate(self.scenario.timed_faults)
+                    inject(place, after) for place, (after, _) in enumerate(self.scenario.timed_faults)
                 )
             except SeatrialError as error:
                 if recorder.history.landed:
@@ -176,6 +213,11 @@ class Trial:
         recorder.history.recovered_at = recorder.now()
         # The last change of pods has yet to reach every node, and could still cost requests.
         return await asyncio.sleep(ROUTING_LAG + IN_FLIGHT + self.scenario.after)
+
+    @property
+    def _lasts(self) -> float:
+        faults = (fault for _, fault in self.scenario.timed_faults if KINDS[fault.kind].lasts)
+        return max((Aim.model_validate(fault.params).seconds for fault in faults), default=0)
 
     @property
     def _drains(self) -> int:

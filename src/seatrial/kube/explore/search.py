@@ -16,7 +16,7 @@ from seatrial.kube.battery import possible_faults
 from seatrial.kube.explore.memory import Memory
 from seatrial.kube.explore.space import Blows, Space
 from seatrial.kube.explore.worker import Break, Examine, Worker, employ
-from seatrial.kube.faults import CHOOSABLE, KINDS
+from seatrial.kube.faults import KINDS, LOSSES
 from seatrial.kube.model.twin import Twin
 from seatrial.kube.planner import Rules
 from seatrial.kube.scenarios import Composer, name_of
@@ -172,11 +172,13 @@ class Confirming(Rules):
 
 def chosen_kinds(settings: Settings) -> list[str]:
     """A fault on whole nodes is a combination already, so it is searched only when asked for."""
+    for kind in (kind for kind in settings.faults if kind in KINDS and KINDS[kind].lasts):
+        raise InputError(f"a search combines losses of pods, and {kind} is none; try it with `check`")
     if "all" in settings.faults:
-        return CHOOSABLE
+        return LOSSES
     return [
         kind
-        for kind in CHOOSABLE
+        for kind in LOSSES
         if (
             kind in settings.faults
             if settings.faults

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 from typing import Any
 
-from seatrial.kube.scenarios import Blow
+from seatrial.kube.faults import Blow
 from seatrial.kube.system import System
 
 Blows = tuple[Blow, ...]

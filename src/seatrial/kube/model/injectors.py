@@ -1,14 +1,18 @@
 """The faults, done to the model as they are done to a cluster. Each returns once its pods have left."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from seatrial.kube.faults import Aim
 from seatrial.kube.fields import selects
 from seatrial.kube.model import budgets, timings
 from seatrial.kube.model.placement import ZONE
+from seatrial.kube.model.routing import Level
 from seatrial.kube.model.simulation import Simulation
 from seatrial.kube.model.world import Group, Pod, Steps, World
+from seatrial.kube.probes.scripts.request import TIMEOUT
 
 EVICTION_RETRY = 1.0
 CORDON_LEAD = 0.25
@@ -31,6 +35,8 @@ class Scene:
     bystanders: list[Group]
     """Whatever else a fault on a node can be seen to hit."""
     landed: Callable[[str], None]
+    links: list[tuple[Group, list[Level]]]
+    """For each fault on a link: the caller, and the share of its calls that get through over time."""
 
     def candidates(self) -> list[Pod]:
         chosen = selects({"matchLabels": self.aim.labels}, self.group.blueprint.workload.labels)
@@ -62,7 +68,7 @@ class Scene:
 
 def crash(scene: Scene) -> Steps:
     pod, world = scene.victim(), scene.world
-    name = scene.aim.container or scene.group.blueprint.workload.serving[0]["name"]
+    name = scene.aim.container or scene.group.blueprint.workload.main["name"]
     container = next((c for c in pod.containers if c.program.name == name), None)
     if container is None:
         raise Missed(f"it selects no container: {pod.name} runs none named {name}")
@@ -185,6 +191,20 @@ def node_loss(scene: Scene) -> Steps:
         world.env.process(give_up(pod))
 
 
+def cut_link(scene: Scene, *, slowly: bool = False) -> Steps:
+    """A caller needs all that it calls, so its requests fail for as long as one link does."""
+    world, subject = scene.world, scene.group.blueprint.subject
+    if not (links := world.site.system.links(subject, scene.aim.dependency)):
+        raise Missed(f"{subject} has no such link")
+    if slowly and scene.aim.delay < TIMEOUT:
+        raise Missed("the model knows nothing of latency, so it takes only a delay that outlasts a request")
+    share = 1 - 1 / len(scene.candidates()) if scene.aim.pods == "one" else 0
+    levels = [Level(-math.inf, 1), Level(world.now, share), Level(world.now + scene.aim.seconds, 1)]
+    scene.links.append((scene.group, levels))
+    scene.landed(f"no call to {', '.join(link.subject for link in links)} gets through in time")
+    yield world.wait(scene.aim.seconds)
+
+
 def deploy(scene: Scene) -> Steps:
     world, group = scene.world, scene.group
     for pod in list(group.pods):
@@ -236,6 +256,9 @@ INJECTORS: dict[str, Callable[[Scene], Steps]] = {
     "drain": drain,
     "node-rotation": node_rotation,
     "zone-pods-delete": zone_pods_delete,
+    "network-delay": partial(cut_link, slowly=True),
+    "network-partition": cut_link,
+    "dependency-off": cut_link,
     "reapply": reapply,
     "deploy": deploy,
 }

@@ -6,14 +6,16 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 from pathlib import Path
 
+from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair, variant_of
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact, Substitution
-from seatrial.cycle.protocols import Finished, Stage, Staging
+from seatrial.cycle.protocols import Finished, Omissions, Stage, Staging
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.battery import left_untried
 from seatrial.kube.delivery import Delivery
+from seatrial.kube.faults import KINDS
 from seatrial.kube.model.site import Site
 from seatrial.kube.model.trial import simulate
 from seatrial.kube.model.twin import Twin
@@ -25,6 +27,8 @@ CALLS = (
     "Each request is taken to need every Service that its workload is known to call, with no retry. Calls "
     "that the manifests do not name are unknown, so what shows no loss at an entry point may still cause one."
 )
+BEYOND = [name for name, kind in KINDS.items() if kind.only_on == "cluster"]
+CANNOT = f"The model cannot simulate {', '.join(BEYOND)}."
 SCRIPTS = "A script cannot run on the model. These are unchecked, and plain requests stand for them"
 
 
@@ -32,8 +36,10 @@ class OnModel(Delivery):
     preface = b"Predicted by Seatrial's model. This patch has not been tried on a cluster.\n\n"
 
     def __init__(self, source: Path, system: System, twin: Twin) -> None:
-        super().__init__(source, system)
+        super().__init__(source, system, twin.settings)
         self._twin = twin
+        for kind in (kind for kind in twin.settings.faults if kind in BEYOND):
+            raise InputError(f"the model cannot simulate {kind}; give --lab or --context")
         self._targets: list[str] = []
         self._carried: dict[str, Sequence[Repair]] = {}
         self._hosted: dict[str, dict[str, list[Repair]]] = {}
@@ -97,8 +103,16 @@ class OnModel(Delivery):
         main, other = self._twin.main, self._twin.other
         return main.outlook.facts(main.blueprints.values(), other.outlook if other else None)
 
+    def omissions(self) -> Omissions:
+        return Omissions(unsupported=[CANNOT] * ("all" in self._twin.settings.faults))
+
     def notes(self) -> list[str]:
-        return [CALLS, *self._untried, *[f"{SCRIPTS}: {', '.join(self._scripts)}."] * bool(self._scripts)]
+        return [
+            CALLS,
+            CANNOT,
+            *self._untried,
+            *[f"{SCRIPTS}: {', '.join(self._scripts)}."] * bool(self._scripts),
+        ]
 
     @asynccontextmanager
     async def _stage(self, site: Site, plan: Plan, scenario: Scenario, attempt: int) -> AsyncIterator[Stage]:

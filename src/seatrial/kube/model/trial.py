@@ -8,6 +8,7 @@ from seatrial.core.history import Event, History, Sample
 from seatrial.core.plan import Fault, Plan, Scenario
 from seatrial.kube.data import data_of
 from seatrial.kube.faults import KINDS, Aim
+from seatrial.kube.lasting import doubts
 from seatrial.kube.model import timings, traffic
 from seatrial.kube.model.injectors import INJECTORS, Missed, Scene
 from seatrial.kube.model.routing import Level, Route, Routing, answers_at_rest
@@ -28,6 +29,8 @@ def simulate(site: Site, plan: Plan, scenario: Scenario, attempt: int) -> Histor
         if fault.kind not in INJECTORS:
             return _no_trial(scenario, f"the fault {fault.kind} runs only on a cluster")
     for name, probe in states.items():
+        if probe.type == "restarts" and scenario.fault.kind == "dependency-off":
+            return _no_trial(scenario, "only the real program can show what its liveness probe depends on")
         if probe.type == "lost-data" and not ((store := system.find(probe.target)) and data_of(store)):
             return _no_trial(scenario, f"{probe.target} is not a single store whose data folder is known")
         if not probe.is_gauge and probe.target not in system.services:
@@ -81,6 +84,10 @@ class Trial:
         self._gauged = {name: world.group(subject) for name, subject in gauged.items()}
         self._ready = {group: [Level(-math.inf, _ready(group))] for group in self._gauged.values()}
         self._history = History(scenario=scenario.name, injected_at=scenario.before)
+        self._history.doubts = list(
+            doubts([f.kind for f in faults], plan.states_of(scenario), stand_in=False)
+        )
+        self._links: list[tuple[Group, list[Level]]] = []
         self._to_land = set(range(len(faults)))
         self._victims: list[Pod] = []
         world.watchers.append(self._gauge)
@@ -121,7 +128,9 @@ class Trial:
         group, aim = world.group(self._subjects[fault.target]), Aim.model_validate(fault.params)
         if after:
             yield world.wait(after)
-        scene = Scene(simulation, world, group, aim, self._attempt, self._victims, self._bystanders, landed)
+        scene = Scene(
+            simulation, world, group, aim, self._attempt, self._victims, self._bystanders, landed, self._links
+        )
         try:
             yield from INJECTORS[fault.kind](scene)
         except Missed as why:
@@ -144,6 +153,9 @@ class Trial:
             # A Service that never answered is not one that its callers can be said to need.
             for caller in self._system.upstream([service]) if route.shares[0].value else [service]:
                 needs[caller.subject].append(route)
+        cut = [
+            {s.subject for s in self._system.dependants(group.blueprint.subject)} for group, _ in self._links
+        ]
         samples, drawn = {}, {}
         for state in self._plan.states_of(self._scenario):
             probe = self._states[state.name]
@@ -161,9 +173,14 @@ class Trial:
                 continue
             # A connection is accepted whatever the program needs in order to answer.
             own = self._routing.routes.get(self._system.services[probe.target])
-            routes = [route for route in needs[probe.target] if probe.type != "tcp" or route is own]
-            if (key := (state.rate, *routes)) not in drawn:
-                drawn[key] = traffic.requests([r.shares for r in routes], state.rate, end, self.world.random)
+            bare = probe.type in ("tcp", "tls")
+            routes = [route for route in needs[probe.target] if not bare or route is own]
+            links = (
+                [] if probe.is_shallow else [n for n, upstream in enumerate(cut) if probe.target in upstream]
+            )
+            if (key := (state.rate, *routes, *links)) not in drawn:
+                shares = [route.shares for route in routes] + [self._links[n][1] for n in links]
+                drawn[key] = traffic.requests(shares, state.rate, end, self.world.random)
             samples[state.name] = drawn[key]
         return samples
 

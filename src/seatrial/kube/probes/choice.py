@@ -1,39 +1,92 @@
 """How to probe a Service: the user's word, then the manifests', then whatever answers."""
 
+import base64
+import os
 import re
-from typing import Literal
+from typing import Literal, Self, cast
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from seatrial.core.documents import parse
 from seatrial.core.errors import InputError
-from seatrial.core.plan import Frozen
 from seatrial.kube.fields import Body, dig
 from seatrial.kube.probes.gauges import FROM_EVENTS
-from seatrial.kube.settings import ServiceSettings, Settings
+from seatrial.kube.probes.scripts.request import HEALTH
+from seatrial.kube.settings import Protocol, Request, ServiceSettings, Settings
 from seatrial.kube.state import STORE_PORTS
 from seatrial.kube.system import System
 from seatrial.kube.workload import Service, declared_port
 
-Protocol = Literal["http", "https", "tcp"]
-
 LONGEST_SCRIPT = 20_000
 _SIDE_PORT = re.compile(r"metric|exporter|prom|admin|health|debug|manage")
-_NOT_HTTP = {"tcp", "tls", "grpc", "h2c", "http2", "redis", "mongo", "mysql", "postgres", "amqp", "kafka"}
+_NOT_HTTP = {"tcp", "h2c", "http2", "redis", "mongo", "mysql", "postgres", "amqp", "kafka"}
+_HEALTH_PATH = re.compile(
+    r"(^|[/_-])(health\w*|ready|readyz|readiness|live|livez|liveness|alive|ping|status|up|metrics|version)([/._?-]|$)",
+    re.IGNORECASE,
+)
+VARIABLE = re.compile(r"\$\{(SEATRIAL_\w+)\}")
+"""In a header, so that a credential need not be in a plan. No other variable can be read so."""
 
 
-class Probe(Frozen):
+class Probe(Request):
     type: Literal[Protocol, "k6", "python", "ready", "restarts", "stops", "held-back", "lost-data"]
     target: str
     """A Service, or for a gauge a workload."""
-    port: int | None = None
-    path: str | None = Field(default=None, pattern=r"^/\S*$")
     status_below: int | None = None
+    shallow: bool | None = None
+    """A mark for the reader. To take it out does not make a probe deep."""
     script: str | None = Field(default=None, max_length=LONGEST_SCRIPT)
     """For k6 and python: one journey, which is one sample."""
 
     @property
     def is_gauge(self) -> bool:
         return self.type == "ready" or self.type in FROM_EVENTS
+
+    @property
+    def is_shallow(self) -> bool:
+        """It shows that the server is there, and not that it can do its work."""
+        if self.script or self.is_gauge:
+            return bool(self.shallow)
+        only_health = (self.status_below or 0) > 400 or bool(_HEALTH_PATH.search(self.wire_path))
+        return bool(self.shallow) or self.type in ("tcp", "tls") or only_health
+
+    @property
+    def wire_path(self) -> str:
+        return self.path or (HEALTH if self.type.startswith("grpc") else "/")
+
+    def written(self) -> Body:
+        """As it stands in a plan."""
+        data = self.model_dump(exclude_none=True) | ({"shallow": True} if self.is_shallow else {})
+        return {"type": self.type, "target": self.target} | data
+
+    def order(self, host: str, port: int | None = None) -> Body:
+        """The words for sending it to this address, with its variables still unread."""
+        given = self.model_dump(include={"type", *Request.model_fields}, exclude_none=True)
+        where = {"host": host, "port": port or self.port, "path": self.wire_path}
+        return given | where | {"below": self.status_below or 400}
+
+    @model_validator(mode="after")
+    def _fits_its_protocol(self) -> Self:
+        said = [name for name in ("method", "body", "contains", "keep_alive") if getattr(self, name)]
+        if said and not self.type.startswith(("http", "grpc")):
+            raise ValueError(f"a probe of type {self.type} takes no {said[0]}")
+        if self.type.startswith("grpc"):
+            if self.method:
+                raise ValueError("a gRPC method goes in `path`, as /package.Service/Method")
+            try:
+                base64.b64decode(self.body or "", validate=True)
+            except ValueError:
+                raise ValueError("the body of a gRPC call is its message in base64") from None
+        return self
+
+
+def with_variables(headers: dict[str, str]) -> dict[str, str]:
+    def read(found: re.Match[str]) -> str:
+        if not (value := os.environ.get(found[1], "").strip()) or not value.isprintable():
+            raise InputError(f"a probe's header needs the variable {found[1]}, set to one line of text")
+        return value
+
+    return {name: VARIABLE.sub(read, value) for name, value in headers.items()}
 
 
 def check_settings(system: System, settings: Settings) -> None:
@@ -45,6 +98,7 @@ def check_settings(system: System, settings: Settings) -> None:
             raise InputError(
                 f"seatrial.yaml: services.{name}.port: the Service has no TCP port {wishes.port}"
             )
+        candidates(system, services[name], settings)
 
 
 def candidates(system: System, service: Service, settings: Settings) -> list[Probe]:
@@ -63,27 +117,44 @@ def candidates(system: System, service: Service, settings: Settings) -> list[Pro
     )
     if not protocol and declared:
         protocol = "https" if declared.get("scheme") == "HTTPS" else "http"
-    if wishes.path and not wishes.protocol and protocol != "https":
+    health = _declared_health(container, number)
+    protocol = protocol or ("grpc" if health is not None else "tcp" if number in STORE_PORTS else None)
+    asked = wishes.model_dump(exclude={"port", "protocol"}, exclude_none=True)
+    if asked and not wishes.protocol and protocol in ("tcp", "tls"):
+        protocol = "https" if protocol == "tls" else "http"
+    elif wishes.path and not protocol:
         protocol = "http"
-    if not protocol and (number in STORE_PORTS or dig(container, "readinessProbe", "grpc")):
-        protocol = "tcp"
 
-    tcp = Probe(type="tcp", target=service.subject, port=port["port"])
-    if protocol == "tcp":
-        return [tcp]
+    def probe(**fields: object) -> Probe:
+        given = {"target": service.subject, "port": port["port"]} | fields | asked
+        return parse(Probe, given, f"seatrial.yaml: services.{service.plain_name}")
+
+    # What the user asked for is never given up for something less.
+    bare = [] if asked or wishes.protocol else [probe(type="tcp")]
+    if protocol in ("tcp", "tls"):
+        return [probe(type=protocol), *bare * (protocol == "tls")]
+    if protocol in ("grpc", "grpcs"):
+        if wishes.path:
+            return [probe(type=protocol, status_below=400)]
+        # A server with no health service still shows that it speaks gRPC, by saying so.
+        return [*(probe(type=protocol, body=health or None, status_below=n) for n in (400, 500)), *bare]
     path = wishes.path or (declared and "/" + (declared.get("path") or "").lstrip("/").replace(" ", "%20"))
     # With no path known, a steady 404 for / still shows that the server is there.
     limits = [400] if path else [400, 500]
     http = [
-        tcp.model_copy(update={"type": scheme, "path": path or "/", "status_below": limit})
+        probe(type=scheme, path=path or "/", status_below=limit)
         for limit in limits
         for scheme in ([protocol] if protocol else ["http", "https"])
     ]
-    return http if path else [*http, tcp]
+    if path or asked:
+        return http
+    return [*http, *([] if protocol else [probe(type="grpc", status_below=400)]), probe(type="tcp")]
 
 
 def best_guess(options: list[Probe]) -> Probe:
     """With nothing to try them on: plain HTTP where that is among them, accepting the most statuses."""
+    if not options[0].type.startswith("http") and options[-1].type == "tcp":
+        return options[-1]
     return max(options, key=lambda probe: (probe.type == options[0].type, probe.status_below or 0))
 
 
@@ -93,7 +164,18 @@ def _protocol_named(name: str | None) -> Protocol | None:
         return "https"
     if word in ("http", "ws"):
         return "http"
+    if word in ("grpc", "grpcs", "tls"):
+        return cast(Protocol, word)
     return "tcp" if word in _NOT_HTTP else None
+
+
+def _declared_health(container: Body, port: int | None) -> str | None:
+    """The message of the container's own gRPC health check on that port, if it has one."""
+    for kind in ("readinessProbe", "livenessProbe", "startupProbe"):
+        if (check := dig(container, kind, "grpc")) and check.get("port") == port:
+            name = str(check.get("service") or "").encode()[:127]
+            return base64.b64encode(bytes([10, len(name)]) + name if name else b"").decode()
+    return None
 
 
 def _declared_get(container: Body, port: int | None) -> Body | None:

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan, SteadyState
+from seatrial.kube.atlas import Atlas
+from seatrial.kube.bundle import bundle
 from seatrial.kube.probes import scripts
-from seatrial.kube.probes.choice import LONGEST_SCRIPT, Probe
+from seatrial.kube.probes.choice import LONGEST_SCRIPT, VARIABLE, Probe
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 
@@ -31,6 +33,21 @@ _TCP = """import os, socket
 def check():
     socket.create_connection((os.environ.get("HOST", {host!r}), int(os.environ.get("PORT", {port})))).close()
 """
+_ANY = """
+
+import os, re
+
+PROBE = {order!r}
+PROBE["host"] = os.environ.get("HOST", PROBE["host"])
+PROBE["port"] = int(os.environ.get("PORT", PROBE["port"]))
+for name, value in PROBE.get("headers", {{}}).items():
+    PROBE["headers"][name] = re.sub({variable!r}, lambda found: os.environ[found[1]], value)
+
+
+def check():
+    assert (result := ask(PROBE)) == "ok", result
+"""
+_BEYOND_A_GET = ("method", "headers", "body", "contains", "keep_alive")
 _READY = '''import json, os, pathlib, ssl, urllib.parse, urllib.request
 
 ACCOUNT = pathlib.Path("/var/run/secrets/kubernetes.io/serviceaccount")
@@ -53,7 +70,7 @@ def check():
 _MODULES = re.compile(r"""(\bfrom\s*)(["'])k6(?:/http)?\2""")
 
 
-def validation_files(system: System, plan: Plan) -> Iterator[tuple[str, str]]:
+def validation_files(atlas: Atlas, plan: Plan) -> Iterator[tuple[str, str]]:
     taken: set[str] = set()
     for state in plan.steady_states:
         stem = name = re.sub(r"[^a-z0-9]+", "-", state.name.lower()).strip("-")[:80] or "steady-state"
@@ -65,7 +82,7 @@ def validation_files(system: System, plan: Plan) -> Iterator[tuple[str, str]]:
             yield from (
                 (f"{name}/{file}", text) for file, text in script_files(state, probe.script or "").items()
             )
-        elif journey := probe.script or _built_in(system, state, probe):
+        elif journey := journey_of(atlas, state):
             yield f"{name}.py", script_files(state, journey)["main.py"]
 
 
@@ -111,23 +128,29 @@ def _text(name: str) -> str:
     return (resources.files(scripts) / name).read_text(encoding="utf-8")
 
 
-def _built_in(system: System, state: SteadyState, probe: Probe) -> str:
+def journey_of(atlas: Atlas, state: SteadyState) -> str:
     """Nothing, for a probe of something that the system lacks, or for a gauge that needs its trial."""
+    probe = Probe.model_validate(state.probe)
+    if probe.script:
+        return probe.script
     if probe.type == "ready":
-        workload = system.find(probe.target)
+        workload = atlas.find(probe.target)
         if not workload:
             return ""
         query = {"labelSelector": ",".join(f"{key}={value}" for key, value in workload.labels.items())}
-        query = query if workload.labels else {"fieldSelector": f"metadata.name={workload.manifest.name}"}
+        query = query if workload.labels else {"fieldSelector": f"metadata.name={workload.name}"}
         return _READY.format(
-            namespace=system.home(workload.manifest), query=query, at_least=state.at_least or 1
+            namespace=workload.namespace or "default", query=query, at_least=state.at_least or 1
         )
-    if probe.target not in system.services:
+    if probe.target not in atlas.services:
         return ""
-    manifest = system.services[probe.target].manifest
-    host = ".".join(filter(None, (manifest.name, manifest.namespace)))
+    host = atlas.services[probe.target].host
     if probe.type == "tcp":
         return _TCP.format(host=host, port=probe.port)
+    if not probe.type.startswith("http") or any(getattr(probe, name) for name in _BEYOND_A_GET):
+        return bundle(f"{scripts.__name__}.request") + _ANY.format(
+            order=probe.order(host), variable=VARIABLE.pattern
+        )
     secure = probe.type == "https"
     return _HTTP.format(
         connection="HTTPSConnection" if secure else "HTTPConnection",

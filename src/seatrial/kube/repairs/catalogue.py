@@ -60,6 +60,7 @@ ANSWERS = {
     causes.BARE_POD.id: ["deployment"],
     causes.SINGLE_REPLICA.id: ["replicas"],
     causes.TOO_FEW_REPLICAS.id: ["replicas"],
+    causes.OVERLOADED.id: ["replicas"],
     causes.BUDGET_BLOCKS.id: ["budget"],
     causes.NO_BUDGET.id: ["budget"],
     causes.NO_READINESS.id: ["readiness"],

@@ -1,7 +1,8 @@
-"""A readiness probe: on the open port first, and on an HTTP path only if the real image answered it."""
+"""A readiness probe: on the port first, and on a path or gRPC's health only if the real image answered it."""
 
 from seatrial.core.finding import Repair
 from seatrial.kube.fields import Body
+from seatrial.kube.probes.scripts.request import HEALTH
 from seatrial.kube.repairs.case import Case
 from seatrial.kube.workload import Workload
 
@@ -20,11 +21,21 @@ def propose(case: Case) -> Repair | None:
         check: Body = {"tcpSocket": {"port": number}}
         summary = f"add a readiness probe on port {number}"
         if case.previous:
-            if case.substituted or probe.status_below != 400 or "httpGet" in case.previous.params:
+            # The kubelet sends only a GET, or gRPC's health check without TLS.
+            plain = not (probe.method or probe.headers or probe.body or probe.type in ("grpcs", "tls"))
+            if (
+                case.substituted
+                or probe.status_below != 400
+                or "tcpSocket" not in case.previous.params
+                or not plain
+            ):
+                return None
+            if probe.type == "grpc" and (probe.wire_path != HEALTH or not case.baseline.has(27)):
                 return None
             scheme = {"scheme": "HTTPS"} if probe.type == "https" else {}
             check = {"httpGet": {"path": probe.path, "port": number, **scheme}}
-            summary = f"add a readiness probe for {probe.path}"
+            summary = f"add a readiness probe for {probe.wire_path}"
+            check = {"grpc": {"port": number}} if probe.type == "grpc" else check
         cost = f"one check of each pod every {PERIOD} s"
         return case.repair(summary, cost=cost, behavioural=True, container=container["name"], **check)
     return None

@@ -10,6 +10,7 @@ import socket
 import ssl
 import subprocess
 import sys
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -25,6 +26,7 @@ from seatrial.lab.state import write_private
 from seatrial.lab.supply import debian, images
 
 _PATIENCE = 180
+_STAYED_UP = 5
 
 
 def _fail(reason: str) -> NoReturn:
@@ -66,7 +68,21 @@ class Hub:
                 process = subprocess.Popen(
                     command, env={"GOGC": "200"}, stdin=subprocess.DEVNULL, stdout=log, stderr=log
                 )
-            self._watch(name, process)
+            (self._keep_up if name == "kube-apiserver" else self._watch)(name, process)
+
+    def _keep_up(self, name: str, process: "subprocess.Popen[bytes]") -> None:
+        """Clusters restart their API server, and clients must cope. One that keeps ending ends the lab."""
+        loop, ended, began = asyncio.get_running_loop(), os.pidfd_open(process.pid), time.monotonic()
+
+        def again() -> None:
+            loop.remove_reader(ended)
+            os.close(ended)
+            process.wait()
+            if time.monotonic() - began < _STAYED_UP:
+                _fail(f"{name} ended: {self.parts.last_words(name)}")
+            self._run({name: plane.STORE[name]})
+
+        loop.add_reader(ended, again)
 
     def _start_nodes(self) -> tuple[list[socket.socket], dict[str, int]]:
         """Each node reports that it has its namespaces, then waits for its link, then for the API."""

@@ -16,11 +16,13 @@ FOLDER = "/var/lib/claims"
 PROVISIONER = "seatrial.dev/local"
 CLASSES = "/apis/storage.k8s.io/v1/storageclasses"
 _VOLUMES = "/api/v1/persistentvolumes"
+_STANDS_FOR_ANY = "seatrial.dev/any-class"
 _SELECTED = "volume.kubernetes.io/selected-node"
 
 
 def storage_class(name: str, *, default: bool = False) -> Object:
-    annotations = {"storageclass.kubernetes.io/is-default-class": "true"} if default else {}
+    marks = ("storageclass.kubernetes.io/is-default-class", _STANDS_FOR_ANY)
+    annotations = dict.fromkeys(marks, "true") if default else {}
     return {
         "metadata": {"name": name, "annotations": annotations},
         "provisioner": PROVISIONER,

@@ -8,6 +8,7 @@ _OFFICIAL = {
     "docker.io/library/python": "python",
     "docker.io/library/busybox": "busybox",
     "docker.io/grafana/k6": "k6",
+    "docker.io/nicolaka/netshoot": "network",
 }
 USUAL_PORT = {"nginx": 80, "redis": 6379}
 STAND_IN_PROGRAM = "/.seatrial/standin.py"

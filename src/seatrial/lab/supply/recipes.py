@@ -16,6 +16,7 @@ _PACKAGES = {
     "nginx": ("nginx",),
     "redis": ("redis-tools", "libcap-ng0"),
     "python": ("python3.11-minimal", "libpython3.11-stdlib", "media-types"),
+    "network": ("nftables", "iproute2"),
 }
 # Packages from which only the matching files are taken.
 _PICKED = {
@@ -50,7 +51,13 @@ class Builder:
         base = self._base()
         python = self._python(base)
         busybox = Image("busybox", self._detail("busybox", "busybox"), [base], {"Cmd": ["sh"]})
-        others = [self._nginx(base), self._redis(base), self._k6(base), self._stand_in(python)]
+        others = [
+            self._nginx(base),
+            self._redis(base),
+            self._k6(base),
+            self._network(python),
+            self._stand_in(python),
+        ]
         return [self._pause(), busybox, python, *others]
 
     def _layer(self, name: str, *picked: str) -> Path:
@@ -159,6 +166,12 @@ class Builder:
             "Env": ["HOME=/home/k6", "K6_NO_USAGE_REPORT=true"],
         }
         return Image("k6", f"k6 {programs.K6} from conda-forge", [base, root], config)
+
+    def _network(self, python: Image) -> Image:
+        layers = [*python.layers, self._layer("network")]
+        return Image(
+            "network", self._detail("Python, iproute2 and nftables", "nftables"), layers, {"Cmd": ["sh"]}
+        )
 
     def _stand_in(self, python: Image) -> Image:
         root = self._layer("stand-in")

@@ -7,7 +7,7 @@ from seatrial.core.plan import Budget, Plan, SteadyState
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.battery import usual_faults
 from seatrial.kube.probes.choice import LONGEST_SCRIPT, Probe
-from seatrial.kube.scenarios import Blow, Composer
+from seatrial.kube.scenarios import Composer
 from seatrial.llm.briefing import MOST_LINES, Briefing
 from seatrial.llm.conversation import Answer, Conversation, Role, data
 from seatrial.llm.roles.stories import Story, allowed_kinds, scenarios_of
@@ -17,6 +17,8 @@ JOURNEY_RATE = 10
 MOST_STATES = 6
 MOST_STORIES = 3
 GLIMPSE = 160
+_ONLY_ITS_OWN = dict.fromkeys(("method", "body", "contains"))
+"""What the user said of one path does not hold for another."""
 
 
 class State(Answer):
@@ -86,7 +88,9 @@ def _steady_state(state: State, brief: Briefing, baseline: Baseline) -> SteadySt
     script, name = state.k6 or state.python, " ".join(state.name.split())[:60]
     if sum(map(bool, (state.path, state.k6, state.python))) > 1 or len(script) > LONGEST_SCRIPT:
         raise InputError(f"{name}: give one of path, k6 and python, of at most {LONGEST_SCRIPT} characters")
-    if state.path and (not state.path.startswith("/") or len(state.path.split()) != 1 or usual.type == "tcp"):
+    if state.path and (
+        not state.path.startswith("/") or len(state.path.split()) != 1 or not usual.type.startswith("http")
+    ):
         raise InputError(f"{name}: a path starts with /, has no space, and needs a Service that speaks HTTP")
     if (script or state.path) and (not name or "/" in name or name in {one.name for one in brief.scripts}):
         raise InputError(f"a journey needs a name of its own, with no slash; not {name!r}")
@@ -101,13 +105,13 @@ def _steady_state(state: State, brief: Briefing, baseline: Baseline) -> SteadySt
         probe = Probe(type="k6" if state.k6 else "python", target=usual.target, script=script)
     else:
         probe = (
-            usual.model_copy(update={"path": state.path.strip(), "status_below": 400})
+            usual.model_copy(update={"path": state.path.strip(), "status_below": 400} | _ONLY_ITS_OWN)
             if state.path
             else usual
         )
     return SteadyState(
         name=name if script or state.path else usual.target,
-        probe=probe.model_dump(exclude_none=True),
+        probe=probe.written(),
         rate=JOURNEY_RATE if script else brief.settings.rate,
         sudden=budget(
             brief.settings.budgets.sudden, outage=state.sudden_outage, lost_seconds=state.sudden_lost
@@ -125,9 +129,9 @@ def _plan(
         raise InputError(f"the fault hits nothing: {target} is not among {', '.join(baseline.targets[:40])}")
     composer = Composer(brief.system, baseline, brief.settings, states)
     usual = [
-        [Blow(target, kind)]
+        [blow]
         for target in dict.fromkeys(answer.standard)
-        for kind in usual_faults(brief.system, target, baseline, brief.settings)
+        for blow in usual_faults(brief.system, target, baseline, brief.settings)
     ]
     scenarios = [*(composer.plan(usual, seed).scenarios if usual else ())]
     scenarios += scenarios_of(answer.stories, brief, baseline, composer)

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
+from seatrial.core.documents import parse
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Scenario
 from seatrial.kube.baseline import Baseline
-from seatrial.kube.battery import possible_faults
-from seatrial.kube.scenarios import Blow, Composer
+from seatrial.kube.battery import possible_blows
+from seatrial.kube.faults import KINDS, Aim, Blow
+from seatrial.kube.scenarios import Composer
 from seatrial.llm.briefing import Briefing
 from seatrial.llm.conversation import Answer
 
@@ -21,6 +23,8 @@ class Fault(Answer):
     target: str
     after: float = 0
     container: str = ""
+    dependency: str = ""
+    params: dict[str, float | str] = Field(default_factory=dict)
 
 
 class Story(Answer):
@@ -30,9 +34,9 @@ class Story(Answer):
 
 def allowed_kinds(brief: Briefing, baseline: Baseline) -> list[str]:
     kinds = (
-        kind
+        blow.kind
         for target in baseline.targets
-        for kind in possible_faults(brief.system.workloads[target], baseline)
+        for blow in possible_blows(brief.system, target, baseline, brief.settings)
     )
     named = set(brief.settings.faults)
     return [kind for kind in dict.fromkeys(kinds) if not named or named & {kind, "all"}]
@@ -46,26 +50,40 @@ def scenarios_of(
         faults = sorted(story.faults, key=lambda fault: fault.after)
         if len(faults) > MOST_FAULTS or not 0 <= faults[0].after <= faults[-1].after <= LATEST:
             raise InputError(f"a story has at most {MOST_FAULTS} faults, within {LATEST} s")
-        for fault in faults:
-            _check(fault, brief, baseline)
-        plan = composer.plan([[Blow(f.target, f.kind, f.after - faults[0].after) for f in faults]], seed=0)
-        data = plan.scenarios[0].model_dump()
+        blows = [_checked(f, brief, baseline)._replace(after=f.after - faults[0].after) for f in faults]
+        data = composer.plan([blows], seed=0).scenarios[0].model_dump()
         for written, fault in zip((data["fault"], *data["then"]), faults, strict=True):
-            written["params"] = {"container": fault.container} if fault.container else {}
+            usual = written["params"]
+            written["params"] = (
+                usual | fault.params | ({"container": fault.container} if fault.container else {})
+            )
+            aim = parse(Aim, written["params"], f"the params of {fault.kind}")
+            if fault.params.keys() - (usual.keys() - {"dependency", "volume"}) or aim.seconds > LATEST:
+                raise InputError(
+                    f"{fault.kind} takes {', '.join(usual) or 'no params'}, for at most {LATEST} s"
+                )
+            data["deadline"] += max(0, aim.seconds - usual.get("seconds", aim.seconds))
+            data["name"] += "".join(f", {name} {value}" for name, value in fault.params.items())
         scenarios.append(Scenario.model_validate(data))
     return scenarios
 
 
-def _check(fault: Fault, brief: Briefing, baseline: Baseline) -> None:
+def _checked(fault: Fault, brief: Briefing, baseline: Baseline) -> Blow:
     if fault.target not in baseline.targets:
         raise InputError(
             f"the fault hits nothing: {fault.target} is not among {', '.join(baseline.targets[:40])}"
         )
     workload = brief.system.workloads[fault.target]
-    kinds = [kind for kind in possible_faults(workload, baseline) if kind in allowed_kinds(brief, baseline)]
+    possible = possible_blows(brief.system, fault.target, baseline, brief.settings)
+    kinds = [kind for kind in allowed_kinds(brief, baseline) if any(blow.kind == kind for blow in possible)]
     if fault.kind not in kinds:
         raise InputError(
             f"{fault.kind} cannot be done to {fault.target}; these can: {', '.join(kinds) or 'none'}"
         )
     if fault.container not in ("", *(container["name"] for container in workload.containers)):
         raise InputError(f"the fault hits nothing: {fault.target} has no container {fault.container}")
+    aims = {blow.dependency.removeprefix("Service/"): blow for blow in possible if blow.kind == fault.kind}
+    named = fault.dependency.removeprefix("Service/") if KINDS[fault.kind].on_link else ""
+    if named not in aims and (named or len(aims) > 1):
+        raise InputError(f"the `dependency` of {fault.kind} on {fault.target} is one of {', '.join(aims)}")
+    return aims.get(named) or next(iter(aims.values()))

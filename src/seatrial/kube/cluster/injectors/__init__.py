@@ -1,1 +1,1 @@
-"""One file a fault. `inject` applies it, says when it is seen to land, and undoes it however it ends."""
+"""One file a fault or a family. Each applies it, says when it has landed, and undoes it however it ends."""

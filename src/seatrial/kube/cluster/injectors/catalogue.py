@@ -1,24 +1,32 @@
 """The injector for each fault on a cluster."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from functools import partial
 
 from seatrial.kube.cluster.injectors import (
+    chaos_mesh,
     crash,
     dependency_off,
     deploy,
+    disk_pressure,
     drain,
     eviction,
     forced_delete,
     graceful_delete,
+    load_surge,
+    network,
     node_pods_delete,
     node_rotation,
     reapply,
     rolling_restart,
+    stress,
     zone_pods_delete,
 )
+from seatrial.kube.cluster.injectors.following import Inject
 from seatrial.kube.cluster.injectors.scene import Scene
 
-INJECTORS: dict[str, Callable[[Scene], Awaitable[None]]] = {
+_AT_ONCE: dict[str, Callable[[Scene], Awaitable[None]]] = {
     "crash": crash.inject,
     "forced-delete": forced_delete.inject,
     "node-pods-delete": node_pods_delete.inject,
@@ -28,7 +36,23 @@ INJECTORS: dict[str, Callable[[Scene], Awaitable[None]]] = {
     "drain": drain.inject,
     "node-rotation": node_rotation.inject,
     "zone-pods-delete": zone_pods_delete.inject,
+    "load-surge": load_surge.inject,
     "dependency-off": dependency_off.inject,
     "reapply": reapply.inject,
     "deploy": deploy.inject,
 }
+_ARMED_FIRST: dict[str, Callable[[Scene], AbstractAsyncContextManager[Inject]]] = {
+    **dict.fromkeys(network.FAULTS, network.arm),
+    "cpu-pressure": stress.arm,
+    "memory-pressure": stress.arm,
+    "disk-pressure": disk_pressure.arm,
+}
+
+
+def armed(scene: Scene) -> AbstractAsyncContextManager[Inject]:
+    """Entered before the control, and left after the trial. It gives the function that does the harm."""
+    if scene.kind in scene.copy.ground.by_chaos_mesh:
+        return chaos_mesh.arm(scene)
+    if scene.kind in _ARMED_FIRST:
+        return _ARMED_FIRST[scene.kind](scene)
+    return nullcontext(partial(_AT_ONCE[scene.kind], scene))

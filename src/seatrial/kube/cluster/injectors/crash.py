@@ -4,33 +4,29 @@ From inside its own process namespace a container's first process ignores SIGKIL
 pods share theirs. Nothing is to be undone: the kubelet restarts the container, if it is ever going to.
 """
 
-import secrets
-
+from seatrial.kube.cluster.ephemeral import add, declared, rights
 from seatrial.kube.cluster.injectors.scene import Missed, Scene
+from seatrial.kube.cluster.injectors.visitor import container_id, user_of
 from seatrial.kube.cluster.pods import Pod
 from seatrial.kube.cluster.waiting import until
-from seatrial.kube.fields import Body, dig, items
+from seatrial.kube.fields import Body, dig
 
 # A process's cgroup names its container, so sidecars and the sandbox are spared.
 _KILL = 'kill -9 $(grep -l "$1" /proc/[0-9]*/cgroup 2>/dev/null | cut -d/ -f3)'
 
 
 async def inject(scene: Scene) -> None:
-    pod = scene.victim()
-    name = scene.aim.container or scene.workload.serving[0]["name"]
+    pod, name = scene.victim(), scene.container["name"]
     before = pod.status_of(name)
-    if not before.get("containerID"):
+    command = ["sh", "-c", _KILL, "sh", container_id(scene, pod)]
+    if not command[-1]:
         raise Missed(f"it selects no container: {pod.name} runs none named {name}")
     killer = {
-        "name": f"seatrial-crash-{secrets.token_hex(3)}",
-        "image": scene.images.python,
-        "command": ["sh", "-c", _KILL, "sh", before["containerID"].rpartition("/")[2]],
-        "securityContext": _rights(pod, name),
+        "image": scene.copy.images.python,
+        "command": command,
+        "securityContext": await _rights(scene, pod),
     }
-    change = {"spec": {"ephemeralContainers": [killer]}}
-    await scene.copy.api.call(
-        "PATCH", f"{pod.path}/ephemeralcontainers", change, media="strategic-merge-patch+json"
-    )
+    await add(scene.copy.api, pod, "crash", killer)
     scene.hit(pod, f"SIGKILL for container {name}")
 
     def evidence() -> str:
@@ -46,17 +42,9 @@ async def inject(scene: Scene) -> None:
     scene.landed(evidence())
 
 
-def _rights(pod: Pod, name: str) -> Body:
-    """The target's own user needs no privilege to kill it. Where that is not declared, root it is."""
-    spec = pod.body["spec"]
-    target = next((c for c in items(spec, "containers") if c["name"] == name), None)
-    user = dig(target, "securityContext", "runAsUser")
-    if user is None:
-        user = dig(spec, "securityContext", "runAsUser")
-    return {
-        "runAsUser": user or 0,
-        "runAsNonRoot": bool(user),
-        "allowPrivilegeEscalation": False,
-        "capabilities": {"drop": ["ALL"], "add": [] if user else ["KILL"]},
-        "seccompProfile": {"type": "RuntimeDefault"},
-    }
+async def _rights(scene: Scene, pod: Pod) -> Body:
+    """The target's own user needs no privilege to kill it. Where that may be root, root it is."""
+    user = declared(pod, scene.container["name"], "runAsUser")
+    if user is None and declared(pod, scene.container["name"], "runAsNonRoot"):
+        user, _ = await user_of(scene, pod)
+    return rights(user) if user else rights(0, None, "KILL")

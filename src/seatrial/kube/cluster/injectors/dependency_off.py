@@ -1,23 +1,52 @@
-"""Scales all that the target calls to nothing, for a while. Claims stay, and so does the data on them."""
+"""Switches off what the target calls, for a while. Claims stay, and so does the data on them.
 
-import asyncio
+Scaled to nothing, it would stay so if we died. So its pods are replaced by ones that wait before they start.
+"""
+
+import math
 
 from seatrial.core.tasks import together
+from seatrial.kube.cluster.ephemeral import NOBODY, rights
 from seatrial.kube.cluster.injectors.scene import Missed, Scene
 from seatrial.kube.cluster.kubelet_events import killed_by_probe
 from seatrial.kube.cluster.waiting import until
+from seatrial.kube.fields import Body, items
 
 
 async def inject(scene: Scene) -> None:
     copy, pods = scene.copy, scene.candidates()
-    if not (needed := copy.system.dependencies(scene.workload.subject)):
-        raise Missed(f"{scene.workload.subject} is not known to call anything")
-    await together(copy.scale(subject, 0) for subject in needed)
-    await until(lambda: not any(map(copy.pods.of, needed)))
-    scene.landed(f"no pod is left of {', '.join(needed)}")
-    await asyncio.sleep(scene.aim.seconds)
-    await together(copy.scale(subject, copy.wanted(subject)) for subject in needed)
+    if not (needed := copy.system.dependencies(scene.workload.subject, scene.aim.dependency)):
+        raise Missed(f"{scene.workload.subject} is not known to call anything that can be switched off")
+    old = [pod for subject in needed for pod in copy.pods.of(subject)]
+    await together(_switch_off(scene, subject) for subject in needed)
+    await scene.gone(old)
+    if serving := [pod.name for subject in needed for pod in copy.pods.of(subject) if pod.ready]:
+        raise Missed(f"{serving[0]} was back before the last of the old pods had gone")
+    scene.landed(f"no pod runs of {', '.join(needed)}")
     await until(lambda: all(map(copy.whole, needed)))
+    scene.recorder.note("lifted", ", ".join(needed))
     # A container that the kubelet is still stopping has not been counted as restarted yet.
     doomed = [pod for pod in pods if not pod.restarts and await killed_by_probe(copy.api, pod, surely=True)]
     await until(lambda: all((now := copy.pods.now(pod)) is None or now.restarts for pod in doomed))
+
+
+async def _switch_off(scene: Scene, subject: str) -> None:
+    copy, workload, old = scene.copy, scene.copy.workloads[subject], scene.copy.pods.of(subject)
+    spec = copy.body(subject)["spec"]["template"]["spec"]
+    wait = {
+        "name": "seatrial-off",
+        "image": copy.images.python,
+        "command": ["sh", "-c", f"trap exit TERM; sleep {math.ceil(scene.aim.seconds)} & wait"],
+        # No more than the pod has already, so it fits wherever the pod does.
+        "resources": next(
+            (c.get("resources") for c in spec["containers"] if c["name"] == workload.main["name"]), None
+        ),
+        "securityContext": rights(NOBODY),
+    }
+    change: Body = {"template": {"spec": {"initContainers": [wait, *items(spec, "initContainers")]}}}
+    if workload.kind == "Deployment":
+        change["strategy"] = {"type": "Recreate", "rollingUpdate": None}
+    else:
+        change["updateStrategy"] = {"type": "OnDelete", "rollingUpdate": None}
+    await copy.api.patch(copy.path(subject), {"spec": change})
+    await together(copy.api.delete(pod.path) for pod in old if workload.kind != "Deployment")

@@ -34,7 +34,6 @@ async def allowed(scene: Scene, pod: Pod, *, rehearse: bool = False) -> bool:
         if error.status != 429:
             raise
         refused = [event.about for event in scene.recorder.history.happened("eviction-refused")]
-        # The same status also means that the API server is busy.
         if "disruption budget" in str(error) and pod.name not in refused:
             scene.recorder.note("eviction-refused", pod.name, str(error))
             scene.landed(f"the budget refused the eviction of {pod.name}")

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 from seatrial.core.errors import SeatrialError
 from seatrial.kube.cluster.copy import Copy
+from seatrial.kube.cluster.helper_pod import HelperPod
 from seatrial.kube.cluster.keeper import Keeper
 from seatrial.kube.cluster.pods import Pod
 from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.cluster.waiting import until
 from seatrial.kube.faults import Aim
-from seatrial.kube.fields import selects
-from seatrial.kube.settings import Images
-from seatrial.kube.workload import Workload
+from seatrial.kube.fields import Body, selects
+from seatrial.kube.probes.choice import Probe
+from seatrial.kube.workload import Service, Workload
 
 
 class Missed(SeatrialError):
@@ -22,20 +23,38 @@ class Missed(SeatrialError):
 class Scene:
     copy: Copy
     workload: Workload
+    kind: str
     aim: Aim
     attempt: int
     place: int
     """Which of the scenario's faults this is."""
     recorder: Recorder
     keeper: Keeper
-    images: Images
+    prober: HelperPod
+    probes: dict[str, Probe]
+
+    @property
+    def container(self) -> Body:
+        if not (found := self.workload.container(self.aim.container)):
+            raise Missed(
+                f"it selects no container: {self.workload.subject} has none named {self.aim.container}"
+            )
+        return found
+
+    @property
+    def links(self) -> list[Service]:
+        if not (found := self.copy.system.links(self.workload.subject, self.aim.dependency)):
+            raise Missed(
+                f"it selects no link from {self.workload.subject} to {self.aim.dependency or 'a Service'}"
+            )
+        return found
+
+    def selected(self) -> list[Pod]:
+        selector = {"matchLabels": self.aim.labels}
+        return [pod for pod in self.copy.pods.of(self.workload.subject) if selects(selector, pod.labels)]
 
     def candidates(self) -> list[Pod]:
-        selector = {"matchLabels": self.aim.labels}
-        pods = [
-            p for p in self.copy.pods.of(self.workload.subject) if p.ready and selects(selector, p.labels)
-        ]
-        if not pods:
+        if not (pods := [pod for pod in self.selected() if pod.ready]):
             raise Missed(f"it selects no ready pod of {self.workload.subject}")
         return pods
 

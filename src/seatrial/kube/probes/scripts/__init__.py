@@ -1,1 +1,1 @@
-"""Programs that run in helper pods, on stock images. They can import nothing of ours."""
+"""Programs that run in helper pods, on stock images. They import only each other: see `bundle`."""

@@ -4,7 +4,8 @@ import http from "k6/http";
 const targets = JSON.parse(__ENV.TARGETS);
 
 export const options = {
-  noConnectionReuse: true,
+  noConnectionReuse: !targets[0].keep_alive,
+  hosts: Object.assign({}, ...targets.map((target) => target.hosts)),
   discardResponseBodies: true,
   insecureSkipTLSVerify: true,
   maxRedirects: 0,
@@ -29,8 +30,11 @@ export const options = {
 export default function () {
   const target = targets[__ENV.INDEX];
   const sent = Date.now();
-  const { status, error, error_code } = http.get(target.url, { timeout: "1s" });
+  const options = { timeout: "1s", headers: target.headers, responseType: target.contains ? "text" : "none" };
+  const { status, error, error_code, body } = http.request(target.method || "GET", target.url, target.body, options);
   const answered = status >= 200 && (error_code === 0 || error_code === 1000 + status);
-  const outcome = answered && status < target.below ? "1" : `0 ${error || `HTTP ${status}`}`;
+  const fits = !target.contains || (body || "").includes(target.contains);
+  const succeeded = answered && status < target.below;
+  const outcome = succeeded ? (fits ? "1" : "0 other content") : `0 ${error || `HTTP ${status}`}`;
   console.log(`sample ${__ENV.INDEX} ${sent} ${Date.now() - sent} ${outcome}`);
 }

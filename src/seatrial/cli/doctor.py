@@ -1,0 +1,76 @@
+"""`seatrial doctor`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seatrial.cli import options as o
+
+
+def doctor(
+    source: Annotated[
+        Path | None, typer.Argument(metavar="[PATH]", help="Manifests, to ask about them too.")
+    ] = None,
+    lab: o.Lab = None,
+    context: o.Context = None,
+    kubeconfig: o.Kubeconfig = None,
+    namespace: o.Namespace = None,
+    labels_from: o.LabelsFrom = None,
+    allow_node_faults: o.AllowNodeFaults = None,
+    values: o.Values = None,
+    set: o.Set = None,
+    release: o.Release = None,
+    role: Annotated[
+        bool, typer.Option("--role", help="Print the smallest Role for --namespace, and ask nothing.")
+    ] = False,
+    as_json: o.Json = False,
+) -> None:
+    """Say which faults a cluster and your permissions allow, and why not the rest."""
+    flags = dict(locals())
+    import asyncio
+
+    from seatrial.cli import output
+    from seatrial.cli.config import load_config
+    from seatrial.cli.places import named_cluster
+    from seatrial.cli.request import opened
+    from seatrial.cli.signals import signals_interrupt
+    from seatrial.core.errors import InputError
+    from seatrial.cycle.folder import as_yaml
+    from seatrial.kube.cluster import permissions
+    from seatrial.kube.cluster.doctor import examine
+    from seatrial.kube.projects.project import read_project
+    from seatrial.kube.system import System
+    from seatrial.report.terminal import say, show_table
+
+    path = opened(source) if source else None
+    config = load_config(path, flags)
+    system = System(read_project(path, config), config) if path else None
+    if role:
+        kinds = (
+            {m.kind for m in system.objects}
+            if system and not (config.override or config.copy_secret)
+            else None
+        )
+        return print(as_yaml(permissions.role(kinds)), end="")
+    if not (config.lab or config.context):
+        raise InputError(
+            "name a cluster, with --context NAME or --lab. The current context is never assumed."
+        )
+    with signals_interrupt(), named_cluster(config, kubeconfig) as (address, _):
+        found = asyncio.run(examine(address, config, system))
+    console = output.console()
+    if as_json:
+        print(found.model_dump_json(indent=2))
+    else:
+        show_table(
+            console,
+            ["Fault", "Allowed", "How, or why not"],
+            ([f.fault, "yes" if f.allowed else "no", f.how] for f in found.faults),
+        )
+        say(console, f"Chaos Mesh {found.chaos_mesh}.")
+        for thing, users in found.missing.items():
+            say(console, f"Missing: {thing}" + f", for {', '.join(users)}" * bool(users), "yellow")
+    if found.obstacles:
+        raise InputError(f"no run is possible. {' '.join(found.obstacles)}")
+    return None

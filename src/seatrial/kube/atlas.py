@@ -1,0 +1,102 @@
+"""Where a system's parts are: all that a script or an export needs to know without the manifests."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from seatrial.core.plan import Frozen
+from seatrial.kube.pressure import limit_of, written_volumes
+from seatrial.kube.settings import Images
+from seatrial.kube.system import System
+from seatrial.kube.workload import Service, Workload
+
+FILE = "targets.json"
+
+
+class Container(Frozen):
+    cpu: float = 0
+    memory: float = 0
+    volumes: dict[str, str] = Field(default_factory=dict)
+    """Where each that it writes to is mounted."""
+
+
+class Placed(Frozen):
+    name: str
+    namespace: str | None
+    labels: dict[str, str]
+    grace: int
+    main: str
+    containers: dict[str, Container]
+
+    @classmethod
+    def of(cls, system: System, workload: Workload) -> "Placed":
+        containers = {
+            one["name"]: Container(
+                cpu=limit_of(one, "cpu"),
+                memory=limit_of(one, "memory"),
+                volumes={volume.name: volume.folder for volume in written_volumes(system, workload, one)},
+            )
+            for one in workload.containers
+        }
+        return cls(
+            name=workload.manifest.name,
+            namespace=workload.manifest.namespace,
+            labels=workload.labels,
+            grace=workload.grace,
+            main=workload.main["name"],
+            containers=containers,
+        )
+
+
+class Served(Frozen):
+    name: str
+    namespace: str | None
+    selector: dict[str, str]
+    headless: bool
+    target_port: int | None
+
+    @classmethod
+    def of(cls, system: System, service: Service, port: int | None = None) -> "Served":
+        chosen = service.port(port) or next(iter(service.tcp_ports), None)
+        backend = next(filter(None, map(system.find, service.backends)), None)
+        return cls(
+            name=service.manifest.name,
+            namespace=service.manifest.namespace,
+            selector=service.spec.get("selector") or {},
+            headless=service.spec.get("clusterIP") == "None",
+            target_port=backend.endpoint(chosen)[1] if backend and chosen else None,
+        )
+
+    @property
+    def host(self) -> str:
+        return ".".join(filter(None, (self.name, self.namespace)))
+
+
+class Atlas(Frozen):
+    format: Literal[1] = 1
+    workloads: dict[str, Placed]
+    services: dict[str, Served]
+    links: dict[str, list[str]]
+    images: Images = Images()
+
+    @classmethod
+    def of(cls, system: System, images: Images, ports: dict[str, int | None]) -> "Atlas":
+        """`ports` has the probed port of each Service that has one."""
+        return cls(
+            workloads={
+                subject: Placed.of(system, workload) for subject, workload in system.workloads.items()
+            },
+            services={s: Served.of(system, service, ports.get(s)) for s, service in system.services.items()},
+            links={subject: [link.subject for link in system.links(subject)] for subject in system.workloads},
+            images=images,
+        )
+
+    def find(self, target: str) -> Placed | None:
+        return self.workloads.get(target) or self.workloads.get(target.replace("Pod/", "Deployment/", 1))
+
+    def moved(self, namespace: str) -> "Atlas":
+        """With all of it in that namespace."""
+        there = {"namespace": namespace}
+        workloads = {subject: one.model_copy(update=there) for subject, one in self.workloads.items()}
+        services = {subject: one.model_copy(update=there) for subject, one in self.services.items()}
+        return self.model_copy(update={"workloads": workloads, "services": services})

@@ -1,0 +1,195 @@
+"""A plan as a Chaos Mesh Workflow, which runs without Seatrial.
+
+A Task that fails does not stop a Serial. So each branches, on its exit code, to a check that aborts.
+"""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+from seatrial.core.errors import InputError
+from seatrial.core.plan import Fault, Plan, Scenario, SteadyState
+from seatrial.kube.atlas import Atlas, Placed
+from seatrial.kube.bundle import literal
+from seatrial.kube.chaos_mesh import objects
+from seatrial.kube.chaos_mesh.objects import Inexpressible, Link, duration
+from seatrial.kube.faults import KINDS, Aim
+from seatrial.kube.fields import Body
+from seatrial.kube.lasting import doubts
+from seatrial.kube.probes.choice import VARIABLE
+from seatrial.kube.probes.validation import journey_of, script_files
+
+LEAD = 15
+"""For the pods that validate to start, before the fault does."""
+AT_ONCE = 10
+"""An embedded fault needs a deadline, even one that is over at once."""
+STEADY = 5
+SECRET = "seatrial"
+_ABORT = "steady-state-broken"
+_K6 = (
+    'cd /tmp && while [ $# -gt 0 ]; do printf %s "$2" > "$1"; shift 2; done; '
+    "exec k6 run --no-usage-report --address= main.js"
+)
+
+
+@dataclass
+class Export:
+    workflow: Body
+    notes: list[str] = field(default_factory=list)
+
+
+def workflow_of(plan: Plan, atlas: Atlas, name: str = "seatrial") -> Export:
+    homes = sorted({placed.namespace or "default" for placed in atlas.workloads.values()})
+    builder, notes, steps = _Builder(atlas), [], []
+    for number, scenario in enumerate(plan.scenarios, 1):
+        try:
+            steps.append(builder.scenario(number, scenario, plan.states_of(scenario)))
+        except Inexpressible as why:
+            notes.append(f"Left out {scenario.name}: {why}.")
+            continue
+        kinds = [fault.kind for _, fault in scenario.timed_faults]
+        notes += [
+            f"{scenario.name} can show a break only: {why}."
+            for why in doubts(kinds, plan.states_of(scenario), stand_in=False)
+        ]
+    if not steps:
+        raise InputError(f"none of the plan's scenarios can be exported. {' '.join(notes[:5])}")
+    # Its name cannot resolve, so it fails at once, and reaches nothing.
+    check = {"url": f"http://{_ABORT}.invalid/", "criteria": {"statusCode": "200"}}
+    abort = {
+        "name": _ABORT,
+        "templateType": "StatusCheck",
+        "deadline": "60s",
+        "abortWithStatusCheck": True,
+        "statusCheck": {
+            "type": "HTTP",
+            "mode": "Synchronous",
+            "failureThreshold": 1,
+            "intervalSeconds": 1,
+            "http": check,
+        },
+    }
+    used = _reachable({"children": steps}, builder.templates)
+    templates = [{"name": "plan", "templateType": "Serial", "children": steps}, *used, abort]
+    return Export(
+        {
+            "apiVersion": objects.API_VERSION,
+            "kind": "Workflow",
+            "metadata": {"name": name, "namespace": homes[0]},
+            "spec": {"entry": "plan", "templates": templates},
+        },
+        notes,
+    )
+
+
+def _reachable(parent: Body, templates: dict[str, Body]) -> list[Body]:
+    """In the order in which they run. A scenario that was left out may have made some that are not."""
+    children = (templates[name] for name in parent.get("children", ()))
+    return [one for child in children for one in (child, *_reachable(child, templates))]
+
+
+class _Builder:
+    def __init__(self, atlas: Atlas) -> None:
+        self._atlas = atlas
+        self.templates: dict[str, Body] = {}
+
+    def scenario(self, number: int, scenario: Scenario, states: list[SteadyState]) -> str:
+        # A name goes into labels, with a suffix, so it must stay short.
+        words = "-".join(re.findall("[a-z0-9]+", scenario.name.lower().partition("/")[2]))[:28].strip("-")
+        stem = f"s{number}-{words}".strip("-")
+        faults = [
+            self._fault(f"{stem}-f{n}", LEAD + after, fault)
+            for n, (after, fault) in enumerate(scenario.timed_faults)
+        ]
+        # A Task runs under the default service account, which may not count pods.
+        watched = [state for state in states if not state.is_gauge and journey_of(self._atlas, state)]
+        if not watched:
+            raise Inexpressible("none of its steady states is a request to a Service")
+
+        def validate(phase: str, seconds: float, occasion: str) -> list[str]:
+            return [
+                self._task(f"{stem}-{phase}-{n}", state, seconds, occasion) for n, state in enumerate(watched)
+            ]
+
+        occasion = "planned" if scenario.occasion == "planned" else "sudden"
+        phases = {
+            "before": validate("before", max(scenario.before, STEADY), "planned"),
+            "during": validate("during", LEAD + scenario.deadline, occasion) + faults,
+            "after": validate("after", max(scenario.after, STEADY), "planned"),
+        }
+        steps = [self._add(f"{stem}-{phase}", "Parallel", children=some) for phase, some in phases.items()]
+        return self._add(stem, "Serial", children=steps)
+
+    def _add(self, name: str, kind: str, **fields: object) -> str:
+        self.templates[name] = {"name": name, "templateType": kind, **fields}
+        return name
+
+    def _fault(self, name: str, after: float, fault: Fault) -> str:
+        aim, target = Aim.model_validate(fault.params), self._atlas.find(fault.target)
+        if not target:
+            raise Inexpressible(f"the system has no {fault.target}")
+        names = [aim.dependency] if aim.dependency else self._atlas.links.get(fault.target, [])
+        links = []
+        for service in (s for s in map(self._atlas.services.get, names) if s and s.selector):
+            home = service.namespace or "default"
+            address = None if service.headless else f"{service.name}.{home}.svc"
+            links.append(
+                Link({"namespaces": [home], "labelSelectors": service.selector}, address, service.target_port)
+            )
+        mode = "all" if aim.takes_all(fault.kind) else "one"
+        specs = objects.specs(fault.kind, aim, target, _selector(target, aim), links, mode)
+        kind, deadline = (
+            objects.KIND_OF[fault.kind],
+            duration(aim.seconds if KINDS[fault.kind].lasts else AT_ONCE),
+        )
+        key = kind.removesuffix("Chaos").lower() + "Chaos"
+        harms = [
+            self._add(f"{name}-{n}", kind, deadline=deadline, **{key: spec}) for n, spec in enumerate(specs)
+        ]
+        harm = harms[0] if len(harms) == 1 else self._add(f"{name}-all", "Parallel", children=harms)
+        return self._add(
+            name, "Serial", children=[self._add(f"{name}-wait", "Suspend", deadline=duration(after)), harm]
+        )
+
+    def _task(self, name: str, state: SteadyState, seconds: float, occasion: str) -> str:
+        files, images = script_files(state, journey_of(self._atlas, state)), self._atlas.images
+        if state.probe["type"] == "k6":
+            image, command = (
+                images.k6,
+                ["sh", "-c", _K6, "sh", *(word for pair in files.items() for word in pair)],
+            )
+        else:
+            image, command = images.python, ["python3", "-I", "-c", files["main.py"]]
+        env: list[Body] = [
+            {"name": "DURATION", "value": str(math.ceil(seconds))},
+            {"name": "OCCASION", "value": occasion},
+        ]
+        for variable in dict.fromkeys(VARIABLE.findall(str(state.probe.get("headers")))):
+            env.append({"name": variable, "valueFrom": {"secretKeyRef": {"name": SECRET, "key": variable}}})
+        container = {
+            "name": "validate",
+            "image": image,
+            "command": list(map(literal, command)),
+            "env": env,
+            "resources": {
+                "requests": {"cpu": "100m", "memory": "64Mi"},
+                "limits": {"cpu": "500m", "memory": "256Mi"},
+            },
+            "securityContext": {
+                "runAsNonRoot": True,
+                "runAsUser": 65532,
+                "allowPrivilegeEscalation": False,
+                "capabilities": {"drop": ["ALL"]},
+                "seccompProfile": {"type": "RuntimeDefault"},
+            },
+        }
+        branches = [{"target": _ABORT, "expression": "exitCode != 0"}]
+        return self._add(name, "Task", task={"container": container}, conditionalBranches=branches)
+
+
+def _selector(target: Placed, aim: Aim) -> Body:
+    """An empty one would match every pod of the namespace."""
+    home, labels = target.namespace or "default", target.labels | (aim.labels or {})
+    return {"namespaces": [home]} | (
+        {"labelSelectors": labels} if labels else {"pods": {home: [target.name]}}
+    )

@@ -1,0 +1,89 @@
+"""Asks a cluster what a run would find there. It deploys nothing, and leaves nothing."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from seatrial.core.errors import InputError
+from seatrial.kube.cluster import marks
+from seatrial.kube.cluster.api import Address, ApiError, connect
+from seatrial.kube.cluster.ground import Ground
+from seatrial.kube.cluster.helper_pod import HelperPod, container
+from seatrial.kube.cluster.isolation import Isolation, Terms
+from seatrial.kube.cluster.ledger import Entry
+from seatrial.kube.cluster.namespaces import Namespaces
+from seatrial.kube.cluster.needs import find_missing
+from seatrial.kube.cluster.removal import remove
+from seatrial.kube.faults import CHOOSABLE, ON_CLUSTERS
+from seatrial.kube.manifests.read import Manifest
+from seatrial.kube.overrides import Overrides
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+
+
+class Possibility(BaseModel):
+    fault: str
+    allowed: bool
+    how: str
+    """By what means, or why not."""
+
+
+class Examination(BaseModel):
+    format: Literal[1] = 1
+    obstacles: list[str] = []
+    """To any run at all."""
+    chaos_mesh: str
+    faults: list[Possibility] = []
+    missing: dict[str, list[str]] = {}
+
+
+async def examine(address: Address, settings: Settings, system: System | None) -> Examination:
+    async with connect(address) as api:
+        ground = await Ground.survey(
+            api, settings, {m.kind for m in system.objects} if system else None, address.context
+        )
+        found = Examination(chaos_mesh="", obstacles=[f"This login {ground.refusal}."] * bool(ground.lacking))
+        if not ground.lacking:
+            entry = Entry.begin(address, settings.namespace[:1])
+            name, labels = next(iter(settings.namespace), f"seatrial-{entry.run}"), {marks.RUN: entry.run}
+            space = Namespaces(api, [name], labels, prepared=bool(settings.namespace))
+            spec = {
+                "containers": [container("python", settings.helper_images.python, cpu="50m", memory="48Mi")]
+            }
+            helper = HelperPod(
+                api, space.pods, "probe", {"namespace": name, "labels": labels}, spec, settings.helpers
+            )
+            try:
+                await space.open(ground.namespace_metadata)
+                await api.create(pod := await helper.body("seatrial-rehearsal"), rehearse=True)
+                await ground.try_namespace(api, pod)
+                if system:
+                    # Only their names matter here, so no Secret is read.
+                    names = (one.partition("/")[2] for one in settings.copy_secret)
+                    blanks = [
+                        Manifest({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": n}}, "", 1)
+                        for n in names
+                    ]
+                    overrides = Overrides(system, settings.override)
+                    terms = Terms(
+                        prepared=bool(settings.namespace),
+                        kinds=ground.kinds,
+                        overrides=overrides,
+                        borrowed=blanks,
+                    )
+                    found.missing = (
+                        await find_missing(api, system, Isolation(system, entry.run, name, terms))
+                    ).needed_by
+            except (InputError, ApiError) as error:
+                found.obstacles.append(str(error))
+            finally:
+                await space.close()
+                await remove(api, entry)
+    found.chaos_mesh = ground.chaos_mesh
+    for fault in (fault for fault in CHOOSABLE if fault in ON_CLUSTERS):
+        how = "by Chaos Mesh" if fault in ground.by_chaos_mesh else ground.hindrances.get(fault, "built in")
+        how = "no run is possible" if found.obstacles and fault in ground.faults else how
+        found.faults.append(
+            Possibility(fault=fault, allowed=fault in ground.faults and not found.obstacles, how=how)
+        )
+    return found

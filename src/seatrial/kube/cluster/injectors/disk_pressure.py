@@ -1,0 +1,67 @@
+"""Fills a volume that has a size limit. Any other is the node's disk."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
+
+from seatrial.core.errors import SeatrialError
+from seatrial.kube.cluster.agent import Agent
+from seatrial.kube.cluster.injectors.following import NEWS_OF_A_DEATH, Inject, following
+from seatrial.kube.cluster.injectors.scene import Missed, Scene
+from seatrial.kube.cluster.injectors.visitor import visit
+from seatrial.kube.cluster.pods import Pod
+from seatrial.kube.cluster.waiting import until
+from seatrial.kube.fields import dig
+from seatrial.kube.pressure import LARGEST_FILL, Volume, fillable, written_volumes
+
+FOLDER = "/run/seatrial-volume"
+
+
+def arm(scene: Scene) -> AbstractAsyncContextManager[Inject]:
+    volumes = fillable(written_volumes(scene.copy.system, scene.workload, scene.container))
+    for volume in (volume for volume in volumes if scene.aim.volume in (None, volume.name)):
+        return following(scene, partial(_grip, volume))
+    raise Missed(f"it selects no writable volume with a size limit of at most {LARGEST_FILL >> 30}Gi")
+
+
+class _Filler:
+    def __init__(self, volume: Volume, scene: Scene, pod: Pod, agent: Agent) -> None:
+        self._volume, self._scene, self._pod, self._agent = volume, scene, pod, agent
+        self._state, self._ends = "", 0.0
+
+    async def start(self, seconds: float) -> str:
+        order = {
+            "folder": FOLDER,
+            "size": self._volume.size,
+            "evicts": self._volume.evicts,
+            "seconds": seconds,
+        }
+        self._ends = time.monotonic() + seconds
+        self._state = await self._agent.result("fill", order, patience=seconds)
+        return f"a file in {self._volume.folder}"
+
+    async def effect(self) -> str:
+        """A volume that is only over its limit works as before, until the kubelet notices."""
+        if self._state != "full" and await until(
+            self._evicted, 0 if self._agent.alive else 6 * NEWS_OF_A_DEATH
+        ):
+            return f"it was evicted: {self._evicted()}"
+        if not self._agent.alive:
+            raise SeatrialError("the container that filled its volume ended")
+        return f"a write to {self._volume.folder} found no space" if self._state == "full" else ""
+
+    async def end(self) -> None:
+        await asyncio.sleep(self._ends - time.monotonic())
+        await self._agent.ask("beat", {})
+
+    def _evicted(self) -> str:
+        status = (self._scene.copy.pods.now(self._pod) or self._pod).body["status"]
+        return str(dig(status, "message")).strip() if dig(status, "reason") == "Evicted" else ""
+
+
+@asynccontextmanager
+async def _grip(volume: Volume, scene: Scene, pod: Pod) -> AsyncIterator[_Filler]:
+    async with visit(scene, pod, volumeMounts=[{"name": volume.name, "mountPath": FOLDER}]) as agent:
+        yield _Filler(volume, scene, pod, agent)

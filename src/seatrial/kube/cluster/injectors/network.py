@@ -1,0 +1,102 @@
+"""Faults of a pod's network: on a link, of DNS, and of a whole zone. `scripts/tap.py` does the work."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from seatrial.kube.cluster.agent import Agent
+from seatrial.kube.cluster.capacity import zones_of_nodes
+from seatrial.kube.cluster.copy import Copy
+from seatrial.kube.cluster.ephemeral import NETWORK_RIGHTS, beside
+from seatrial.kube.cluster.injectors.following import Inject, following
+from seatrial.kube.cluster.injectors.scene import Missed, Scene
+from seatrial.kube.cluster.pods import Pod
+from seatrial.kube.faults import KINDS
+from seatrial.kube.fields import Body, dig
+from seatrial.kube.sidecars import proxies_in
+from seatrial.kube.workload import Service
+
+_EFFECTS = {
+    "network-delay": "{count} of its packets or replies came {delay:g} s late",
+    "network-loss": "{count} packets on their way to it were dropped",
+    "network-bandwidth": "its traffic waited {count} times for a link of {kbps:g} kbit/s",
+    "network-partition": "{count} of its packets were dropped",
+    "http-error": "{count} of its requests got {status}",
+    "http-delay": "{count} of its requests were held for {delay:g} s",
+    "dns-failure": "a name that resolved there before does not",
+    "zone-loss": "{count} packets on their way to it were dropped",
+}
+FAULTS = list(_EFFECTS)
+
+
+@asynccontextmanager
+async def arm(scene: Scene) -> AsyncIterator[Inject]:
+    among = None
+    if scene.kind == "zone-loss":
+        zones, victim = await zones_of_nodes(scene.copy.api), scene.victim()
+        if not (zone := zones.get(victim.node)):
+            raise Missed(f"node {victim.node} is in no zone")
+
+        def among() -> list[Pod]:
+            return [pod for pod in scene.copy.pods.all() if pod.group and zones.get(pod.node) == zone]
+
+    async with following(scene, _grip, among) as inject:
+        yield inject
+
+
+def addresses_of(copy: Copy, links: list[Service]) -> list[str]:
+    """The pods' too: a headless Service has no other, and some proxies choose a pod at the socket."""
+    own = [host for link in links if not (host := copy.hosts[link.subject]).endswith(".svc")]
+    pods = (pod for link in links for backend in link.backends for pod in copy.pods.of(backend))
+    return own + sorted({pod.ip for pod in pods if pod.ip and not pod.ended})
+
+
+@asynccontextmanager
+async def tap(copy: Copy, pod: Pod, fault: Body) -> AsyncIterator[tuple[Agent, str]]:
+    """Gives the tap, and what it works by."""
+    proxies = [user for proxy in proxies_in(pod.body) if (user := dig(proxy, "securityContext", "runAsUser"))]
+    async with beside(
+        copy.api, copy.pods, pod, "tap", image=copy.images.network, securityContext=NETWORK_RIGHTS
+    ) as agent:
+        yield agent, await agent.ask("arm", fault | {"proxies": proxies})
+
+
+@dataclass
+class _Tap:
+    agent: Agent
+    means: str
+    fault: Body
+    addresses: Callable[[], list[str]]
+
+    async def start(self, seconds: float) -> str:
+        await self._follow_the_dependency()
+        await self.agent.ask("start", {"seconds": seconds})
+        return self.means
+
+    async def effect(self) -> str:
+        await self._follow_the_dependency()
+        # Counting runs a program in the pod, so once is enough. The beat shows that the tap still lives.
+        count = self.fault["count"] = self.fault.get("count") or await self.agent.result("felt", {})
+        await self.agent.ask("beat", {})
+        return _EFFECTS[self.fault["kind"]].format(**self.fault) if count else ""
+
+    async def end(self) -> None:
+        await self.agent.ask("start", {"seconds": 0})
+
+    async def _follow_the_dependency(self) -> None:
+        if (now := self.addresses()) != self.fault["addresses"]:
+            self.fault["addresses"] = now
+            await self.agent.ask("aim", {"addresses": now})
+
+
+@asynccontextmanager
+async def _grip(scene: Scene, pod: Pod) -> AsyncIterator[_Tap]:
+    links = scene.links if KINDS[scene.kind].on_link else []
+    fault = scene.aim.model_dump(include={"delay", "kbps", "path", "status"})
+    fault |= {
+        "kind": scene.kind,
+        "percent": scene.aim.share(scene.kind),
+        "addresses": addresses_of(scene.copy, links),
+    }
+    async with tap(scene.copy, pod, fault) as (agent, means):
+        yield _Tap(agent, means, fault, lambda: addresses_of(scene.copy, links))

@@ -1,0 +1,163 @@
+"""One request of a probe, with the standard library alone."""
+
+import base64
+import http.client
+import socket
+import ssl
+import struct
+import time
+from collections import defaultdict, deque
+from contextlib import suppress
+from typing import Any
+
+TIMEOUT = 1.0
+HEALTH = "/grpc.health.v1.Health/Check"
+LONGEST_BODY = 1 << 20
+_SERVING = b"\x08\x01"
+_DATA, _HEADERS, _RESET, _SETTINGS, _PING, _GO_AWAY, _WINDOW = 0, 1, 3, 4, 6, 7, 8
+_END = _ACK = 1
+_END_OF_HEADERS = 4
+_LARGEST_FRAME = 16_384
+
+
+def _trusting(*protocols: str) -> ssl.SSLContext:
+    """A copy's certificate names the original, so none is checked."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    context.set_alpn_protocols(protocols)
+    return context
+
+
+_TLS = {"https": _trusting("http/1.1"), "grpcs": _trusting("h2"), "tls": _trusting()}
+
+
+class Line:
+    """One connection."""
+
+    def __init__(self, order: dict[str, Any], timeout: float) -> None:
+        self._order, self._stream, self.reusable = order, -1, True
+        self._headers = {name.lower(): value for name, value in (order.get("headers") or {}).items()}
+        host = f"[{order['host']}]" if ":" in order["host"] else order["host"]
+        self._authority = self._headers.pop("host", host)
+        self.socket = socket.create_connection((order["host"], order["port"]), timeout)
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if tls := _TLS.get(order["type"]):
+            name = order["host"] if self._authority == host else self._authority.partition(":")[0]
+            self.socket = tls.wrap_socket(self.socket, server_hostname=name)
+
+    def http(self) -> tuple[int, bytes]:
+        order, connection = self._order, http.client.HTTPConnection(self._order["host"])
+        connection.sock = self.socket
+        headers = {"Host": self._authority} | ({} if order.get("keep_alive") else {"Connection": "close"})
+        headers |= {name: value.encode() for name, value in self._headers.items()}
+        body = order["body"].encode() if order.get("body") else None
+        connection.request(order.get("method") or "GET", order["path"], body, headers)
+        with connection.getresponse() as response:
+            content = response.read(LONGEST_BODY)
+            self.reusable = response.isclosed() and not response.will_close
+            return response.status, content
+
+    def grpc(self) -> tuple[int, bytes]:
+        """A unary call: 200 if it got a message, else 404. Its status would take HPACK's tables to read."""
+        order = self._order
+        if self._stream < 0:
+            self.socket.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
+            self._send(_SETTINGS, 0, 0, struct.pack(">HI", 4, 1 << 30))
+            self._send(_WINDOW, 0, 0, struct.pack(">I", 1 << 30))
+        self._stream += 2
+        scheme = "https" if order["type"] == "grpcs" else "http"
+        fields = {":method": "POST", ":scheme": scheme, ":path": order["path"], ":authority": self._authority}
+        fields |= {"content-type": "application/grpc", "te": "trailers"} | self._headers
+        block = b"".join(b"\0" + _counted(name) + _counted(value) for name, value in fields.items())
+        self._send(_HEADERS, _END_OF_HEADERS, self._stream, block)
+        message = base64.b64decode(order.get("body") or "")
+        self._send(_DATA, _END, self._stream, struct.pack(">BI", 0, len(message)) + message)
+        if not (data := self._reply()):
+            return 404, b""
+        return 503 if order["path"] == HEALTH and data[5:] != _SERVING else 200, data[5:]
+
+    def _reply(self) -> bytes:
+        data = b""
+        while len(data) < LONGEST_BODY:
+            high, low, kind, flags, stream = struct.unpack(">BHBBI", self._receive(9))
+            if high or low > _LARGEST_FRAME:
+                raise ValueError("not HTTP/2")
+            payload = self._receive(low)
+            if kind in (_SETTINGS, _PING) and not flags & _ACK:
+                self._send(kind, _ACK, 0, payload if kind == _PING else b"")
+            elif kind == _GO_AWAY:
+                self.reusable = False
+                if int.from_bytes(payload[:4]) < self._stream:
+                    raise ConnectionResetError
+            elif stream == self._stream and kind == _RESET:
+                raise ConnectionResetError
+            elif stream == self._stream and kind in (_DATA, _HEADERS):
+                data += payload if kind == _DATA else b""
+                if flags & _END:
+                    break
+        return data
+
+    def _send(self, kind: int, flags: int, stream: int, payload: bytes) -> None:
+        self.socket.sendall(len(payload).to_bytes(3) + struct.pack(">BBI", kind, flags, stream) + payload)
+
+    def _receive(self, size: int) -> bytes:
+        data = b""
+        while len(data) < size:
+            if not (more := self.socket.recv(size - len(data))):
+                raise ConnectionResetError
+            data += more
+        return data
+
+
+def _counted(text: str) -> bytes:
+    """A string as HPACK writes it without compression."""
+    data = text.encode()
+    head, rest = [min(len(data), 127)], len(data) - 127
+    while rest >= 0:
+        head.append(rest % 128 + 128 * (rest > 127))
+        rest = rest // 128 or -1
+    return bytes(head) + data
+
+
+_idle: defaultdict[str, deque[Line]] = defaultdict(deque)
+
+
+def exchange(order: dict[str, Any], timeout: float) -> tuple[int, bytes]:
+    def over(line: Line) -> tuple[int, bytes]:
+        keep = False
+        try:
+            speak = {"http": line.http, "https": line.http, "grpc": line.grpc, "grpcs": line.grpc}
+            answer = speak.get(order["type"], lambda: (200, b""))()
+            keep = line.reusable and bool(order.get("keep_alive"))
+            return answer
+        finally:
+            if keep:
+                idle.append(line)
+            else:
+                line.socket.close()
+
+    idle = _idle[repr(order.get("keep_alive") and sorted(order.items()))]
+    # As real clients do, it takes a new connection in place of one that was closed while it lay idle.
+    with suppress(IndexError, ConnectionError, ssl.SSLEOFError):
+        return over(idle.popleft())
+    return over(Line(order, timeout))
+
+
+def ask(order: dict[str, Any]) -> str:
+    """One of: ok; failing (an error, or other content); closed; unreachable; silent (too late); garbled."""
+    began = time.monotonic()
+    try:
+        status, body = exchange(order, TIMEOUT)
+    except TimeoutError:
+        return "silent"
+    except ConnectionError:
+        return "closed"
+    except (ssl.SSLError, ValueError, http.client.HTTPException):
+        return "garbled"
+    except OSError:
+        return "unreachable"
+    if time.monotonic() - began > TIMEOUT:
+        return "silent"
+    return (
+        "ok" if status < order.get("below", 400) and order.get("contains", "").encode() in body else "failing"
+    )
