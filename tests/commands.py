@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from seatrial.core.record import Record
 from seatrial.cycle.folder import RunFolder
 
@@ -57,6 +59,13 @@ def on_model(command, source, *arguments):
 
 def on_lab(command, source, *arguments):
     return on_model(command, source, "--lab", *arguments)
+
+
+def lab_processes(lab):
+    """All that this lab runs, and nothing else."""
+    marks = {"seatrial.lab.cluster.hub", str(lab.kubeconfig.parent)}
+    hubs = [one for one in psutil.process_iter(["cmdline"]) if marks <= set(one.info["cmdline"] or ())]
+    return [one for one in hubs[0].children(recursive=True) if one.status() != psutil.STATUS_ZOMBIE]
 
 
 def eventually(condition, seconds=120):

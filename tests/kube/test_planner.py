@@ -8,6 +8,7 @@ from seatrial.kube.faults import CHECKS, KINDS
 from seatrial.kube.planner import Rules
 from seatrial.kube.probes.choice import Probe, candidates
 from seatrial.kube.repairs.catalogue import repaired_tree
+from seatrial.kube.scenarios import choose_plan
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 from tests.systems import EXAMPLES, PAUSE, READY, budget, read_tree, service, sound, system, thing, workload
@@ -15,8 +16,8 @@ from tests.systems import EXAMPLES, PAUSE, READY, budget, read_tree, service, so
 WEB = "Deployment/web"
 
 
-def planned(found, *, faults=KINDS, substituted=(), **settings):
-    probes = {s: Probe(type="http", target=s, port=80, path="/", status_below=400) for s in found.services}
+def planned(found, *, faults=KINDS, substituted=(), used=(), path="/", **settings):
+    probes = {s: Probe(type="http", target=s, port=80, path=path, status_below=400) for s in found.services}
     baseline = Baseline(
         targets=list(found.workloads),
         probes=probes,
@@ -25,6 +26,7 @@ def planned(found, *, faults=KINDS, substituted=(), **settings):
         substituted=set(substituted),
         faults=set(faults),
         nodes=3,
+        used_links=frozenset(used),
     )
     rules = Rules(found, Settings(**settings))
     return rules, rules.plan(baseline, 0)
@@ -86,7 +88,7 @@ HEALTH = {"livenessProbe": {"httpGet": {"path": "/up", "port": 80}}}
 @pytest.mark.parametrize(
     ("container", "port", "wishes", "expected"),
     [
-        ({}, {}, {}, ["http /", "https /", "http /", "https /", "tcp None"]),
+        ({}, {}, {}, ["http /", "https /", "http /", "https /", "grpc None", "tcp None"]),
         (HEALTH, {}, {}, ["http /up"]),
         (HEALTH, {"name": "https-web"}, {}, ["https /up"]),
         (HEALTH, {"name": "http", "appProtocol": "kubernetes.io/h2c"}, {}, ["tcp None"]),
@@ -220,7 +222,7 @@ CALLS_DB = {"env": [{"name": "DB_HOST", "value": "db"}]}
     [
         (sound(), []),
         ([*sound(**HEALTH), *sound("db")], []),
-        ([*sound(**HEALTH | CALLS_DB), *sound("db")], ["dependency-off"]),
+        ([*sound(**HEALTH | CALLS_DB), *sound("db")], ["needless-restart"]),
         ([*sound(livenessProbe=READY["readinessProbe"], **CALLS_DB), *sound("db")], []),
         ([*sound(), scaler(minReplicas=2, maxReplicas=5)], ["reapply"]),
         (sound(readinessProbe=READY["readinessProbe"] | {"initialDelaySeconds": 90}), ["recovery-time"]),
@@ -295,3 +297,64 @@ def test_a_store_keeps_its_recreate(tmp_path):
 def test_a_budget_is_changed_only_if_it_lets_no_pod_go(tmp_path, limit, changed):
     steps = mended(tmp_path, causes.BUDGET_BLOCKS, *sound(), budget(**limit))
     assert [step["PodDisruptionBudget"] for step in steps] == [budget(maxUnavailable=1)] * changed
+
+
+LINK = (WEB, "Service/db")
+LIMITED = {
+    "resources": {"limits": {"cpu": 1, "memory": "1Gi"}},
+    "volumeMounts": [{"name": "v", "mountPath": "/v"}],
+}
+
+
+def volume(**empty_dir):
+    return {"volumes": [{"name": "v", "emptyDir": empty_dir}]}
+
+
+def lasting(found, settings=(), **options):
+    rules = planned(found, **options)[0]
+    plan = choose_plan(found, rules._baseline, Settings(faults=settings), 0)
+    return {s.fault.kind: s.fault.params for s in plan.by_target[WEB] if KINDS[s.fault.kind].lasts}
+
+
+def test_a_link_is_slowed_unasked_only_if_a_real_request_uses_it(tmp_path):
+    found = system(tmp_path, *sound(**CALLS_DB), *sound("db"))
+    slow = {"network-delay": {"seconds": 10, "dependency": "Service/db", "delay": 2}}
+    assert lasting(found, used=[LINK]) == slow
+    assert lasting(found) == lasting(found, used=[LINK], path="/healthz") == {}
+    assert lasting(found, ["network-delay"], path="/healthz") == slow
+
+
+def test_with_all_faults_each_is_planned_where_it_has_something_to_act_on(tmp_path):
+    equipped = system(tmp_path, *sound(**CALLS_DB | LIMITED, pod=volume(sizeLimit="1Gi")), *sound("db"))
+    every = {name for name, kind in KINDS.items() if kind.lasts}
+    assert set(lasting(equipped, ["all"], used=[LINK])) == every - {"zone-loss"}
+    assert set(lasting(system(tmp_path, *sound()), ["all"])) == {"load-surge", "pod-failure", "clock-skew"}
+    assert "disk-pressure" not in lasting(system(tmp_path, *sound(**LIMITED, pod=volume())), ["all"])
+
+
+@pytest.mark.parametrize(
+    ("probe", "shallow"),
+    [
+        ({"type": "tcp"}, True),
+        ({"type": "tls"}, True),
+        ({"type": "grpc"}, True),
+        ({"type": "grpc", "path": "/shop.Orders/List"}, False),
+        *(
+            ({"type": "http", "path": path}, True)
+            for path in ("/healthz", "/-/ready", "/api/v1/ping?x", "/_status")
+        ),
+        *(({"type": "http", "path": path}, False) for path in ("/", "/signup", "/delivery", "/shopping")),
+        ({"type": "http", "path": "/", "status_below": 500}, True),
+        ({"type": "http", "path": "/health", "shallow": False}, True),
+    ],
+)
+def test_what_is_shallow(probe, shallow):
+    assert Probe(target="Service/web", **probe).is_shallow == shallow
+
+
+def test_the_apps_own_container_is_aimed_at(tmp_path):
+    body = workload(name="web", ports=[])
+    proxy = {"name": "front", "image": "envoyproxy/envoy:v1", "ports": [{"containerPort": 80}]}
+    body["spec"]["template"]["spec"]["containers"].insert(0, proxy)
+    web = system(tmp_path, body, service()).workloads[WEB]
+    assert (web.main["name"], web.serving[0]["name"]) == ("main", "front")

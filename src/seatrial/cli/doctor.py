@@ -30,13 +30,14 @@ def doctor(
     flags = dict(locals())
     import asyncio
 
+    import yaml
+
     from seatrial.cli import output
     from seatrial.cli.config import load_config
     from seatrial.cli.places import named_cluster
     from seatrial.cli.request import opened
     from seatrial.cli.signals import signals_interrupt
     from seatrial.core.errors import InputError
-    from seatrial.cycle.folder import as_yaml
     from seatrial.kube.cluster import permissions
     from seatrial.kube.cluster.doctor import examine
     from seatrial.kube.projects.project import read_project
@@ -52,7 +53,10 @@ def doctor(
             if system and not (config.override or config.copy_secret)
             else None
         )
-        return print(as_yaml(permissions.role(kinds)), end="")
+        return print(
+            yaml.safe_dump(permissions.role(kinds), sort_keys=False, default_flow_style=None, width=110),
+            end="",
+        )
     if not (config.lab or config.context):
         raise InputError(
             "name a cluster, with --context NAME or --lab. The current context is never assumed."

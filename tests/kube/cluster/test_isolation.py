@@ -1,17 +1,25 @@
 import base64
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seatrial.core.errors import InputError
 from seatrial.kube.addresses import Addresses
 from seatrial.kube.cluster import marks
-from seatrial.kube.cluster.isolation import Isolation, left_out
+from seatrial.kube.cluster.isolation import Isolation, Terms, left_out
+from seatrial.kube.cluster.needs import lacking_classes
+from seatrial.kube.cluster.quota import Rules
+from seatrial.kube.overrides import Overrides
+from seatrial.kube.settings import Settings
 from tests.systems import service, system, thing, workload
 
 
-def copied(tmp_path, *objects):
+def copied(tmp_path, *objects, override=(), **terms):
     found = system(tmp_path, *objects)
-    isolation = Isolation(found, "run", "copy", share_processes=True)
+    isolation = Isolation(
+        found, "run", "copy", Terms(overrides=Overrides(found, override), **terms), share_processes=True
+    )
     bodies = [body for _, body in isolation.supporting()]
     bodies += [body for one in found.workloads.values() for body in isolation.workload(one)]
     return {f"{body['kind']}/{body['metadata']['name']}": body for body in bodies}
@@ -113,8 +121,104 @@ def test_egress_allowances_are_removed_and_the_probe_is_let_in(tmp_path):
             "NetworkPolicy", name, "networking.k8s.io/v1", spec={"podSelector": {}, "egress": [{}], **spec}
         )
 
-    copy = copied(tmp_path, workload(), policy("out", policyTypes=["Egress"]), policy("both"))
+    copy = copied(
+        tmp_path,
+        workload(),
+        service(port={"port": 1, "targetPort": 80}),
+        policy("out", policyTypes=["Egress"]),
+        policy("both"),
+    )
     assert "NetworkPolicy/out" not in copy
     spec = copy["NetworkPolicy/both"]["spec"]
     assert (spec["policyTypes"], "egress" in spec) == (["Ingress"], False)
-    assert spec["ingress"][0]["from"][0]["podSelector"] == {"matchLabels": {marks.HELPER: "probe"}}
+    (rule,) = spec["ingress"]
+    assert (rule["from"][0]["podSelector"]["matchLabels"][marks.HELPER], rule["ports"]) == (
+        "probe",
+        [{"port": 80}],
+    )
+
+
+def test_gitops_tools_would_not_know_the_copy(tmp_path):
+    instance, flux = "app.kubernetes.io/instance", "kustomize.toolkit.fluxcd.io/name"
+    body, secret = workload(), thing("Secret", "s")
+    template = body["spec"]["template"]
+    for metadata in (body["metadata"], template["metadata"], secret["metadata"]):
+        metadata["labels"] = metadata.get("labels", {}) | {instance: "shop", flux: "shop", "team": "a"}
+        metadata["annotations"] = {"argocd.argoproj.io/tracking-id": "x", "meta.helm.sh/release-name": "x"}
+    body["spec"]["selector"]["matchLabels"][instance] = "shop"
+    copy = copied(tmp_path, body, secret)
+    pod_labels = copy["Deployment/web"]["spec"]["template"]["metadata"]["labels"]
+    assert (pod_labels[instance], pod_labels["team"]) == ("shop", "a")
+    assert not any(word in str(copy) for word in ("argocd", "fluxcd", "helm.sh"))
+    assert not any(instance in one["metadata"]["labels"] for one in copy.values())
+
+
+def test_overrides_merge_by_name_and_add(tmp_path):
+    env = [
+        {"name": "A", "valueFrom": {"secretKeyRef": {"name": "s", "key": "a"}}},
+        {"name": "B", "value": "b"},
+    ]
+    change = {"name": "main", "env": [{"name": "A", "value": "a"}], "args": None}
+    override = [
+        {
+            "kind": "Deployment",
+            "metadata": {"name": "web"},
+            "spec": {"template": {"spec": {"containers": [change]}}},
+        },
+        {"kind": "Secret", "metadata": {"name": "new"}, "stringData": {"k": "v"}},
+    ]
+    copy = copied(tmp_path, workload(env=env, args=["x"], namespace="shop"), override=override)
+    (container,) = copy["Deployment/web"]["spec"]["template"]["spec"]["containers"]
+    assert (container["env"], "args" in container) == ([{"name": "A", "value": "a"}, env[1]], False)
+    assert (copy["Secret/new"]["stringData"], copy["Secret/new"]["metadata"]["namespace"]) == (
+        {"k": "v"},
+        "copy",
+    )
+
+
+@pytest.mark.parametrize(
+    ("override", "words"),
+    [
+        ({"kind": "Deployment", "metadata": {"name": "web"}, "spec": {"replicas": 9}}, "is on trial"),
+        ({"kind": "Deployment", "metadata": {"name": "wbe"}}, "have no Deployment/wbe"),
+        ({"data": {}}, "needs a kind"),
+        ("app.yaml", "is read as one of the manifests"),
+        ("absent.yaml", "absent.yaml: No such file"),
+    ],
+)
+def test_a_bad_override_is_named(tmp_path, override, words):
+    with pytest.raises(InputError, match=words):
+        copied(tmp_path, workload(), override=[override])
+
+
+def test_a_prepared_namespace_takes_the_whole_copy_unless_names_clash(tmp_path):
+    objects = [workload(namespace="front", args=["db.data.svc:1"]), service("db", namespace="data")]
+    copy = copied(tmp_path, *objects, prepared=True)
+    assert {body["metadata"]["namespace"] for body in copy.values()} == {"copy"}
+    assert "db.copy.svc:1" in str(copy["Deployment/web"])
+    with pytest.raises(InputError, match="Service/db is in 2"):
+        copied(tmp_path, *objects, service("db", namespace="front"), prepared=True)
+
+
+def test_missing_storage_classes():
+    claims = [{"spec": {"storageClassName": name}} for name in ("fast", "slow", None, "")]
+    assert list(lacking_classes(claims, [{"metadata": {"name": "slow"}}])) == [
+        "StorageClass/fast",
+        "a default StorageClass",
+    ]
+    assert list(lacking_classes(claims, None)) == []
+
+
+def test_a_helper_has_limits_only_where_they_are_asked_for():
+    wanted = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"cpu": "500m", "memory": "512Mi"}}
+    assert Rules([], []).sized(wanted) == wanted | {"limits": {}}
+    sized = Rules([{"spec": {"hard": {"limits.cpu": "4"}}}], [{"max": {"memory": "200Mi"}}]).sized(wanted)
+    assert sized == {
+        "requests": {"cpu": "100m", "memory": "200Mi"},
+        "limits": {"cpu": "500m", "memory": "200Mi"},
+    }
+
+
+def test_a_mirror_serves_the_images_that_are_not_set():
+    images = Settings(helpers={"registry": "mirror.test/hub/"}, images={"k6": "mine/k6"}).helper_images
+    assert (images.k6, images.python.partition(":")[0]) == ("mine/k6", "mirror.test/hub/library/python")

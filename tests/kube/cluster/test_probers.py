@@ -7,6 +7,9 @@ class Pod:
     async def agent(self):
         return self
 
+    async def fits(self):
+        return True
+
     async def remove(self):
         self.removed = True
 

@@ -2,14 +2,13 @@
 
 import json
 import signal
-import subprocess
 
 import pytest
 import yaml
 
 from seatrial.cycle.folder import RunFolder
 from seatrial.kube.cluster import marks
-from tests.commands import COMMAND, eventually, seatrial
+from tests.commands import eventually, seatrial
 from tests.systems import service, sound, thing, workload, write
 
 
@@ -22,28 +21,6 @@ def check(lab, tmp_path):
         return ["check", app, "--kubeconfig", kubeconfig, "--context", lab.context, "--out", tmp_path / "run"]
 
     return arguments
-
-
-@pytest.fixture
-def ours(kubectl):
-    def find(kinds="namespaces,clusterroles,clusterrolebindings,pods", label=marks.RUN):
-        return json.loads(kubectl("get", kinds, "-A", "-l", label, "-o", "json"))["items"]
-
-    return find
-
-
-@pytest.fixture
-def start():
-    started = []
-
-    def run(arguments):
-        started.append(subprocess.Popen([*COMMAND, *map(str, arguments)], stdin=subprocess.DEVNULL))
-        return started[-1]
-
-    yield run
-    for process in started:
-        process.terminate()
-        process.wait()
 
 
 def cordoned(kubectl):

@@ -6,7 +6,7 @@ import sys
 import pytest
 import yaml
 
-from seatrial.kube.faults import CHOOSABLE, ON_CLUSTERS
+from seatrial.kube.faults import LOSSES, ON_CLUSTERS
 from tests.commands import on_lab
 from tests.systems import PAUSE, READY, service, sound, thing, workload, write
 
@@ -23,8 +23,9 @@ def busy_machine():
         spinner.wait()
 
 
-def test_a_sound_system_holds_under_every_fault_on_a_busy_machine(tmp_path, busy_machine):
-    outcome, folder = on_lab("check", write(tmp_path / "app", *sound()), "--faults", "all", "--trials", 3)
+def test_a_sound_system_holds_under_every_loss_on_a_busy_machine(tmp_path, busy_machine):
+    losses = ",".join(kind for kind in LOSSES if kind in ON_CLUSTERS)
+    outcome, folder = on_lab("check", write(tmp_path / "app", *sound()), "--faults", losses, "--trials", 3)
     held = [trial for trial in outcome.record.trials if trial.verdict == "held"]
     assert "open" not in outcome.findings.values()
     assert len(held) >= 20
@@ -40,7 +41,7 @@ def test_a_sound_system_holds_under_every_fault_on_a_busy_machine(tmp_path, busy
         "drain": {"cordoned", "stopping", "uncordoned"},
         "node-rotation": {"cordoned", "stopping", "uncordoned"},
     }
-    assert set(expected) == set(ON_CLUSTERS) & set(CHOOSABLE)
+    assert set(expected) == set(ON_CLUSTERS) & set(LOSSES)
     nodes_hit = set()
     for trial in held:
         history = folder.history(trial.number)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from seatrial.core.judge import judge
 from seatrial.core.statistics import last_sent, total
-from seatrial.kube.faults import CHOOSABLE
+from seatrial.kube.faults import LOSSES
 from seatrial.kube.model.trial import Trial, simulate
 from seatrial.kube.probes.choice import Probe
 from tests.predictions import REQUIRED, Model, term
@@ -63,7 +63,7 @@ def models(draw, kinds=("Deployment", "StatefulSet", "DaemonSet")):
 @st.composite
 def faults(draw):
     gaps = sorted(draw(st.lists(st.sampled_from([0, 0.5, 2, 9]), max_size=2)))
-    return [(draw(st.sampled_from(CHOOSABLE)), after) for after in (0, *gaps)]
+    return [(draw(st.sampled_from(LOSSES)), after) for after in (0, *gaps)]
 
 
 def watch(model, faults, invariant):

@@ -106,7 +106,7 @@ class Trial:
 
     @asynccontextmanager
     async def _armed(self, recorder: Recorder) -> AsyncIterator[list[Inject]]:
-        copy, injections = self.berth.copy, []
+        copy, scenes = self.berth.copy, []
         stand_in = any(pod.has_stand_in for target in self.targets.values() for pod in copy.pods.of(target))
         kinds = [fault.kind for _, fault in self.scenario.timed_faults]
         recorder.history.doubts += doubts(kinds, self.states, stand_in=stand_in)
@@ -125,8 +125,8 @@ class Trial:
                     self.prober,
                     self.probes,
                 )
-                injections.append(await stack.enter_async_context(armed(scene)))
-            yield injections
+                scenes.append(scene)
+            yield await together(stack.enter_async_context(armed(scene)) for scene in scenes)
 
     async def _control(self, recorder: Recorder) -> None:
         history = recorder.history

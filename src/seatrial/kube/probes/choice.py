@@ -21,9 +21,10 @@ LONGEST_SCRIPT = 20_000
 _SIDE_PORT = re.compile(r"metric|exporter|prom|admin|health|debug|manage")
 _NOT_HTTP = {"tcp", "h2c", "http2", "redis", "mongo", "mysql", "postgres", "amqp", "kafka"}
 _HEALTH_PATH = re.compile(
-    r"(^|[/_-])(health\w*|ready|readyz|readiness|live|livez|liveness|alive|ping|status|up|metrics|version)([/._?-]|$)",
+    r"(^|[/._-])(health\w*|ready|readyz|readiness|live|livez|liveness|alive|ping|status|up|metrics|version)([/._?-]|$)",
     re.IGNORECASE,
 )
+_METHOD = re.compile(r"/(\w+\.)*[A-Z]\w*/[A-Z]\w*")
 VARIABLE = re.compile(r"\$\{(SEATRIAL_\w+)\}")
 """In a header, so that a credential need not be in a plan. No other variable can be read so."""
 
@@ -122,7 +123,12 @@ def candidates(system: System, service: Service, settings: Settings) -> list[Pro
     asked = wishes.model_dump(exclude={"port", "protocol"}, exclude_none=True)
     if asked and not wishes.protocol and protocol in ("tcp", "tls"):
         protocol = "https" if protocol == "tls" else "http"
-    elif wishes.path and not protocol:
+    elif (
+        wishes.path
+        and not wishes.protocol
+        and protocol != "https"
+        and not (protocol and _METHOD.fullmatch(wishes.path))
+    ):
         protocol = "http"
 
     def probe(**fields: object) -> Probe:

@@ -1,0 +1,243 @@
+"""A team's staging cluster: few rights, strict policy, and things that the manifests lack."""
+
+import json
+
+import pytest
+import yaml
+
+from seatrial.kube.cluster import marks
+from tests.commands import eventually, on_lab, seatrial
+from tests.systems import ROOT, service, sound, text_of, thing, workload, write
+
+ROLE = ROOT / "deploy/role.yaml"
+SERVER = """
+import http.server, os, signal
+signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200); self.send_header("Content-Length", "0"); self.end_headers()
+    def log_message(self, *_): pass
+http.server.HTTPServer.request_queue_size = 128
+http.server.HTTPServer(("", 8000), Handler).serve_forever()
+"""
+USER = """
+import time, urllib.request
+while True:
+    try: print(urllib.request.urlopen("http://web:8000", timeout=5).status, flush=True)
+    except OSError as error: print(error, flush=True)
+    time.sleep(0.1)
+"""
+RESTRICTED = {
+    "runAsNonRoot": True,
+    "runAsUser": 1000,
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"drop": ["ALL"]},
+    "seccompProfile": {"type": "RuntimeDefault"},
+}
+LEVEL = "pod-security.kubernetes.io/enforce=restricted"
+
+
+def restricted(name, program, **changes):
+    container = {
+        "image": "python:3",
+        "command": ["python3", "-c", program],
+        "ports": [{"containerPort": 8000}],
+        "securityContext": RESTRICTED,
+        "resources": {
+            "requests": {"cpu": "50m", "memory": "32Mi"},
+            "limits": {"cpu": "300m", "memory": "64Mi"},
+        },
+    }
+    return workload(name, **container | changes)
+
+
+WEB = [
+    restricted("web", SERVER, readinessProbe={"tcpSocket": {"port": 8000}, "periodSeconds": 1}),
+    service(port={"name": "http", "port": 8000}),
+]
+
+
+@pytest.fixture
+def namespace(kubectl):
+    made = []
+
+    def make(name, *objects, label=LEVEL):
+        made.append(name)
+        kubectl("create", "namespace", name)
+        kubectl("label", "namespace", name, label)
+        eventually(lambda: "default" in kubectl("-n", name, "get", "serviceaccounts"))
+        if objects:
+            kubectl("-n", name, "apply", "-f-", stdin=text_of(objects))
+
+    yield make
+    for name in made:
+        kubectl("-n", name, "delete", "deployments,pods", "--all", "--grace-period=1")
+    kubectl("delete", "namespace", *made)
+
+
+@pytest.fixture
+def tenant(lab, kubectl, namespace, tmp_path):
+    """The flags of one who has only the shipped Role, in a restricted namespace with a quota."""
+    binding = thing("RoleBinding", "seatrial", "rbac.authorization.k8s.io/v1")
+    binding["roleRef"] = {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": "seatrial"}
+    binding["subjects"] = [{"kind": "ServiceAccount", "name": "tester"}]
+    quota = {"pods": "8", "requests.cpu": "1", "limits.cpu": "4", "limits.memory": "2Gi"}
+    namespace(
+        "trials",
+        yaml.safe_load(ROLE.read_text()),
+        binding,
+        thing("ServiceAccount", "tester"),
+        thing("ResourceQuota", "small", spec={"hard": quota}),
+        thing("NetworkPolicy", "closed", "networking.k8s.io/v1", spec={"podSelector": {}}),
+        thing("ConfigMap", "settings", data={"whose": "theirs"}),
+    )
+    config = yaml.safe_load(lab.kubeconfig.read_text())
+    config["users"][0]["user"] = {"token": kubectl("-n", "trials", "create", "token", "tester").strip()}
+    config["contexts"][0]["name"] = "staging"
+    (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
+    return ["--kubeconfig", tmp_path / "kubeconfig", "--context", "staging", "--namespace", "trials"]
+
+
+def versions(
+    kubectl, namespace, kinds="all,configmaps,secrets,serviceaccounts,networkpolicies,pdb,pvc,roles"
+):
+    found = json.loads(kubectl("-n", namespace, "get", kinds, "-o", "json"))["items"]
+    return {(one["kind"], one["metadata"]["name"]): one["metadata"]["resourceVersion"] for one in found}
+
+
+def test_the_shipped_role_is_the_one_that_doctor_prints():
+    assert yaml.safe_load(seatrial("doctor", "--role").out) == yaml.safe_load(ROLE.read_text())
+
+
+def test_the_cycle_with_only_the_role_leaves_the_same_app_beside_it_alone(
+    tmp_path, tenant, namespace, kubectl
+):
+    namespace("beside", *WEB)
+    kubectl("-n", "beside", "wait", "--for=condition=Available", "deployment/web", "--timeout=120s")
+    doctor = json.loads(seatrial("doctor", *tenant, "--json").out)
+    refused = {one["fault"]: one["how"] for one in doctor["faults"] if not one["allowed"]}
+    assert "restricted" in refused["network-delay"]
+    assert "list nodes" in refused["zone-pods-delete"]
+    assert not refused.keys() & {"crash", "eviction", "cpu-pressure", "dependency-off"}
+    kubectl("-n", "beside", "apply", "-f-", stdin=text_of([restricted("user", USER)]))
+    kubectl("-n", "beside", "wait", "--for=condition=Available", "deployment/user", "--timeout=120s")
+    before = [versions(kubectl, name) for name in ("beside", "trials")]
+
+    web = [one | {"metadata": {"name": "web", "namespace": "beside"}} for one in WEB]
+    app = write(
+        tmp_path / "app", *web, thing("ConfigMap", "settings", namespace="beside", data={"whose": "ours"})
+    )
+    outcome = seatrial("run", app, *tenant, "--allow-egress", "--json", "--out", tmp_path / "run")
+    record = outcome.record
+    assert (outcome.status, set(outcome.findings.values())) == (0, {"fixed"})
+    assert {name.split()[1] for name in record.decisions} == {"crash", "rolling-restart", "eviction"}
+    assert {name for line in record.unsupported for name in line.partition(":")[0].split(", ")} >= {
+        "drain",
+        "network-delay",
+    }
+    assert all(
+        words in str(record.notes) for words in ("NetworkPolicy/closed (port 8000)", "ConfigMap/settings")
+    )
+    assert [versions(kubectl, name) for name in ("beside", "trials")] == before
+    answers = kubectl("-n", "beside", "logs", "deployment/user").splitlines()
+    assert (set(answers), len(answers) > 100) == ({"200"}, True)
+
+
+def test_a_prepared_namespace_must_be_free_and_have_room(tmp_path, tenant, kubectl):
+    before = versions(kubectl, "trials")
+
+    def refusal(*objects):
+        outcome = seatrial(
+            "check", write(tmp_path / "app", *objects), *tenant, "--yes", "--out", tmp_path / "run"
+        )
+        assert outcome.status == 2
+        return outcome.message
+
+    assert "ResourceQuota/small has 8 of pods free, and the copy needs 10" in refusal(
+        restricted("web", SERVER, replicas=9)
+    )
+    assert "does not enforce NetworkPolicy" in refusal(*WEB)
+    assert versions(kubectl, "trials") == before
+    kubectl("-n", "trials", "apply", "-f-", stdin=text_of([service("theirs")]))
+    assert "is not empty: it has Service/theirs" in refusal(*WEB)
+    assert ("Service", "theirs") in versions(kubectl, "trials")
+
+
+NEEDY = {
+    "envFrom": [{"secretRef": {"name": "token"}}, {"configMapRef": {"name": "flags"}}],
+    "env": [{"name": "X", "valueFrom": {"secretKeyRef": {"name": "spare", "key": "x", "optional": True}}}],
+    "pod": {"serviceAccountName": "robot"},
+}
+
+
+@pytest.mark.usefixtures("lab")
+def test_all_that_is_missing_is_listed_before_anything_is_made(tmp_path, ours):
+    app = write(tmp_path / "app", *sound(**NEEDY), thing("Certificate", "web", "cert-manager.io/v1"))
+    outcome, _ = on_lab("check", app)
+    assert (outcome.status, ours(), "spare" in outcome.message) == (2, [], False)
+    for thing_ in (
+        "Secret/token (for Deployment/web)",
+        "ConfigMap/flags",
+        "ServiceAccount/robot",
+        "CRD of Certificate",
+    ):
+        assert thing_ in outcome.message
+
+
+def test_the_copy_is_supplied_and_what_still_cannot_start_is_skipped(tmp_path, namespace, start, ours):
+    value = "swordfish-4711"
+    label = "pod-security.kubernetes.io/enforce=baseline"
+    namespace(
+        "real", thing("Secret", "token", stringData={"TOKEN": value}), thing("Secret", "pull"), label=label
+    )
+    checks_it = ["sh", "-c", 'test "${#TOKEN}$MODE" = 14trial && exec nginx -g "daemon off;"']
+    config = {
+        "copies": 1,
+        "override": [thing("ConfigMap", "flags", data={"MODE": "trial"}), thing("ServiceAccount", "robot")],
+        "helpers": {"pull_secrets": ["pull"], "tolerations": [{"key": "spot", "operator": "Exists"}]},
+    }
+    meshed = sound(**NEEDY, command=checks_it)
+    proxy = {
+        "name": "istio-proxy",
+        "image": "busybox",
+        "command": ["sh", "-c", "trap exit TERM; sleep 999 & wait"],
+    }
+    meshed[0]["spec"]["template"]["spec"]["containers"].insert(0, proxy)
+    app = write(
+        tmp_path / "app",
+        *meshed,
+        *sound("keyless", envFrom=[{"secretRef": {"name": "absent"}}]),
+        *sound("caller", env=[{"name": "URL", "value": "http://keyless"}]),
+        *sound("mighty", securityContext={"capabilities": {"add": ["SYS_ADMIN"]}}),
+        *sound("misnamed", image="Not An/Image"),
+        config=config,
+    )
+    flags = [
+        "--lab",
+        "--copy-secret",
+        "real/token",
+        "--copy-secret",
+        "real/pull",
+        "--labels-from",
+        "real",
+        "--faults",
+        "crash",
+    ]
+    assert "needs your consent" in seatrial("check", app, *flags, "--out", tmp_path / "refused").message
+    process = start(["check", app, *flags, "--yes", "--out", tmp_path / "run"])
+    probe = eventually(lambda: ours("pods", f"{marks.HELPER}=probe"))[0]["spec"]
+    assert (probe["imagePullSecrets"], probe["tolerations"][0]["key"]) == ([{"name": "pull"}], "spot")
+    assert process.wait(300) == 3
+    record = json.loads((tmp_path / "run/result.json").read_text())
+    reasons = {
+        "keyless": "Secret/absent",
+        "caller": "calls Deployment/keyless",
+        "mighty": "baseline",
+        "misnamed": "InvalidImageName",
+    }
+    assert set(record["skipped"]) == {f"Deployment/{name}" for name in reasons}
+    assert all(words in record["skipped"][f"Deployment/{name}"] for name, words in reasons.items())
+    assert record["decisions"] == {"Deployment/web crash": "clear"}
+    assert "Deployment/web (Istio)" in str(record["notes"])
+    written = "".join(file.read_text() for file in (tmp_path / "run").rglob("*") if file.is_file())
+    assert ("SIGKILL for container main" in written, value in written) == (True, False)
