@@ -94,7 +94,7 @@ SIGNS = {
     "http-delay": lambda: not is_slow("/good") and is_slow("/bad/one"),
     "dependency-off": lambda: get("/")[0] == 0,
     "dns-failure": lambda: fails(lambda: socket.gethostbyname(FAR)),
-    "zone-loss": lambda: time.monotonic() - max(served, default=0) > 3,
+    "zone-loss": lambda: get("/")[0] == 0,
     "cpu-pressure": throttled,
     "memory-pressure": lambda: cgroup("memory", "anon", "rss") > 0.85 * (64 << 20),
     "disk-pressure": lambda: fails(lambda: Path("/data/note").write_bytes(bytes(2 << 20))),

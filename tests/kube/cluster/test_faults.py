@@ -81,7 +81,7 @@ class Diaries:
     """What the copy's pods print. They are read as it goes, since the pods are replaced after the trial."""
 
     def __init__(self, lab, kubectl, folder):
-        self.kubectl, self._folder, self._readers = kubectl, folder, {}
+        self._kubectl, self._folder, self._readers = kubectl, folder, {}
         self._command = [
             programs.binaries() / "kubectl",
             f"--kubeconfig={lab.kubeconfig}",
@@ -92,7 +92,7 @@ class Diaries:
         ]
 
     def read(self):
-        pods = json.loads(self.kubectl("get", "pods", "-A", "-l", marks.WORKLOAD, "-o", "json"))["items"]
+        pods = json.loads(self._kubectl("get", "pods", "-A", "-l", marks.WORKLOAD, "-o", "json"))["items"]
         for pod in (pod["metadata"] for pod in pods if pod["status"]["phase"] == "Running"):
             if pod["name"] not in self._readers:
                 with (self._folder / f"{pod['name']}.log").open("w") as log:
@@ -182,39 +182,22 @@ def test_a_fault_follows_the_pod_that_replaces_its_own(tmp_path, start, diaries)
 
 @pytest.mark.parametrize("killed", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_a_zone_is_cut_off_and_comes_back(tmp_path, start, diaries, killed):
-    def on(node, name):
-        return server(name, "zone-loss", pod={"nodeSelector": {"kubernetes.io/hostname": node}})
+    def on(node):
+        return {"pod": {"nodeSelector": {"kubernetes.io/hostname": node}}}
 
-    app = write(
-        tmp_path / "app",
-        *on("node1", "one"),
-        *on("node2", "two"),
-        *on("node3", "three"),
-        config={"copies": 1},
-    )
-    plan = plan_file(tmp_path, "three", fault("zone-loss", "one"))
+    callers = [
+        body for n in (1, 2, 3) for body in server(f"on{n}", "zone-loss", calls="far", **on(f"node{n}"))
+    ]
+    app = write(tmp_path / "app", *callers, *server("far", **on("node3")), config={"copies": 1})
+    plan = plan_file(tmp_path, "on3", fault("zone-loss", "on1"))
     process = start(["check", app, "--lab", "--plan", plan, "--out", tmp_path / "run"])
-
-    def lost():
-        diaries.read()
-        # Only a pod that has had requests can miss them.
-        return all(
-            diaries.suffers(name) and not all(s for _, s in diaries.of(name)[0]) for name in ("one", "two")
-        )
-
-    eventually(lost)
-    assert not diaries.suffers("three")
+    eventually(lambda: diaries.read() or (diaries.suffers("on1") and diaries.suffers("on2")))
     if killed:
         process.kill()
-        eventually(lambda: not any("False" in line for line in readiness(diaries)), SECONDS + SLACK)
-    else:
-        assert process.wait(200) == 0
-
-
-def readiness(diaries):
-    return diaries.kubectl(
-        "get", "pods", "-A", "-l", marks.WORKLOAD, "-o", "jsonpath={..conditions[*].status}"
-    ).split()
+    for name in ("on1", "on2"):
+        eventually(lambda name=name: not diaries.of(name)[0][-1][1], SECONDS + SLACK)
+    assert not any(said for _, said in diaries.of("on3")[0])
+    assert killed or process.wait(200) == 0
 
 
 @pytest.mark.slow

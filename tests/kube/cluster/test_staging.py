@@ -119,7 +119,13 @@ def test_the_cycle_with_only_the_role_leaves_the_same_app_beside_it_alone(
     assert "restricted" in refused["network-delay"]
     assert "list nodes" in refused["zone-pods-delete"]
     assert not refused.keys() & {"crash", "eviction", "cpu-pressure", "dependency-off"}
-    kubectl("-n", "beside", "apply", "-f-", stdin=text_of([restricted("user", USER)]))
+    kubectl(
+        "-n",
+        "beside",
+        "apply",
+        "-f-",
+        stdin=text_of([restricted("user", USER, pod={"terminationGracePeriodSeconds": 1})]),
+    )
     kubectl("-n", "beside", "wait", "--for=condition=Available", "deployment/user", "--timeout=120s")
     before = [versions(kubectl, name) for name in ("beside", "trials")]
 

@@ -142,7 +142,7 @@ class Copy:
 
     async def trouble(self, subject: str) -> str:
         """Why the workload is not whole."""
-        for pod in self.pods.of(subject):
+        for pod in sorted(self.pods.of(subject), key=lambda pod: not pod.hopeless):
             if not pod.ready:
                 return self.ground.hide(pod.trouble)
         refusals = await self.refusals(subject)

@@ -24,6 +24,13 @@ async def waits_for_volume(api: Api, pod: Pod) -> str:
     return next((e["message"] for e in await _events(api, pod) if "Multi-Attach" in e["message"]), "")
 
 
+async def eviction_of(api: Api, pod: Pod) -> str:
+    """The status of a pod whose program ends well does not always say that it was evicted."""
+    return next(
+        (str(e["message"]).strip() for e in await _events(api, pod) if e.get("reason") == "Evicted"), ""
+    )
+
+
 async def _events(api: Api, pod: Pod) -> list[Body]:
     path = collection("v1", "Event", pod.body["metadata"]["namespace"])
     found = await api.every(path, fieldSelector=f"involvedObject.uid={pod.uid}")

@@ -11,9 +11,8 @@ from seatrial.kube.cluster.agent import Agent
 from seatrial.kube.cluster.injectors.following import NEWS_OF_A_DEATH, Inject, following
 from seatrial.kube.cluster.injectors.scene import Missed, Scene
 from seatrial.kube.cluster.injectors.visitor import visit
+from seatrial.kube.cluster.kubelet_events import eviction_of
 from seatrial.kube.cluster.pods import Pod
-from seatrial.kube.cluster.waiting import until
-from seatrial.kube.fields import dig
 from seatrial.kube.pressure import LARGEST_FILL, Volume, fillable, written_volumes
 
 FOLDER = "/run/seatrial-volume"
@@ -29,7 +28,7 @@ def arm(scene: Scene) -> AbstractAsyncContextManager[Inject]:
 class _Filler:
     def __init__(self, volume: Volume, scene: Scene, pod: Pod, agent: Agent) -> None:
         self._volume, self._scene, self._pod, self._agent = volume, scene, pod, agent
-        self._state, self._ends = "", 0.0
+        self._state, self._ends, self._alive_at = "", 0.0, time.monotonic()
 
     async def start(self, seconds: float) -> str:
         order = {
@@ -44,21 +43,16 @@ class _Filler:
 
     async def effect(self) -> str:
         """A volume that is only over its limit works as before, until the kubelet notices."""
-        if self._state != "full" and await until(
-            self._evicted, 0 if self._agent.alive else 6 * NEWS_OF_A_DEATH
-        ):
-            return f"it was evicted: {self._evicted()}"
-        if not self._agent.alive:
+        if self._state != "full" and (why := await eviction_of(self._scene.copy.api, self._pod)):
+            return f"it was evicted: {why}"
+        if not self._agent.alive and time.monotonic() > self._alive_at + NEWS_OF_A_DEATH:
             raise SeatrialError("the container that filled its volume ended")
+        self._alive_at = time.monotonic() if self._agent.alive else self._alive_at
         return f"a write to {self._volume.folder} found no space" if self._state == "full" else ""
 
     async def end(self) -> None:
         await asyncio.sleep(self._ends - time.monotonic())
         await self._agent.ask("beat", {})
-
-    def _evicted(self) -> str:
-        status = (self._scene.copy.pods.now(self._pod) or self._pod).body["status"]
-        return str(dig(status, "message")).strip() if dig(status, "reason") == "Evicted" else ""
 
 
 @asynccontextmanager
