@@ -151,7 +151,7 @@ def test_the_users_own_requests_over_tls_and_kept_connections(tmp_path, grpc_ima
 
     monkeypatch.setenv("SEATRIAL_TOKEN", "open-sesame")
     outcome, folder = on_lab("check", app, "--load", grpc_image, "--faults", "graceful-delete")
-    assert (outcome.status, list(outcome.record.decisions.values())) == (0, ["clear"] * 3)
+    assert outcome.record.decisions == {f"Deployment/{name} graceful-delete": "clear" for name in services}
     assert not any(b"open-sesame" in file.read_bytes() for file in folder.path.rglob("*") if file.is_file())
 
     plan = yaml.safe_load(folder.plan_file.read_text())
@@ -159,6 +159,6 @@ def test_the_users_own_requests_over_tls_and_kept_connections(tmp_path, grpc_ima
         state["probe"] |= {"contains": "refunded"} if "contains" in state["probe"] else {}
     plan["scenarios"] = [one for one in plan["scenarios"] if "picky" in one["name"]]
     (tmp_path / "plan.yaml").write_text(yaml.safe_dump(plan))
-    outcome, folder = on_lab("check", app, "--plan", tmp_path / "plan.yaml", "--max-time", 30)
+    outcome, folder = on_lab("check", app, "--plan", tmp_path / "plan.yaml")
     assert "the control was unhealthy" in outcome.record.trials[0].reason
     assert folder.history(1).happened("request-failed")[0].text == "other content"

@@ -22,7 +22,7 @@ async def beat(order: Order) -> str:
 async def fetch(order: Order) -> str:
     """The status and the start of the body, or nothing."""
     try:
-        status, body = await asyncio.to_thread(exchange, order | {"keep_alive": False}, 5 * TIMEOUT)
+        status, body = await asyncio.to_thread(exchange, order | {"once": True}, 5 * TIMEOUT)
     except (OSError, ValueError, HTTPException):
         return ""
     return f"{status} {body[:GLIMPSE].decode(errors='replace')}"
@@ -30,7 +30,7 @@ async def fetch(order: Order) -> str:
 
 async def knock(order: Order) -> None:
     """A single check always takes a new connection, or it would only ever reach one pod."""
-    sent, probe = time.time(), order if order["do"] == "load" else order | {"keep_alive": False}
+    sent, probe = time.time(), order if order["do"] == "load" else order | {"once": True}
     try:
         result = await asyncio.wait_for(asyncio.wrap_future(THREADS.submit(ask, probe)), TIMEOUT)
     except TimeoutError:

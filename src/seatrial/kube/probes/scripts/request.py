@@ -128,7 +128,7 @@ def exchange(order: dict[str, Any], timeout: float) -> tuple[int, bytes]:
         try:
             speak = {"http": line.http, "https": line.http, "grpc": line.grpc, "grpcs": line.grpc}
             answer = speak.get(order["type"], lambda: (200, b""))()
-            keep = line.reusable and bool(order.get("keep_alive"))
+            keep = line.reusable and shared
             return answer
         finally:
             if keep:
@@ -136,7 +136,8 @@ def exchange(order: dict[str, Any], timeout: float) -> tuple[int, bytes]:
             else:
                 line.socket.close()
 
-    idle = _idle[repr(order.get("keep_alive") and sorted(order.items()))]
+    shared = bool(order.get("keep_alive")) and not order.get("once")
+    idle = _idle[repr(sorted(order.items()))] if shared else deque()
     # As real clients do, it takes a new connection in place of one that was closed while it lay idle.
     with suppress(IndexError, ConnectionError, ssl.SSLEOFError):
         return over(idle.popleft())
