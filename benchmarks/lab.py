@@ -30,7 +30,9 @@ class Run:
     record: dict
 
     def names(self, status: str) -> set[str]:
-        return {f["subject"].split("/")[1] for f in self.record["findings"] if f["status"] == status}
+        """A slow link has no repair, and says nothing of whether the losses of pods were mended."""
+        findings = (f for f in self.record["findings"] if f["cause"] != "slow-dependency")
+        return {f["subject"].split("/")[1] for f in findings if f["status"] == status}
 
     @property
     def verdicts(self) -> dict:

@@ -88,7 +88,7 @@ HEALTH = {"livenessProbe": {"httpGet": {"path": "/up", "port": 80}}}
 @pytest.mark.parametrize(
     ("container", "port", "wishes", "expected"),
     [
-        ({}, {}, {}, ["http /", "https /", "http /", "https /", "grpc None", "tcp None"]),
+        ({}, {}, {}, ["http /", "https /", "http /", "https /", "grpc None", "grpc None", "tcp None"]),
         (HEALTH, {}, {}, ["http /up"]),
         (HEALTH, {"name": "https-web"}, {}, ["https /up"]),
         (HEALTH, {"name": "http", "appProtocol": "kubernetes.io/h2c"}, {}, ["tcp None"]),

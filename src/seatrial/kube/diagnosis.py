@@ -36,7 +36,7 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
         return [causes.MEMORY_LIMIT]
     if cause := _shown_by_a_gauge(workload, scenario, history, late=late):
         return [cause]
-    if not scenario.then and (cause := _of_a_lasting_fault(workload, scenario)):
+    if not (scenario.then or gauges_of(scenario)) and (cause := _of_a_lasting_fault(workload, scenario)):
         return [cause]
     if late and (stuck := [cause for event, cause in _STUCK.items() if history.happened(event)]):
         return stuck[:1]

@@ -1,7 +1,7 @@
 """Changes for the copy alone. They are never part of a patch."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from seatrial.core.errors import InputError
@@ -9,6 +9,7 @@ from seatrial.kube.fields import Body, dig
 from seatrial.kube.manifests.read import Manifest
 from seatrial.kube.manifests.source import Source
 from seatrial.kube.manifests.syntax import parse
+from seatrial.kube.shapes import check_shape
 from seatrial.kube.system import System
 
 ADDABLE = ("ConfigMap", "Secret", "ServiceAccount", "PersistentVolumeClaim", "Service")
@@ -53,7 +54,10 @@ class Overrides:
             )
         for manifest in found:
             self._changes.setdefault(id(manifest), []).append(body)
-        self.added += [Manifest({"apiVersion": "v1"} | body, override.file, override.line)] * (not found)
+            check_shape(replace(override, body=self.applied(manifest, manifest.body)))
+        if not found:
+            self.added.append(replace(override, body={"apiVersion": "v1"} | body))
+            check_shape(self.added[-1])
         self.names.append(name)
 
 
@@ -86,7 +90,9 @@ def _read(system: System, name: str) -> list[tuple[str, int, Body]]:
             f"{name} is read as one of the manifests; keep overrides outside PATH, or in a hidden folder"
         )
     try:
-        source = Source.decode(Path(path).read_bytes(), name)
+        source = Source.decode(path.read_bytes(), name)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
-    return [(name, source.line(root.start), root.value) for root in parse(source)]
+    if not (roots := parse(source)):
+        raise InputError(f"{name}: there is no override in it")
+    return [(name, source.line(root.start), root.value) for root in roots]

@@ -266,3 +266,15 @@ def test_no_pass_from_a_shallow_probe_an_unused_link_or_a_container_with_no_limi
     assert (outcome.status, {trial.verdict for trial in outcome.record.trials}) == (3, {"inconclusive"})
     for words in outcome.record.decisions:
         assert words in outcome.record.before(words)[-1].reason
+
+
+def test_where_the_network_helper_cannot_run_its_faults_are_refused(tmp_path):
+    config = {"copies": 1, "images": {"network": "python:3"}, "only": ["idle"]}
+    app = write(
+        tmp_path / "app",
+        *sound("idle", env=[{"name": "FAR_HOST", "value": "far"}]),
+        *server("far"),
+        config=config,
+    )
+    outcome, _ = on_lab("check", app, "--faults", "network-delay")
+    assert (outcome.status, "needs a helper that does not work here" in outcome.message) == (2, True)

@@ -181,6 +181,11 @@ def test_overrides_merge_by_name_and_add(tmp_path):
     [
         ({"kind": "Deployment", "metadata": {"name": "web"}, "spec": {"replicas": 9}}, "is on trial"),
         ({"kind": "Deployment", "metadata": {"name": "wbe"}}, "have no Deployment/wbe"),
+        (
+            {"kind": "Deployment", "metadata": {"name": "web"}, "spec": {"template": []}},
+            "seatrial.yaml:1.*template",
+        ),
+        ({"kind": "Service", "metadata": {"name": "new"}}, "seatrial.yaml:1.*spec"),
         ({"data": {}}, "needs a kind"),
         ("app.yaml", "is read as one of the manifests"),
         ("absent.yaml", "absent.yaml: No such file"),

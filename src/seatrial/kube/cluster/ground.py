@@ -120,13 +120,19 @@ class Ground:
             if error.status not in (400, 403, 422):
                 raise
             said = re.search('PodSecurity "[^"]*"', str(error))
-            why = f"needs a container with NET_ADMIN, which is refused by {said[0] if said else error}"
-            refused = (name for name, kind in KINDS.items() if kind.through == "tap" and not error.over_quota)
-            self.hindrances = dict.fromkeys(refused, why) | self.hindrances
+            if not error.over_quota:
+                self.rule_out_taps(
+                    f"needs a container with NET_ADMIN, which is refused by {said[0] if said else error}"
+                )
         if self.by_chaos_mesh and (
             why := await _chaos_mesh_trouble(api, helper["metadata"], self.by_chaos_mesh)
         ):
             self.by_chaos_mesh, self.chaos_mesh = set(), why
+
+    def rule_out_taps(self, why: str) -> None:
+        self.hindrances = {
+            name: why for name, kind in KINDS.items() if kind.through == "tap"
+        } | self.hindrances
 
     def _hindrance(self, name: str) -> str:
         kind = KINDS[name]

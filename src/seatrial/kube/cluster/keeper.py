@@ -9,13 +9,13 @@ from seatrial.core.errors import SeatrialError
 from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.agent import Agent
 from seatrial.kube.cluster.api import Api
+from seatrial.kube.cluster.ground import Ground
 from seatrial.kube.cluster.helper_pod import SCRIPTS, HelperPod, container
 from seatrial.kube.cluster.ledger import Entry
 from seatrial.kube.cluster.namespaces import Namespaces
 from seatrial.kube.cluster.policies import policy
 from seatrial.kube.cluster.removal import RBAC, uncordon
 from seatrial.kube.fields import Body, dig
-from seatrial.kube.settings import Settings
 
 CANARY_PORT = 8080
 ENFORCEMENT_SECONDS = 15
@@ -23,14 +23,15 @@ BLOCKED_IN_A_ROW = 3
 
 
 class Keeper:
-    def __init__(self, api: Api, entry: Entry, settings: Settings, home: str = "") -> None:
+    def __init__(self, api: Api, entry: Entry, ground: Ground, home: str = "") -> None:
         """It has a namespace of its own, unless it is given a prepared one as its `home`."""
+        settings = ground.settings
         self._api, self._entry, self._settings = api, entry, settings
         self._name = f"seatrial-{entry.run}"
         self._home = home or self._name
         self._labels = {marks.RUN: entry.run}
         self._space = Namespaces(api, [self._home], self._labels, prepared=bool(home))
-        guards = self._guards = settings.allow_node_faults and not home
+        guards = self._guards = "drain" in ground.faults
         undo = f"exec python3 -I {SCRIPTS}/uncordon.py {marks.CORDONED_BY} {entry.run}" if guards else ""
         spec = {
             "automountServiceAccountToken": guards,

@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
 
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.tasks import together
 from seatrial.kube.cluster.agent import aim
-from seatrial.kube.cluster.discovery import ask_pod, discover
+from seatrial.kube.cluster.discovery import discover
 from seatrial.kube.cluster.injectors.network import addresses_of, tap
 from seatrial.kube.cluster.kubelet_events import killed_by_probe, waits_for_volume
 from seatrial.kube.cluster.pods import Pod
@@ -16,8 +15,11 @@ from seatrial.kube.cluster.yard import Yard
 from seatrial.kube.probes.choice import Probe, candidates
 from seatrial.kube.workload import Service
 
-KNOCKS = 4
+KNOCKS = 12
 """For each replica, of which only one is watched."""
+RISES = 4
+"""Knocks after which there must be new traffic on a link. Fewer could be a health check's."""
+MOST_PROBES = 3
 
 
 class Muster:
@@ -85,38 +87,45 @@ class Muster:
 
     async def used_links(self, callers: Collection[str]) -> frozenset[tuple[str, str]]:
         """A link that cannot be watched counts as used, and its trial will tell."""
-        system, copy = self._system, self._yard.berths[0].copy
-
-        async def is_used(caller: str, link: Service) -> bool:
-            probes = [self.probes[s.subject] for s in system.dependants(caller) if s.subject in self.probes]
-            pods = [pod for pod in copy.pods.of(caller) if pod.ready]
-            scripted = {f"Service/{script.service}" for script in self._settings.scripts}
-            if (
-                not pods
-                or "network-partition" in copy.ground.hindrances
-                or any(p.target in scripted for p in probes)
-            ):
-                return True
-            if all(probe.is_shallow for probe in probes):
-                return False
-            with suppress(SeatrialError):
-                async with tap(copy, pods[0], {"kind": "watch", "addresses": addresses_of(copy, [link])}) as (
-                    agent,
-                    _,
-                ):
-                    await agent.ask("start", {"seconds": 60})
-                    await ask_pod(copy, self.probes, caller, pods[0])
-                    for probe in probes * KNOCKS * len(pods):
-                        if await agent.result("felt", {}):
-                            return True
-                        await copy.prober.ask("knock", aim(probe, copy.hosts[probe.target]))
-                    return False
-            return True
 
         async def of(caller: str) -> list[tuple[str, str]]:
-            return [(caller, link.subject) for link in system.links(caller) if await is_used(caller, link)]
+            return [
+                (caller, link.subject)
+                for link in self._system.links(caller)
+                if await self._is_used(caller, link)
+            ]
 
         return frozenset(link for links in await together(map(of, callers)) for link in links)
+
+    async def _is_used(self, caller: str, link: Service) -> bool:
+        copy, ground = self._yard.berths[0].copy, self._yard.ground
+        watched = [service.subject for service in self._system.dependants(caller)]
+        probes = [
+            self.probes[one] for one in watched if one in self.probes and not self.probes[one].is_shallow
+        ]
+        pods = [pod for pod in copy.pods.of(caller) if pod.ready]
+        scripted = any(f"Service/{script.service}" in watched for script in self._settings.scripts)
+        if not pods or scripted or "network-partition" in ground.hindrances:
+            return True
+        if not probes:
+            return False
+        absences, watch = copy.api.absences, {"kind": "watch", "addresses": addresses_of(copy, [link])}
+        try:
+            async with tap(copy, pods[0], watch) as (agent, _):
+                await agent.ask("start", {"seconds": 600})
+                for probe in probes[:MOST_PROBES]:
+                    rises, seen = 0, await agent.result("felt", {})
+                    for _ in range(KNOCKS * len(pods)):
+                        await copy.prober.ask("knock", aim(probe, copy.hosts[probe.target]))
+                        before, seen = seen, await agent.result("felt", {})
+                        if (rises := rises + (seen > before)) == RISES:
+                            return True
+        except SeatrialError as error:
+            # Its image cannot be had, say, or the kernel has no nftables.
+            if absences == copy.api.absences and (now := copy.pods.now(pods[0])) and now.ready:
+                ground.rule_out_taps(f"needs a helper that does not work here: {error}")
+            return True
+        return False
 
     async def _start(self, subject: str) -> SeatrialError | None:
         """A failure that the manifests cause is for a trial to show. Gives one that a callee may explain."""

@@ -155,6 +155,7 @@ class OnCluster(Delivery):
             zones=len(set(filter(None, map(zone_of, nodes or ())))),
             kube_version=self._settings.kube_version,
         )
+        self._check_faults(self._asked)
         return self._baseline
 
     def stage(self, plan: Plan, scenario: Scenario, attempt: int) -> AbstractAsyncContextManager[Stage]:

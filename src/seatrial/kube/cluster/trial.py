@@ -107,7 +107,12 @@ class Trial:
     @asynccontextmanager
     async def _armed(self, recorder: Recorder) -> AsyncIterator[list[Inject]]:
         copy, scenes = self.berth.copy, []
-        stand_in = any(pod.has_stand_in for target in self.targets.values() for pod in copy.pods.of(target))
+        stand_in = any(
+            pod.substitutes.get(container["name"], {}).get("kind") == "stand-in"
+            for target in self.targets.values()
+            for pod in copy.pods.of(target)
+            for container in copy.workloads[target].serving
+        )
         kinds = [fault.kind for _, fault in self.scenario.timed_faults]
         recorder.history.doubts += doubts(kinds, self.states, stand_in=stand_in)
         async with AsyncExitStack() as stack:

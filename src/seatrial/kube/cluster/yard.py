@@ -33,7 +33,7 @@ class Yard:
         own = (f"seatrial-{entry.run}-{letter}" for letter in "abcdefghijklmnop")
         self._names = list(dict.fromkeys(settings.namespace or own))
         self._opened: list[Berth] = []
-        self.keeper = Keeper(api, entry, settings)
+        self.keeper = Keeper(api, entry, ground)
         self.pace = Pace()
         self.berths: list[Berth] = []
         self.listeners: list[Listener] = []
@@ -63,7 +63,7 @@ class Yard:
             self._say(self.notes[-1])
         self.berths.append(berth)
         if self._terms.prepared:
-            self.keeper = Keeper(self._api, self._entry, self.ground.settings, copy.isolation.name)
+            self.keeper = Keeper(self._api, self._entry, self.ground, copy.isolation.name)
         await self.ground.try_namespace(self._api, await copy.new_prober().body("seatrial-rehearsal"))
 
     async def launch(self, targets: Collection[str], *, share_processes: bool) -> None:

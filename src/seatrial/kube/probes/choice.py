@@ -154,7 +154,11 @@ def candidates(system: System, service: Service, settings: Settings) -> list[Pro
     ]
     if path or asked:
         return http
-    return [*http, *([] if protocol else [probe(type="grpc", status_below=400)]), probe(type="tcp")]
+    return [
+        *http,
+        *([] if protocol else [probe(type="grpc", status_below=n) for n in limits]),
+        probe(type="tcp"),
+    ]
 
 
 def best_guess(options: list[Probe]) -> Probe:

@@ -17,7 +17,7 @@ from seatrial.kube.sidecars import proxies_in
 from seatrial.kube.workload import Service
 
 _EFFECTS = {
-    "network-delay": "{count} of its packets or replies came {delay:g} s late",
+    "network-delay": "{count} of its packets or replies were held for {delay:g} s",
     "network-loss": "{count} packets on their way to it were dropped",
     "network-bandwidth": "its traffic waited {count} times for a link of {kbps:g} kbit/s",
     "network-partition": "{count} of its packets were dropped",

@@ -13,6 +13,7 @@ MARK = 0x5EA70000
 """On the relay's own sockets, which the rules let through."""
 _ORIGINAL_DESTINATION = 80
 _REQUEST = re.compile(rb"[A-Z]+ (?:https?://[^/ ]*)?(\S*) HTTP/1\.\d\r\n")
+_METHODS = (b"GET ", b"HEAD ", b"POST ", b"PUT ", b"PATCH ", b"DELETE ", b"OPTIONS ")
 _CHUNK = 1 << 16
 
 Reader = asyncio.StreamReader
@@ -70,9 +71,13 @@ class Relay:
         rate = self._fault["kbps"] * 125
         size = min(wanted, max(1, int(rate / 20)))
         self._free_at = max(self._free_at, time.monotonic()) + size / rate
-        await asyncio.sleep(min(self._free_at, self.until) - time.monotonic())
-        self.felt += 1
+        await self._hold(self._free_at)
         return size
+
+    async def _hold(self, due: float) -> None:
+        """Nothing is held past the fault's end."""
+        self.felt += 1
+        await asyncio.sleep(min(due, self.until) - time.monotonic())
 
     async def _late(self, reader: Reader) -> AsyncIterator[bytes]:
         """Reads on while earlier chunks wait, so that a delay is no limit on bandwidth."""
@@ -94,8 +99,7 @@ class Relay:
                 if isinstance(chunk, OSError):
                     raise chunk
                 if due:
-                    await asyncio.sleep(due - time.monotonic())
-                    self.felt += 1
+                    await self._hold(due)
                 yield chunk
         finally:
             reading.cancel()
@@ -104,9 +108,9 @@ class Relay:
         """Follows HTTP/1 from one request to the next. Anything else passes untouched."""
         while head := await reader.read(1):
             # Only HTTP is waited on for a whole line: another protocol may have none.
-            while head.isalpha() and head.isupper() and len(head) < 8:
-                head += await reader.readexactly(1)
-            if not re.fullmatch(rb"(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) ", head):
+            while any(m.startswith(head) and m != head for m in _METHODS) and (more := await reader.read(1)):
+                head += more
+            if head not in _METHODS:
                 yield head
                 break
             head += await reader.readline()
@@ -125,8 +129,7 @@ class Relay:
                         pass
                     return
                 if self._does("http-delay"):
-                    await asyncio.sleep(self._fault["delay"])
-                    self.felt += 1
+                    await self._hold(time.monotonic() + self._fault["delay"])
             yield head
             if re.search(rb"(?im)^upgrade:", head):
                 break

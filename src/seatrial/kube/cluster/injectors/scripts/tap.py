@@ -102,7 +102,7 @@ class Tap:
             return int(not await asyncio.to_thread(resolves))
         if self._device:
             queues = json.loads(run(f"tc -s -j qdisc show dev {self._device}"))
-            return sum(queue["packets"] for queue in queues if queue.get("parent") == "1:1")
+            return sum(queue["packets"] + queue["qlen"] for queue in queues if queue.get("parent") == "1:1")
         counters = json.loads(run(f"nft -j list counter {TABLE} felt"))["nftables"]
         return int(counters[-1]["counter"]["packets"])
 
