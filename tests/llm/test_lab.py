@@ -27,6 +27,7 @@ def in_nginx(summary, old, new):
     return {"summary": summary, "action": "replace", "old": old, "value": new} | where
 
 
+@pytest.mark.slow
 def test_a_journey_and_a_retry_are_proven_where_a_blind_probe_and_a_canned_answer_are_refused(
     tmp_path, provider, advised
 ):

@@ -81,6 +81,7 @@ def controller(lab):
     controller.thread.join()
 
 
+@pytest.mark.slow
 def test_with_no_controller_the_built_in_faults_are_used():
     found = json.loads(seatrial("doctor", "--lab", "--json").out)
     assert "no controller answered" in found["chaos_mesh"]

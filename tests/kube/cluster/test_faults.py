@@ -169,6 +169,7 @@ def test_each_fault_is_felt_and_ends(tmp_path, start, diaries, lab, killed):
         assert "a lent shell" in str(history.happened("hit"))
 
 
+@pytest.mark.slow
 def test_a_fault_follows_the_pod_that_replaces_its_own(tmp_path, start, diaries):
     app = write(tmp_path / "app", *sufferer("network-partition"), *server("far"), config={"copies": 1})
     replace = {"kind": "forced-delete", "target": "Deployment/network-partition", "after": 1}
@@ -180,7 +181,8 @@ def test_a_fault_follows_the_pod_that_replaces_its_own(tmp_path, start, diaries)
     assert (process.returncode, replacement.count(True) > 1, replacement[-1]) == (0, True, False)
 
 
-@pytest.mark.parametrize("killed", [pytest.param(False, marks=pytest.mark.slow), True])
+@pytest.mark.parametrize("killed", [False, True])
+@pytest.mark.slow
 def test_a_zone_is_cut_off_and_comes_back(tmp_path, start, diaries, killed):
     def on(node):
         return {"pod": {"nodeSelector": {"kubernetes.io/hostname": node}}}

@@ -114,6 +114,7 @@ def certificate():
     )
 
 
+@pytest.mark.slow
 def test_the_users_own_requests_over_tls_and_kept_connections(tmp_path, grpc_image, monkeypatch):
     tls = {
         "replicas": 2,

@@ -54,6 +54,7 @@ def test_a_repair_that_does_not_help_is_rejected(tmp_path):
     assert (folder.path / "fixes.patch").read_bytes() == b""
 
 
+@pytest.mark.slow
 def test_replicas_on_one_node_are_spread_or_else_given_a_budget(tmp_path):
     first = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": ["node1"]}]}
     fond = {

@@ -149,6 +149,7 @@ def test_the_cycle_with_only_the_role_leaves_the_same_app_beside_it_alone(
     assert (set(answers), len(answers) > 100) == ({"200"}, True)
 
 
+@pytest.mark.slow
 def test_a_prepared_namespace_must_be_free_and_have_room(tmp_path, tenant, kubectl):
     before = versions(kubectl, "trials")
 

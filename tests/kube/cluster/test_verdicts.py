@@ -111,6 +111,7 @@ def test_what_must_finish_in_time_and_does_not_is_broken(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_stateful_sets_daemon_sets_and_workers(tmp_path):
     stateful = workload("set", kind="StatefulSet", replicas=2, spec={"serviceName": "set"}, **READY, **PAUSE)
     app = write(

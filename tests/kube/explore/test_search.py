@@ -49,6 +49,7 @@ def test_a_break_that_needs_two_faults_is_found_shrunk_and_saved(tmp_path):
 
 
 @pytest.mark.usefixtures("lab")
+@pytest.mark.slow
 def test_the_lab_confirms_it(tmp_path):
     app = write(tmp_path / "app", *PLANTED)
     outcome, _ = on_lab("explore", app, *PLANNED, "--confirm", 3)

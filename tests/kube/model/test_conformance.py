@@ -1,5 +1,6 @@
 """A short sample of the conformance benchmark."""
 
+import pytest
 from rich.console import Console
 
 from benchmarks.conformance.compare import compare
@@ -12,6 +13,7 @@ from seatrial.report.progress import Progress
 CLEAR_CUT = ("s4", "s5", "s9", "s38")
 
 
+@pytest.mark.slow
 async def test_the_model_agrees_with_the_lab(lab, tmp_path):
     cases = [case for case in generate(seed=1, systems=45) if case.name in CLEAR_CUT]
     await observe(
