@@ -344,7 +344,7 @@ def test_with_all_faults_each_is_planned_where_it_has_something_to_act_on(tmp_pa
             for path in ("/healthz", "/-/ready", "/api/v1/ping?x", "/_status")
         ),
         *(({"type": "http", "path": path}, False) for path in ("/", "/signup", "/delivery", "/shopping")),
-        ({"type": "http", "path": "/", "status_below": 500}, True),
+        ({"type": "http", "path": "/", "shallow": True}, True),
         ({"type": "http", "path": "/health", "shallow": False}, True),
     ],
 )

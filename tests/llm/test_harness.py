@@ -9,7 +9,7 @@ import pytest
 from benchmarks.llm.endpoint import KEY, Failure
 from benchmarks.llm.scripted import competent
 from tests.commands import seatrial
-from tests.systems import EXAMPLES
+from tests.systems import EXAMPLES, sound, write
 
 ROLES = ["survey", "hypothesis", "experiment", "analysis", "improvement", "follow_up", "summary"]
 
@@ -197,3 +197,24 @@ def test_a_follow_up_aims_new_faults_and_moves_no_steady_state(app, provider, ad
     assert [trial.verdict for trial in outcome.record.after("Pod/web crash, crash at 40 s")] == ["held"]
     assert (outcome.status, outcome.record.unsettled) == (0, [])
     assert seatrial("report", folder.path, "--json").record == outcome.record
+
+
+@pytest.mark.parametrize(
+    ("params", "refusal"),
+    [({"seconds": 20, "level": 3}, ""), ({"path": "/a"}, "takes no path"), ({"level": -1}, "delay")],
+)
+def test_a_story_can_slow_a_link(tmp_path, provider, advised, params, refusal):
+    app = write(
+        tmp_path / "linked",
+        *sound(env=[{"name": "URL", "value": "http://db"}]),
+        *sound("db"),
+        config={"faults": ["all"]},
+    )
+    fault = {"kind": "network-delay", "target": "Deployment/web", "dependency": "db"} | params
+    provider(hypothesis={"stories": [{"title": "A slow store", "faults": [fault]}]})
+    record = advised(app, "--only", "web")[0].record
+    step = next(step for step in record.steps if step.role == "hypothesis")
+    assert (step.taken_by, refusal in " ".join(step.refusals)) == ("rules" if refusal else "llm", True)
+    assert refusal or record.decisions == {
+        "Deployment/web network-delay to Service/db, seconds 20, delay 3": "finding"
+    }

@@ -126,6 +126,10 @@ class Workload:
         start = max(self.replicas or 1, dig(self.body, "spec", "replicas") or 1)
         return int(min(start + 1, dig(self.autoscaler, "spec", "maxReplicas") or start))
 
+    @property
+    def minds_its_place(self) -> bool:
+        return bool(self.pod_spec.get("affinity") or self.pod_spec.get("topologySpreadConstraints"))
+
     def drawn_to(self, topology: str) -> bool:
         """Whether a rule gathers its pods by this label of nodes, or by its older name."""
         spec = self.pod_spec

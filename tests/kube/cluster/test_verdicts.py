@@ -1,14 +1,20 @@
 """Verdicts on the lab: what holds, what breaks, and what cannot be said."""
 
+import asyncio
 import subprocess
 import sys
 
 import pytest
 import yaml
 
+from seatrial.kube.cluster.api import Address
+from seatrial.kube.cluster.subject import on_cluster
+from seatrial.kube.cluster.waiting import until
 from seatrial.kube.faults import LOSSES, ON_CLUSTERS
+from seatrial.kube.settings import Settings
+from seatrial.kube.workload import ZONE
 from tests.commands import on_lab
-from tests.systems import PAUSE, READY, service, sound, thing, workload, write
+from tests.systems import PAUSE, READY, service, sound, system, thing, workload, write
 
 pytestmark = pytest.mark.usefixtures("lab")
 
@@ -125,3 +131,31 @@ def test_stateful_sets_daemon_sets_and_workers(tmp_path):
     outcome, _ = on_lab("check", app)
     assert (outcome.status, len(outcome.record.decisions)) == (0, 9)
     assert outcome.record.unmeasured == ["Deployment/worker"]
+
+
+async def test_pods_that_were_placed_during_a_cordon_are_placed_again(tmp_path, lab):
+    rule = {
+        "maxSkew": 1,
+        "topologyKey": ZONE,
+        "whenUnsatisfiable": "DoNotSchedule",
+        "nodeTaintsPolicy": "Honor",
+    }
+    spread = {"topologySpreadConstraints": [rule | {"labelSelector": {"matchLabels": {"app": "web"}}}]}
+    found, address = system(tmp_path, *sound(pod=spread)), Address(str(lab.kubeconfig), lab.context)
+    settings = Settings(copies=1, allow_egress=True, allow_node_faults=True)
+    async with on_cluster(tmp_path, found, settings, address, print, tidy=True) as subject:
+        await subject.deploy(["Deployment/web"])
+        (berth,), keeper = subject._yard.berths, subject._yard.keeper
+
+        def nodes():
+            return {pod.node for pod in berth.copy.pods.of("Deployment/web")}
+
+        assert ("node3" in nodes(), berth.misplaced("Deployment/web")) == (True, False)
+        async with keeper.cordon("node3"):
+            await asyncio.sleep(0.5)
+            await berth.copy.rebuild(found.workloads["Deployment/web"])
+            await until(lambda: berth.copy.whole("Deployment/web"))
+            assert ("node3" in nodes(), berth.misplaced("Deployment/web")) == (False, True)
+            berth.renew("Deployment/web")
+        await berth.started("Deployment/web")
+        assert ("node3" in nodes(), berth.misplaced("Deployment/web")) == (True, False)

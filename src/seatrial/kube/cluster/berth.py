@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from seatrial.core.errors import SeatrialError
@@ -11,6 +11,7 @@ from seatrial.core.finding import Repair, variant_of
 from seatrial.core.tasks import stop
 from seatrial.kube.cluster.copy import Copy
 from seatrial.kube.cluster.pace import POD_START, Pace
+from seatrial.kube.cluster.pods import Pod
 from seatrial.kube.cluster.waiting import until
 from seatrial.kube.repairs.catalogue import repaired
 
@@ -23,7 +24,7 @@ class Berth:
     A workload is in one of three states: free or read by trials, the victim of one trial, or being renewed.
     """
 
-    def __init__(self, copy: Copy, pace: Pace, start_timeout: float) -> None:
+    def __init__(self, copy: Copy, pace: Pace, start_timeout: float, cordoning: Callable[[], bool]) -> None:
         self.copy = copy
         self._pace = pace
         self._start_timeout = start_timeout
@@ -36,6 +37,9 @@ class Berth:
         self.disturbances: Counter[str] = Counter()
         """Rises whenever a workload is about to be hit or renewed."""
         self.start_seconds: dict[str, float] = {}
+        self._cordoning = cordoning
+        self._placed_in_a_cordon: set[str] = set()
+        copy.pods.listeners.append(self._note_placement)
 
     @property
     def load(self) -> int:
@@ -45,6 +49,13 @@ class Berth:
     def variant(self) -> str:
         # An edit of a ConfigMap is carried by every workload that uses it.
         return variant_of({r.key: r for repairs in self._carried.values() for r in repairs}.values())
+
+    def misplaced(self, subject: str) -> bool:
+        """A cordon, which may be another copy's, kept a pod from where its rules would have put it."""
+        pods = self.copy.pods.of(subject)
+        return self.copy.workloads[subject].minds_its_place and any(
+            p.uid in self._placed_in_a_cordon for p in pods
+        )
 
     def renewing(self, subject: str) -> bool:
         return subject in self._renewals and not self._renewals[subject].done()
@@ -92,6 +103,10 @@ class Berth:
         await stop(self._renewals.values())
         await self.copy.close()
 
+    def _note_placement(self, old: Pod | None, new: Pod | None) -> None:
+        if new and new.node and not (old and old.node) and self._cordoning():
+            self._placed_in_a_cordon.add(new.uid)
+
     async def _renew(self, subject: str) -> None:
         copy, system = self.copy, self.copy.system
         original = system.workloads[subject]
@@ -103,12 +118,16 @@ class Berth:
 
         def decided() -> bool:
             hopeless = any(pod.hopeless for pod in copy.pods.of(subject))
+            if self.misplaced(subject):
+                self._stale.add(subject)
             return subject in self._stale or copy.whole(subject) or hopeless
 
         while subject in self._stale:
             await until(lambda: not self._users[subject])
-            pods = repaired(original, self._wanted.get(subject, [])).replicas
-            async with self._pace.take(POD_START * (pods or 1)):
+            wanted = repaired(original, self._wanted.get(subject, []))
+            if wanted.minds_its_place:
+                await until(lambda: not self._cordoning())
+            async with self._pace.take(POD_START * (wanted.replicas or 1)):
                 self._stale.remove(subject)
                 self._carried[subject] = self._wanted.get(subject, [])
                 began = time.monotonic()

@@ -19,7 +19,6 @@ from seatrial.kube.cluster.waiting import POLL
 from seatrial.kube.cluster.witnesses import Witnesses
 from seatrial.kube.cluster.yard import Yard
 from seatrial.kube.faults import KINDS, Aim
-from seatrial.kube.workload import HOSTNAME, ZONE
 
 SERVING_SLACK = 15
 
@@ -143,9 +142,8 @@ def _spoiled(trial: Trial, victims: set[str], used: set[str]) -> set[str]:
     def rearranged(subject: str) -> bool:
         """Its pods are no longer where its rules would put them, or as many, or as they were made."""
         kinds = [fault.kind for _, fault in trial.scenario.timed_faults]
-        steered = any(map(copy.workloads[subject].drawn_to, (HOSTNAME, ZONE)))
         altered = any(kind == "reapply" or KINDS[kind].lasts for kind in kinds)
-        return altered or (steered and any(KINDS[kind].cordons for kind in kinds))
+        return altered or trial.berth.misplaced(subject)
 
     # Their addresses are spoiled just as the probe pod's is: see `probers`.
     callers = {s for s in used if trial.unanswered & {called.subject for called in copy.workloads[s].calls}}

@@ -1,6 +1,7 @@
 """A helper outside every copy. It uncordons nodes if we die, and is the canary's target."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -20,6 +21,7 @@ from seatrial.kube.fields import Body, dig
 CANARY_PORT = 8080
 ENFORCEMENT_SECONDS = 15
 BLOCKED_IN_A_ROW = 3
+NEWS_SECONDS = 0.5
 
 
 class Keeper:
@@ -48,12 +50,18 @@ class Keeper:
         }
         self._helper = HelperPod(api, self._space.pods, "keeper", metadata, spec, settings.helpers)
         self._one_cordon = asyncio.Lock()
+        self._uncordoned_at = -math.inf
         self.turn_to_drain = asyncio.Lock()
         """Taken before a trial's clock starts, lest another trial's long cordon use up its deadline."""
 
     @property
     def is_needed(self) -> bool:
         return self._guards or not self._settings.allow_egress
+
+    @property
+    def cordoning(self) -> bool:
+        """Or was just now: the scheduler hears of its end late, and we of what the scheduler did."""
+        return self._one_cordon.locked() or time.monotonic() - self._uncordoned_at < NEWS_SECONDS
 
     async def start(self, pull_secrets: list[Body]) -> None:
         if self._home == self._name:
@@ -93,6 +101,7 @@ class Keeper:
                 yield
             finally:
                 await uncordon(self._api, node, self._entry.run)
+                self._uncordoned_at = time.monotonic()
 
     async def listen(self, canary: Agent) -> None:
         """Before the fence goes up: if the canary cannot get here now, its silence later proves nothing."""

@@ -107,11 +107,8 @@ class Yard:
 
     def _berth(self, name: str) -> Berth:
         isolation = Isolation(self.system, self._entry.run, name, self._terms)
-        berth = Berth(
-            Copy(self._api, self.system, isolation, self.ground),
-            self.pace,
-            self.ground.settings.start_timeout,
-        )
+        copy = Copy(self._api, self.system, isolation, self.ground)
+        berth = Berth(copy, self.pace, self.ground.settings.start_timeout, lambda: self.keeper.cordoning)
         berth.copy.pods.listeners += self.listeners
         self._opened.append(berth)
         return berth

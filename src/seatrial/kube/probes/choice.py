@@ -48,8 +48,7 @@ class Probe(Request):
         """It shows that the server is there, and not that it can do its work."""
         if self.script or self.is_gauge:
             return bool(self.shallow)
-        only_health = (self.status_below or 0) > 400 or bool(_HEALTH_PATH.search(self.wire_path))
-        return bool(self.shallow) or self.type in ("tcp", "tls") or only_health
+        return bool(self.shallow or self.type in ("tcp", "tls") or _HEALTH_PATH.search(self.wire_path))
 
     @property
     def wire_path(self) -> str:
@@ -148,7 +147,7 @@ def candidates(system: System, service: Service, settings: Settings) -> list[Pro
     # With no path known, a steady 404 for / still shows that the server is there.
     limits = [400] if path else [400, 500]
     http = [
-        probe(type=scheme, path=path or "/", status_below=limit)
+        probe(type=scheme, path=path or "/", status_below=limit, shallow=limit > 400 or None)
         for limit in limits
         for scheme in ([protocol] if protocol else ["http", "https"])
     ]
@@ -165,7 +164,9 @@ def best_guess(options: list[Probe]) -> Probe:
     """With nothing to try them on: plain HTTP where that is among them, accepting the most statuses."""
     if not options[0].type.startswith("http") and options[-1].type == "tcp":
         return options[-1]
-    return max(options, key=lambda probe: (probe.type == options[0].type, probe.status_below or 0))
+    best = max(options, key=lambda probe: (probe.type == options[0].type, probe.status_below or 0))
+    # Only a 4xx that was really seen would make it shallow.
+    return best.model_copy(update={"shallow": None})
 
 
 def _protocol_named(name: str | None) -> Protocol | None:

@@ -17,7 +17,7 @@ JOURNEY_RATE = 10
 MOST_STATES = 6
 MOST_STORIES = 3
 GLIMPSE = 160
-_ONLY_ITS_OWN = dict.fromkeys(("method", "body", "contains"))
+_ONLY_ITS_OWN = dict.fromkeys(("method", "body", "contains", "shallow"))
 """What the user said of one path does not hold for another."""
 
 

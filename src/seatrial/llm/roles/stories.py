@@ -1,6 +1,6 @@
 """Incidents as timed faults, checked against the system's map."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pydantic import Field
 
@@ -24,7 +24,17 @@ class Fault(Answer):
     after: float = 0
     container: str = ""
     dependency: str = ""
-    params: dict[str, float | str] = Field(default_factory=dict)
+    seconds: float | None = None
+    level: float | None = None
+    path: str = ""
+
+    def params(self, usual: Mapping[str, object]) -> dict[str, object]:
+        """`level` stands for the fault's main dial, which keeps the schema short."""
+        dial = next(
+            (name for name in usual if name not in ("seconds", "dependency", "volume", "path")), "level"
+        )
+        given = {"seconds": self.seconds, dial: self.level, "path": self.path or None}
+        return {name: value for name, value in given.items() if value is not None}
 
 
 class Story(Answer):
@@ -53,17 +63,14 @@ def scenarios_of(
         blows = [_checked(f, brief, baseline)._replace(after=f.after - faults[0].after) for f in faults]
         data = composer.plan([blows], seed=0).scenarios[0].model_dump()
         for written, fault in zip((data["fault"], *data["then"]), faults, strict=True):
-            usual = written["params"]
-            written["params"] = (
-                usual | fault.params | ({"container": fault.container} if fault.container else {})
-            )
-            aim = parse(Aim, written["params"], f"the params of {fault.kind}")
-            if fault.params.keys() - (usual.keys() - {"dependency", "volume"}) or aim.seconds > LATEST:
-                raise InputError(
-                    f"{fault.kind} takes {', '.join(usual) or 'no params'}, for at most {LATEST} s"
-                )
-            data["deadline"] += max(0, aim.seconds - usual.get("seconds", aim.seconds))
-            data["name"] += "".join(f", {name} {value}" for name, value in fault.params.items())
+            usual, given = written["params"], fault.params(written["params"])
+            if extra := given.keys() - usual.keys():
+                raise InputError(f"{fault.kind} takes no {min(extra)}")
+            written["params"] = usual | given | ({"container": fault.container} if fault.container else {})
+            if (seconds := parse(Aim, written["params"], fault.kind).seconds) > LATEST:
+                raise InputError(f"a fault lasts at most {LATEST} s")
+            data["deadline"] += max(0, seconds - usual.get("seconds", seconds))
+            data["name"] += "".join(f", {name} {value}".removesuffix(".0") for name, value in given.items())
         scenarios.append(Scenario.model_validate(data))
     return scenarios
 
