@@ -248,3 +248,58 @@ def test_the_copy_is_supplied_and_what_still_cannot_start_is_skipped(tmp_path, n
     assert "Deployment/web (Istio)" in str(record["notes"])
     written = "".join(file.read_text() for file in (tmp_path / "run").rglob("*") if file.is_file())
     assert ("SIGKILL for container main" in written, value in written) == (True, False)
+
+
+@pytest.mark.slow
+def test_copies_go_where_they_fit_and_clean_frees_their_namespaces(tmp_path, namespace, kubectl, start, ours):
+    schema = {"openAPIV3Schema": {"type": "object"}}
+    names = {"kind": "Mouse", "plural": "mice"}
+    served = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
+    spec = {"group": "pets.test", "scope": "Namespaced", "names": names, "versions": served}
+    crd = text_of([thing("CustomResourceDefinition", "mice.pets.test", "apiextensions.k8s.io/v1", spec=spec)])
+    kubectl("apply", "-f-", stdin=crd)
+    namespace("first")
+    namespace("second")
+    namespace("tiny", thing("ResourceQuota", "tiny", spec={"hard": {"pods": "1"}}))
+    before = [versions(kubectl, name) for name in ("first", "second", "tiny")]
+    app = write(tmp_path / "app", *WEB, thing("Mouse", "m", "pets.test/v1"), config={"copy_kinds": ["Mouse"]})
+    command = ["check", app, "--lab", "--yes", "--out", tmp_path / "run", "--namespace", "first"]
+    try:
+        process = start([*command, "--namespace", "tiny", "--namespace", "second"])
+        eventually(lambda: len(ours("deployments")) == 2)
+        process.kill()
+        assert {one["metadata"]["namespace"] for one in ours("deployments,mice")} == {"first", "second"}
+        assert len(ours("mice")) == 2
+        assert "is in use by run" in seatrial(*command).message
+        assert "Removed what run" in seatrial("clean").out
+        assert ([versions(kubectl, name) for name in ("first", "second", "tiny")], ours("mice")) == (
+            before,
+            [],
+        )
+    finally:
+        kubectl("delete", "-f-", stdin=crd)
+
+
+@pytest.mark.slow
+def test_faults_need_no_privilege_where_only_the_image_names_the_user(tmp_path, namespace):
+    namespace("strict")
+    unnamed = {"securityContext": {key: value for key, value in RESTRICTED.items() if key != "runAsUser"}}
+    volumes = {"volumes": [{"name": "v", "emptyDir": {"medium": "Memory", "sizeLimit": "4Mi"}}]}
+    idle = {
+        "image": "grafana/k6",
+        "command": ["sh", "-c", "trap exit TERM; sleep 999 & wait"],
+        "pod": volumes,
+    }
+    worker = restricted(
+        "worker", "", replicas=2, volumeMounts=[{"name": "v", "mountPath": "/v"}], **idle | unnamed
+    )
+    store = restricted("db", SERVER, kind="StatefulSet", spec={"serviceName": "db"})
+    caller = restricted("web", SERVER, env=[{"name": "DB_HOST", "value": "db"}])
+    app = write(
+        tmp_path / "app", worker, caller, WEB[1], store, service("db", port={"name": "http", "port": 8000})
+    )
+    faults = "crash,cpu-pressure,memory-pressure,disk-pressure,dependency-off"
+    outcome, _ = on_lab("check", app, "--labels-from", "strict", "--only", "worker,web", "--faults", faults)
+    held = {trial.scenario for trial in outcome.record.trials if trial.verdict == "held"}
+    assert held >= {f"Deployment/worker {kind}" for kind in faults.split(",")[:4]}
+    assert "Deployment/web dependency-off to Service/db" in held

@@ -188,10 +188,7 @@ class OnCluster(Delivery):
         self._measurements.learn(scenario, history)
 
     def facts(self) -> list[Fact]:
-        meshed = (
-            Fact(subject=s, name="mesh", value=mesh, source="measured") for s, mesh in self._meshed.items()
-        )
-        return [*self._measurements.facts(), *meshed]
+        return self._measurements.facts()
 
     def substitutions(self) -> list[Substitution]:
         return [self._substitutions[key] for key in sorted(self._substitutions)]

@@ -77,7 +77,7 @@ class Yard:
         await together([copy.prober.agent(), *keeper])
         await self._fence_and_test(copy)
         await copy.furnish(self._collection_of)
-        await self._rehearse(copy, own_accounts=True)
+        specs = await self._rehearse(copy, own_accounts=True)
         if self.skipped and not self.startable(targets):
             raise InputError(
                 "nothing can start: " + "; ".join(f"{s}: {why}" for s, why in self.skipped.items())
