@@ -133,6 +133,16 @@ SLOW_DEPENDENCY = Cause(
     text="When its link to {links} is slow, its own requests fail.",
     advice="Give its calls to {links} a timeout well under a second, and an answer to fall back on.",
 )
+LOSSY_LINK = Cause(
+    id="lossy-link",
+    text="When its link to {links} loses packets, its own requests fail.",
+    advice="Keep connections to {links} open, and give each call a short timeout and one retry.",
+)
+NARROW_LINK = Cause(
+    id="narrow-link",
+    text="When its link to {links} has little bandwidth, its own requests fail.",
+    advice="Fetch less from {links} for each request, or cache it.",
+)
 HARD_DEPENDENCY = Cause(
     id="hard-dependency",
     text="Its requests fail whenever its calls to {links} do.",

@@ -16,6 +16,10 @@ _STUCK = {
     "unschedulable": causes.CANNOT_SCHEDULE,
 }
 _LASTING = {
+    **dict.fromkeys(("network-delay", "http-delay"), causes.SLOW_DEPENDENCY),
+    **dict.fromkeys(("network-partition", "http-error", "dependency-off"), causes.HARD_DEPENDENCY),
+    "network-loss": causes.LOSSY_LINK,
+    "network-bandwidth": causes.NARROW_LINK,
     "dns-failure": causes.NEEDS_DNS,
     "zone-loss": causes.ZONE_LOSS,
     "cpu-pressure": causes.STARVED,
@@ -55,8 +59,7 @@ def _of_a_lasting_fault(workload: Workload, scenario: Scenario) -> Cause | None:
     fault = scenario.fault
     if KINDS[fault.kind].on_link:
         links = fault.params.get("dependency") or " and ".join(s.subject for s in workload.calls)
-        fails = fault.kind in ("network-partition", "http-error", "dependency-off")
-        return causes.on_links(causes.HARD_DEPENDENCY if fails else causes.SLOW_DEPENDENCY, str(links))
+        return causes.on_links(_LASTING[fault.kind], str(links))
     return _LASTING.get(fault.kind)
 
 

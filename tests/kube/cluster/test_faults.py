@@ -1,8 +1,10 @@
 """Each fault that lasts, as the program in its target measures it: its effect, and its end."""
 
 import json
+import re
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -114,6 +116,12 @@ class Diaries:
         """Twice in a row, which a connection that is reset once does not show."""
         return any([said for _, said in diary[-2:]] == [True, True] for diary in self.of(name))
 
+    def relief(self, name, pod=0):
+        """When its last spell of suffering gave way to three good looks. The copy's removal is no such spell."""
+        diary = self.of(name)[pod]
+        spells = list(re.finditer("xx+(?=-{3})", "".join("x" if said else "-" for _, said in diary)))
+        return diary[spells[-1].end()][0] if spells else None
+
     def close(self):
         for reader in self._readers.values():
             reader.kill()
@@ -159,9 +167,7 @@ def test_each_fault_is_felt_and_ends(tmp_path, start, diaries, lab, killed):
     if killed != "nothing":
         process.kill()
     for kind in FAULTS:
-        eventually(lambda kind=kind: [said for _, said in diaries.of(kind)[0][-2:]] == [False, False], 60)
-        suffered = [at for at, said in diaries.of(kind)[0] if said and at > felt[kind] - 5]
-        assert suffered[-1] - felt[kind] < SECONDS + SLACK, kind
+        assert eventually(partial(diaries.relief, kind), 60) - felt[kind] < SECONDS + SLACK, kind
     if killed == "nothing":
         assert process.wait(200) == 0
         history = RunFolder(tmp_path / "run").history(1)
@@ -177,8 +183,7 @@ def test_a_fault_follows_the_pod_that_replaces_its_own(tmp_path, start, diaries)
     process = start(["check", app, "--lab", "--plan", plan, "--out", tmp_path / "run"])
     while process.poll() is None:
         diaries.read()
-    replacement = [said for _, said in diaries.of("network-partition")[1]]
-    assert (process.returncode, replacement.count(True) > 1, replacement[-1]) == (0, True, False)
+    assert (process.returncode, bool(diaries.relief("network-partition", pod=1))) == (0, True)
 
 
 @pytest.mark.parametrize("killed", [False, True])
@@ -197,8 +202,8 @@ def test_a_zone_is_cut_off_and_comes_back(tmp_path, start, diaries, killed):
     if killed:
         process.kill()
     for name in ("on1", "on2"):
-        eventually(lambda name=name: not diaries.of(name)[0][-1][1], SECONDS + SLACK)
-    assert not any(said for _, said in diaries.of("on3")[0])
+        eventually(partial(diaries.relief, name), SECONDS + SLACK)
+    assert not any(said for at, said in diaries.of("on3")[0] if at < diaries.relief("on1"))
     assert killed or process.wait(200) == 0
 
 

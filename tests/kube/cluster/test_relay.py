@@ -3,10 +3,12 @@
 import asyncio
 import io
 import math
+import time
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seatrial.core.tasks import background
 from seatrial.kube.cluster.injectors.scripts.relay import Relay
 
 BAD = b"GET /bad/x HTTP/1.1\r\nHost: a\r\n\r\n"
@@ -66,3 +68,13 @@ def test_only_the_request_with_the_path_is_answered(requests, size):
 )
 def test_another_protocol_passes_untouched(start, rest, size):
     assert relayed(start + rest, size) == (start + rest, b"")
+
+
+async def test_the_relay_knows_when_it_was_starved():
+    relay = Relay({"kind": "network-delay"})
+    relay.until = math.inf
+    async with background(relay.watch_itself()):
+        await asyncio.sleep(0)
+        time.sleep(0.7)
+        await asyncio.sleep(0.05)
+    assert relay.lag > 0.5

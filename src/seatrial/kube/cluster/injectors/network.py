@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from seatrial.core.errors import SeatrialError
 from seatrial.kube.cluster.agent import Agent
 from seatrial.kube.cluster.capacity import zones_of_nodes
 from seatrial.kube.cluster.copy import Copy
@@ -27,6 +28,7 @@ _EFFECTS = {
     "zone-loss": "{count} packets on their way to it were dropped",
 }
 FAULTS = list(_EFFECTS)
+LONGEST_LAG = 0.5
 
 
 @asynccontextmanager
@@ -75,9 +77,12 @@ class _Tap:
 
     async def effect(self) -> str:
         await self._follow_the_dependency()
-        # Counting runs a program in the pod, so once is enough. The beat shows that the tap still lives.
+        # Counting runs a program in the pod, so once is enough.
         count = self.fault["count"] = self.fault.get("count") or await self.agent.result("felt", {})
-        await self.agent.ask("beat", {})
+        if (lag := await self.agent.result("lag", {})) > LONGEST_LAG:
+            raise SeatrialError(
+                f"its relay was starved of CPU for {lag:.1f} s, which is no part of the fault"
+            )
         return _EFFECTS[self.fault["kind"]].format(**self.fault) if count else ""
 
     async def end(self) -> None:

@@ -14,6 +14,7 @@ MARK = 0x5EA70000
 _ORIGINAL_DESTINATION = 80
 _REQUEST = re.compile(rb"[A-Z]+ (?:https?://[^/ ]*)?(\S*) HTTP/1\.\d\r\n")
 _METHODS = (b"GET ", b"HEAD ", b"POST ", b"PUT ", b"PATCH ", b"DELETE ", b"OPTIONS ")
+_TICK = 0.1
 _CHUNK = 1 << 16
 
 Reader = asyncio.StreamReader
@@ -25,12 +26,19 @@ class Relay:
         self._fault = fault
         self._free_at = 0.0
         self._carried: set[asyncio.Task[Any] | None] = set()
-        self.until = 0.0
+        self.until = self.lag = 0.0
         self.felt = 0
         """How often the program's own traffic has met the fault."""
 
     def _does(self, kind: str) -> bool:
         return self._fault["kind"] == kind and time.monotonic() < self.until
+
+    async def watch_itself(self) -> None:
+        """An ephemeral container is the first to starve on a busy node, and then adds a delay of its own."""
+        while True:
+            due = time.monotonic() + _TICK
+            await asyncio.sleep(_TICK)
+            self.lag = max(self.lag, time.monotonic() - due) if due < self.until else self.lag
 
     async def carry(self, caller: Reader, to_caller: Writer) -> None:
         self._carried.add(asyncio.current_task())

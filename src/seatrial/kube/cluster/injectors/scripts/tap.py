@@ -64,6 +64,7 @@ class Tap:
             ports = {}
             if kind in RELAYED and not (kind == "network-delay" and self._queue(undo)):
                 self._relay = Relay(order)
+                undo.callback(asyncio.create_task(self._relay.watch_itself()).cancel)
                 for family in set(map(family_of, addresses)):
                     server = await asyncio.start_server(
                         self._relay.carry, FAMILIES[family][1], backlog=1024, port=0
@@ -85,15 +86,19 @@ class Tap:
     async def aim(self, order: Order) -> str:
         """The dependency's pods come and go."""
         changes = (fill(f"to_{f}", [a for a in order["addresses"] if family_of(a) == f]) for f in FAMILIES)
-        run("nft -f -", "".join(changes))
+        await asyncio.to_thread(run, "nft -f -", "".join(changes))
         return "ok"
 
     async def start(self, order: Order) -> str:
         """For so many seconds; with none, it ends."""
-        gate("live", order["seconds"])
         if self._relay:
             self._relay.until = time.monotonic() + order["seconds"]
+        else:
+            gate("live", order["seconds"])
         return "ok"
+
+    async def lag(self, order: Order) -> float:
+        return self._relay.lag if self._relay else 0
 
     async def felt(self, order: Order) -> int:
         if self._relay:
@@ -158,4 +163,4 @@ class Tap:
 
 if __name__ == "__main__":
     tap = Tap()
-    asyncio.run(serve({"arm": tap.arm, "aim": tap.aim, "start": tap.start, "felt": tap.felt}))
+    asyncio.run(serve({"arm": tap.arm, "aim": tap.aim, "start": tap.start, "felt": tap.felt, "lag": tap.lag}))
