@@ -117,7 +117,7 @@ class Diaries:
         return any([said for _, said in diary[-2:]] == [True, True] for diary in self.of(name))
 
     def relief(self, name, pod=0):
-        """When its last spell of suffering gave way to three good looks. The copy's removal is no such spell."""
+        """When its last spell of suffering gave way to three good looks, as the copy's removal does not."""
         diary = self.of(name)[pod]
         spells = list(re.finditer("xx+(?=-{3})", "".join("x" if said else "-" for _, said in diary)))
         return diary[spells[-1].end()][0] if spells else None
