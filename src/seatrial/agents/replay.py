@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from seatrial.agents.cases import Case
 from seatrial.agents.pairs import Setting
-from seatrial.agents.subject import Later, OnAgents
+from seatrial.agents.subject import OnAgents
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Substitution
-from seatrial.cycle.protocols import Stage
+from seatrial.cycle.protocols import Later, Stage
 
 
 @dataclass(kw_only=True)
@@ -45,7 +45,7 @@ class OnTape(OnAgents):
             run = await self.pairs.faulted(both, control, case.aims, case.seed)
             return self.pairs.history(scenario.name, setting, control, run, case.aims)
 
-        yield Later(trial)
+        yield Later(lambda _: trial())
 
     def substitutions(self) -> list[Substitution]:
         everything = "the model, tools and peers"

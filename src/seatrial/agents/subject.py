@@ -1,7 +1,7 @@
 """An agent app, as the cycle's subject."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,19 +22,9 @@ from seatrial.core.history import History
 from seatrial.core.judge import judge
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact, Record, Substitution
-from seatrial.cycle.protocols import Finished, IsSettled, Omissions, Stage
+from seatrial.cycle.protocols import Finished, Later, Omissions, Stage
 
 MOST_COMPARED = 3
-
-
-@dataclass
-class Later:
-    """A stage whose trial has yet to run."""
-
-    trial: Callable[[], Awaitable[History]]
-
-    async def run(self, is_settled: IsSettled) -> History:
-        return await self.trial()
 
 
 @dataclass
@@ -129,7 +119,7 @@ class OnAgents:
                     self.record.unsupported.append(line)
                 yield Finished(History(scenario=scenario.name, problems=[f"unsupported: {why}"]))
                 return
-        yield Later(lambda: self._trial(plan, scenario, Random(f"{scenario.name} {attempt}")))
+        yield Later(lambda _: self._trial(plan, scenario, Random(f"{scenario.name} {attempt}")))
 
     async def _trial(self, plan: Plan, scenario: Scenario, rng: Random) -> History:
         self.spending.keep_within_limit()

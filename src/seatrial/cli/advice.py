@@ -8,8 +8,8 @@ from seatrial.cli.request import Request
 from seatrial.cli.review import User
 from seatrial.kube.manifests.read import Tree
 from seatrial.kube.secrets import Secrets
-from seatrial.llm.adviser import LanguageModel
-from seatrial.llm.briefing import Briefing, Place
+from seatrial.llm.adviser import LanguageModel, Mender
+from seatrial.llm.briefing import Briefing, Place, Unseen
 from seatrial.llm.coder import Coder, read_files
 from seatrial.llm.conversation import Conversation
 from seatrial.llm.ledger import Ledger, saved_exchanges
@@ -42,7 +42,14 @@ def hire_coder(
     return Coder(talk, record, source, user.consent)
 
 
-def hire(request: Request, user: User, say: Callable[[str], None]) -> Callable[[Place], LanguageModel]:
+def hire_mender(request: Request, user: User, say: Callable[[str], None]) -> LanguageModel:
+    """On live traffic it explains and repairs. What users meet is not its to choose."""
+    return hire(request, user, say, Mender)(Unseen())
+
+
+def hire(
+    request: Request, user: User, say: Callable[[str], None], role: type[LanguageModel] = LanguageModel
+) -> Callable[[Place], LanguageModel]:
     """Refuses what it can at once. The adviser itself can be made only when its place is open."""
     config, record = request.config, request.record
     secrets = Secrets(request.system.tree, keys_in_use())
@@ -60,6 +67,6 @@ def hire(request: Request, user: User, say: Callable[[str], None]) -> Callable[[
             scripts=request.scripts,
             consent=user.consent,
         )
-        return LanguageModel(Conversation(ledger, record, brief.read, say), brief)
+        return role(Conversation(ledger, record, brief.read, say), brief)
 
     return in_place

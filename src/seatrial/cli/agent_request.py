@@ -30,6 +30,9 @@ _FOR_KUBERNETES = (
     "set",
     "release",
     "kube_version",
+    "live",
+    "cap",
+    "deployed",
 )
 
 

@@ -1,6 +1,5 @@
 """`seatrial.yaml`, and the flags that override it."""
 
-import re
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -10,10 +9,10 @@ from seatrial.agents.settings import Agents
 from seatrial.core.documents import Model, parse
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Frozen
+from seatrial.core.units import Seconds
+from seatrial.kube.live.settings import Live
 from seatrial.kube.manifests.read import load_yaml
 from seatrial.kube.settings import Settings
-
-_DURATION = re.compile(r"(?:(\d+(?:\.\d+)?)h)?(?:(\d+(?:\.\d+)?)m)?(?:(\d+(?:\.\d+)?)s?)?")
 
 
 class _Common(Frozen):
@@ -21,7 +20,7 @@ class _Common(Frozen):
     faults: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     seed: int = 0
-    max_time: float | None = Field(default=None, gt=0)
+    max_time: Seconds | None = Field(default=None, gt=0)
     jobs: int = Field(default=16, ge=1)
     trials: int | None = Field(default=None, ge=1)
     llm: str | None = None
@@ -37,20 +36,13 @@ class _Common(Frozen):
             return value
         return [part.strip() for word in words for part in word.split(",") if part.strip()]
 
-    @field_validator("max_time", mode="before")
-    @classmethod
-    def _read_duration(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        if not (value and (match := _DURATION.fullmatch(value))):
-            raise ValueError(f"{value!r} is not a duration such as 90, 90s, 10m or 1h30m")
-        return sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1), strict=True))
-
 
 class Config(_Common, Settings):
     lab: bool = False
     context: str | None = None
     pull: bool = True
+    live: Live | None = None
+    """How to experiment on live traffic. Only the flag asks for that."""
 
 
 class AgentConfig(_Common):
@@ -88,6 +80,7 @@ def is_agent_app(source: Path) -> bool:
 def _load(model: type[C], source: Path, stored: Any, flags: dict[str, Any]) -> C:
     """A flag that was not given is None, and leaves the file's value standing."""
     given = {name: value for name, value in flags.items() if value is not None and name in model.model_fields}
+    given.pop("live", None)
     # A flag's path is from where the user is, and the file's is from the file.
     for name in given.keys() & {"values", "override"}:
         given[name] = [str(Path(file).resolve()) for file in given[name]]
@@ -105,6 +98,9 @@ def load_config(source: Path | None, flags: dict[str, Any]) -> Config:
     config = _load(
         Config, source or Path(), {} if isinstance(stored, dict) and "agents" in stored else stored, flags
     )
+    if flags.get("cap") and config.live:
+        live = config.live.model_dump(exclude_unset=True) | {"cap": flags["cap"]}
+        config = config.model_copy(update={"live": parse(Live, live, "options")})
     if config.lab and config.context:
         raise InputError("choose one of --lab and --context")
     if config.namespace and config.labels_from:

@@ -24,6 +24,7 @@ def doctor(
     role: Annotated[
         bool, typer.Option("--role", help="Print the smallest Role for --namespace, and ask nothing.")
     ] = False,
+    live: Annotated[bool, typer.Option("--live", help="With --role: the one for live experiments.")] = False,
     as_json: o.Json = False,
 ) -> None:
     """Say which faults a cluster and your permissions allow, and why not the rest."""
@@ -47,14 +48,19 @@ def doctor(
     path = opened(source) if source else None
     config = load_config(path, flags)
     system = System(read_project(path, config), config) if path else None
+    if live and not role:
+        raise InputError("--live goes with --role here")
     if role:
         kinds = (
             {m.kind for m in system.objects}
             if system and not (config.override or config.copy_secret)
             else None
         )
+        body = (
+            permissions.role_with(permissions.FOR_LIVE, "seatrial-live") if live else permissions.role(kinds)
+        )
         return print(
-            yaml.safe_dump(permissions.role(kinds), sort_keys=False, default_flow_style=None, width=110),
+            yaml.safe_dump(body, sort_keys=False, default_flow_style=None, width=110),
             end="",
         )
     if not (config.lab or config.context):

@@ -60,7 +60,7 @@ Namespace = Annotated[
     list[str] | None,
     Option(
         metavar="NAME",
-        help="Put a copy in this empty namespace, and make none. Repeatable.",
+        help="Put a copy in this empty namespace, and make none. Repeatable. With --live: where it runs.",
         rich_help_panel=_COPY,
     ),
 ]
@@ -78,6 +78,30 @@ Override = Annotated[
     list[Path] | None,
     Option(
         metavar="FILE", help="Objects to add or merge, in the copy alone. Repeatable.", rich_help_panel=_COPY
+    ),
+]
+
+_LIVE = "What is running"
+Live = Annotated[
+    bool,
+    Option(
+        "--live",
+        help="Experiment on a running namespace's own traffic, not on a copy.",
+        rich_help_panel=_LIVE,
+    ),
+]
+Cap = Annotated[
+    str | None,
+    Option(
+        metavar="N%", help="The most of that traffic to meet a fault. Default: 5%.", rich_help_panel=_LIVE
+    ),
+]
+Deployed = Annotated[
+    str | None,
+    Option(
+        metavar="NAMESPACE",
+        help="Read the manifests from this namespace, and only seatrial.yaml from PATH.",
+        rich_help_panel=_LIVE,
     ),
 ]
 
@@ -171,6 +195,9 @@ Resume = Annotated[Path | None, Option(metavar="RUN", help="Carry on an interrup
 
 def _planner_options(
     *,
+    live: Live = False,
+    cap: Cap = None,
+    deployed: Deployed = None,
     llm: Llm = None,
     instructions: Instructions = None,
     max_cost: MaxCost = None,

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 from seatrial.cli.config import Config
 from seatrial.cli.request import Request
 from seatrial.cli.review import Desk, User
+from seatrial.core.documents import parse
 from seatrial.core.errors import InputError
 from seatrial.cycle.crew import Crew
+from seatrial.cycle.folder import as_yaml
 from seatrial.cycle.patch import unified_diff
 from seatrial.cycle.run import Scope, run_cycle
 from seatrial.kube.delivery import repaired_files
@@ -19,8 +21,10 @@ from seatrial.kube.model.forecast import Forecast
 from seatrial.kube.model.subject import OnModel
 from seatrial.kube.model.twin import Twin
 from seatrial.kube.planner import Rules
+from seatrial.kube.projects.archives import scratch_folder
 from seatrial.kube.repairs.limits import check_repairs
 from seatrial.kube.scenarios import check_plan
+from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 from seatrial.report.progress import Progress
 
@@ -34,7 +38,7 @@ def cycle_in_place(
 ) -> None:
     """`begin` is called once nothing stands in the way, so that a refusal costs no earlier run."""
     system, config = request.system, request.config
-    user, hired = User(_desk(system), progress, yes=request.yes), None
+    user, hired = User(desk_for(system), progress, yes=request.yes), None
     if request.record.llm:
         from seatrial.cli.advice import hire
 
@@ -73,7 +77,7 @@ def cycle_in_place(
             asyncio.run(on_a_cluster(address, tidy=lasts))
 
 
-def _desk(system: System) -> Desk:
+def desk_for(system: System) -> Desk:
     return Desk(
         check_plan,
         lambda repairs: unified_diff(*repaired_files(system, repairs)),
@@ -92,6 +96,22 @@ def check_place(request: Request) -> None:
 
     if request.config.context:
         asyncio.run(log_in(request.config.context))
+
+
+def read_deployed(config: Config, kubeconfig: Path | None, namespace: str) -> Path:
+    """Gives a folder of manifests."""
+    from seatrial.kube.cluster.deployed import deployed_in
+    from seatrial.lab import control
+
+    if not (config.context or (config.lab and control.running())):
+        raise InputError("--deployed needs --context NAME, or --lab with a lab that is up")
+    (name,) = parse(Settings, {"namespace": namespace}, "--deployed").namespace
+    with named_cluster(config, kubeconfig) as (address, _):
+        bodies = asyncio.run(deployed_in(address, name))
+    (folder := scratch_folder()).joinpath(f"{name}.yaml").write_text(
+        "---\n".join(map(as_yaml, bodies)), encoding="utf-8"
+    )
+    return folder
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from seatrial.core.record import Fact, Record
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.survey import choose_targets
 from seatrial.kube.knowledge import acceptances, add_calls, facts_measured, facts_set
+from seatrial.kube.live.plans import check_settings as check_live_settings
 from seatrial.kube.overrides import Overrides
 from seatrial.kube.probes.choice import check_settings
 from seatrial.kube.probes.validation import users_scripts
@@ -32,6 +33,8 @@ MODEL_PASSES = 2
 @dataclass(frozen=True, kw_only=True)
 class Request:
     source: Path
+    home: Path
+    """Where `seatrial.yaml` is."""
     config: Config
     kubeconfig: Path | None
     load: Sequence[Path]
@@ -39,6 +42,7 @@ class Request:
     yes: bool
     interactive: bool
     replay: Path | None
+    measured: Path | None
     resumed: bool
     resumed_plan: Plan | None
     scripts: Sequence[SteadyState]
@@ -55,6 +59,9 @@ class Request:
         if is_agent_app(source):
             raise InputError(f"{source} is an agent app, and `{command}` is for Kubernetes")
         config = load_config(source, options)
+        home = (source if source.is_dir() else source.parent).resolve()
+        if namespace := options.get("deployed"):
+            source, config = _as_deployed(namespace, config, home, options)
         system = System(read_project(source, config), config)
         check_settings(system, config)
         Overrides(system, config.override)
@@ -77,7 +84,11 @@ class Request:
             accepted=acceptances(system, config),
             passes=config.trials or (1 if config.lab or config.context else MODEL_PASSES),
         )
-        record.notes += notes
+        record.live = _live_namespace(system, config, options)
+        record.notes += notes + [f"The manifests were read from the namespace {namespace}."] * bool(namespace)
+        if record.live:
+            # What the files suggest about losing pods is not what a live run tries.
+            record.findings = []
         choose_targets(record, config.only)
         if options["load"] and not config.lab:
             raise InputError("--load needs --lab")
@@ -88,6 +99,8 @@ class Request:
             raise InputError("--instructions and --max-cost need --llm PROVIDER:MODEL")
         return cls(
             source=source,
+            home=home,
+            measured=options["measured"],
             config=config,
             kubeconfig=options["kubeconfig"],
             load=options["load"] or (),
@@ -101,7 +114,7 @@ class Request:
             replay=options.get("replay"),
             resumed=bool(options.get("resume")),
             resumed_plan=resumed_plan,
-            scripts=users_scripts(system, config, system.tree.root),
+            scripts=users_scripts(system, config, home),
         )
 
     def on_lab(self, command: Command, plan: Path | None = None) -> str:
@@ -123,6 +136,38 @@ class Request:
 
 def opened(path: Path) -> Path:
     return unpacked(path) if is_unpacked(path) else whole_of(path)
+
+
+def _as_deployed(namespace: str, config: Config, home: Path, options: dict[str, Any]) -> tuple[Path, Config]:
+    from seatrial.cli.places import read_deployed
+
+    if options.get("write"):
+        raise InputError("--write needs files of your own, and not --deployed")
+    # What is deployed has been rendered already.
+    overrides = tuple(str(home / one) if isinstance(one, str) else one for one in config.override)
+    config = config.model_copy(update={"values": (), "set": (), "release": None, "override": overrides})
+    return read_deployed(config, options["kubeconfig"], namespace), config
+
+
+def _live_namespace(system: System, config: Config, options: dict[str, Any]) -> str:
+    if not options.get("live"):
+        if options.get("cap"):
+            raise InputError("--cap needs --live")
+        return ""
+    if not (config.context or config.lab):
+        raise InputError("--live needs --context NAME. The current context is never assumed.")
+    if config.live is None:
+        raise InputError("--live needs a `live` section in seatrial.yaml, to say what to ask Prometheus")
+    for flag in ("shard", "trials", "override", "copy_secret", "labels_from"):
+        if options.get(flag):
+            raise InputError(f"--{flag.replace('_', '-')} is for trials on a copy, and not for --live")
+    check_live_settings(system, config, config.live)
+    # The file's `namespace` is an empty one for copies, so only the flag counts here.
+    written = {workload.manifest.namespace for workload in system.workloads.values()}
+    named = set(config.namespace) if options["namespace"] else written
+    if len(named) != 1 or None in named:
+        raise InputError("--live needs one --namespace NAME, since the manifests do not name just one")
+    return str(named.pop())
 
 
 def _digest(system: System, config: Config, known: list[Fact]) -> str:

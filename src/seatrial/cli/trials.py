@@ -11,6 +11,7 @@ from seatrial.core.plan import Plan
 from seatrial.cycle.patch import write_back
 from seatrial.cycle.run import Scope
 from seatrial.kube.delivery import repaired_files
+from seatrial.kube.live.plans import check_plan as check_live_plan
 from seatrial.kube.planner import Rules
 from seatrial.kube.scenarios import check_plan
 from seatrial.report.progress import Progress
@@ -21,7 +22,7 @@ def carry_out(request: Request, *, plan_file: Path | None = None, write: bool = 
     config, record, system = request.config, request.record, request.system
     plan = read_document(Plan, plan_file) if plan_file else None
     if plan:
-        check_plan(plan)
+        (check_live_plan if record.live else check_plan)(plan)
     predicted = record.evidence == "model"
     if predicted:
         record.confirm_with = request.on_lab(record.command, plan_file)
@@ -30,14 +31,19 @@ def carry_out(request: Request, *, plan_file: Path | None = None, write: bool = 
         plan=plan,
         resumed_plan=request.resumed_plan,
         seed=config.seed,
-        jobs=config.jobs,
+        jobs=1 if record.live else config.jobs,
         max_time=config.max_time,
     )
     progress = Progress(output.console(stderr=True), detail="phases" if predicted else "trials")
     try:
         with signals_interrupt():
             begin = (lambda: None) if request.resumed else request.folder.empty
-            cycle_in_place(request, Rules(system, config, request.scripts), scope, progress, begin)
+            if record.live:
+                from seatrial.cli.live import cycle_on_live
+
+                cycle_on_live(request, scope, progress, begin)
+            else:
+                cycle_in_place(request, Rules(system, config, request.scripts), scope, progress, begin)
     finally:
         if record.started and (record.trials or record.state != "failed"):
             output.present(record, request.folder, as_json=request.as_json)

@@ -10,19 +10,27 @@ from seatrial.core.paired import Tally
 from seatrial.core.plan import Plan, Sampling
 from seatrial.core.verdict import Trial
 
-Decision = Literal["finding", "clear", "more", "unrepeated", "inconclusive"]
-"""The last two say that more trials will not be tried: a lone break, and no usable evidence."""
+Decision = Literal["finding", "clear", "more", "unrepeated", "inconclusive", "withheld"]
+"""The last three say that no more will be tried: a lone break, no usable evidence, and too likely harm."""
 
 MOST_INCONCLUSIVE = 3
 MOST_REPEATS = 3
 MOST_BAD_CONTROLS = 8
 """An app whose answers vary has some unhealthy controls as a matter of course."""
+_OF_AN_EXPERIMENT: dict[str, Decision] = {
+    "held": "clear",
+    "broken": "finding",
+    "inconclusive": "inconclusive",
+}
 
 
 def decide(trials: Sequence[Trial], *, passes: int = 1, plan: Plan | None = None) -> Decision:
     """Looks at one scenario's trials on one system, in order. `passes` held trials clear it."""
     if plan and plan.sampling:
         return _decide_pairs(trials, passes, plan.sampling, len(plan.scenarios))
+    if plan and plan.blocks:
+        # An experiment has its control and its repeats within it, and users should not meet it twice.
+        return _OF_AN_EXPERIMENT[trials[-1].verdict] if trials else "more"
     counts = Counter(trial.verdict for trial in trials)
     first_break = next((i for i, trial in enumerate(trials) if trial.verdict == "broken"), None)
     out_of_tries = _inconclusive_in_a_row(trials, MOST_INCONCLUSIVE)

@@ -83,6 +83,15 @@ class Finding(BaseModel):
         )
 
 
+class Withheld(BaseModel):
+    """Why a scenario was not run on users."""
+
+    reason: str
+    cause: Cause
+    confirmed: bool = False
+    """This very system was seen to break under it. Otherwise that is only expected."""
+
+
 class Acceptance(Frozen):
     subject: str
     cause: str

@@ -24,6 +24,27 @@ class Event(BaseModel):
     text: str = ""
 
 
+class Block(BaseModel):
+    """A stretch of a live experiment. Pairs are of its two groups, in their fixed order."""
+
+    start: float
+    end: float
+    faulted: Literal[0, 1] | None
+    felt: bool = False
+    """Whether that group's own traffic was seen to meet the fault."""
+    requests: tuple[float, float] | None = None
+    """None for a block that was cut short."""
+    readings: dict[str, tuple[float, float]] = {}
+
+
+class Look(NamedTuple):
+    """One reading of a guardrail: a value for each group, or one for the whole system."""
+
+    at: float
+    state: str
+    values: tuple[float, ...]
+
+
 class History(BaseModel):
     format: Literal[1] = 1
     scenario: str
@@ -38,6 +59,9 @@ class History(BaseModel):
     """Samples of what no fault was thought able to reach."""
     errands: Errands | None = None
     """In place of samples, for a subject whose work comes as tasks."""
+    blocks: list[Block] = []
+    looks: list[Look] = []
+    """These two take the place of samples on live traffic."""
     events: list[Event] = []
     problems: list[str] = []
     """What went wrong with the trial itself."""

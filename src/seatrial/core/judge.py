@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from seatrial.core.history import History
+from seatrial.core.live import Experiment
 from seatrial.core.outcome import Pair
 from seatrial.core.plan import Outcomes, Plan, Scenario, SteadyState
 from seatrial.core.statistics import (
@@ -71,6 +72,8 @@ class _Series:
 
 def judge(history: History, plan: Plan) -> Judgement:
     scenario = plan.scenario(history.scenario)
+    if plan.blocks:
+        return Experiment(history, plan).judgement()
     if plan.sampling:
         return _judge_pair(history, [state.outcomes for state in plan.states_of(scenario) if state.outcomes])
     series = [_Series(history, scenario, state) for state in plan.states_of(scenario)]
@@ -125,6 +128,8 @@ def _judge_pair(history: History, bars: list[Outcomes]) -> Judgement:
 
 def is_settled(history: History, plan: Plan) -> bool:
     """Whether a trial under way can no longer hold, so that it may end."""
+    if plan.blocks:
+        return Experiment(history, plan).is_settled
     scenario = plan.scenario(history.scenario)
     series = [_Series(history, scenario, state) for state in plan.states_of(scenario)]
     return any(_bad_controls(scenario, series)) or (

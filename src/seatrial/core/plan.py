@@ -57,6 +57,44 @@ class Sampling(Frozen):
     """The chance of any false finding in the whole plan."""
 
 
+class Blocks(Frozen):
+    """How a fault is swapped between two groups on live traffic. The block is the sample."""
+
+    seconds: float = Field(ge=1, le=3600)
+    settle: float = Field(ge=0)
+    """The start of each block, which is not measured."""
+    most: int = Field(default=30, ge=8, le=500)
+    least_requests: float = Field(default=100, ge=1)
+    """For each group, in a block."""
+    false_alarms: float = Field(default=0.05, gt=0, le=0.5)
+    """The chance that one experiment's comparison gives a wrong verdict."""
+
+    @model_validator(mode="after")
+    def _leaves_time_to_measure(self) -> Self:
+        if self.settle >= self.seconds:
+            raise ValueError("a block must be longer than the time that it takes to settle")
+        return self
+
+
+class Tolerance(Frozen):
+    """How much worse the group with the fault may be than the group without."""
+
+    worse: Literal["higher", "lower"]
+    amount: float = Field(gt=0)
+    relative: bool = False
+    """The amount is a share of the other group's reading."""
+
+    @model_validator(mode="after")
+    def _can_be_passed(self) -> Self:
+        if self.relative and self.worse == "lower" and self.amount >= 1:
+            raise ValueError("nothing falls by 100% or more")
+        return self
+
+    @property
+    def limit(self) -> float:
+        return self.amount if self.worse == "higher" else -self.amount
+
+
 class SteadyState(Frozen):
     name: str
     probe: dict[str, JsonValue]
@@ -71,6 +109,8 @@ class SteadyState(Frozen):
     planned: Budget = Budget()
     outcomes: Outcomes | None = None
     """In place of a rate and budgets."""
+    tolerance: Tolerance | None = None
+    """In place of budgets, on live traffic. There `at_least` and `at_most` are guardrails."""
 
     @model_validator(mode="after")
     def _has_a_rate(self) -> Self:
@@ -122,6 +162,8 @@ class Plan(Frozen):
     seed: int = 0
     sampling: Sampling | None = None
     """With it, every trial is a pair."""
+    blocks: Blocks | None = None
+    """With it, every trial is an experiment on live traffic."""
     steady_states: tuple[SteadyState, ...]
     scenarios: tuple[Scenario, ...] = Field(min_length=1)
 
@@ -137,6 +179,11 @@ class Plan(Frozen):
                 raise ValueError(f"scenario {scenario.name!r} names an unknown steady state, {name!r}")
         if any((state.outcomes is None) != (self.sampling is None) for state in self.steady_states):
             raise ValueError("a plan with `sampling` has `outcomes` in every steady state, and no other has")
+        if self.blocks is None and any(state.tolerance for state in self.steady_states):
+            raise ValueError("only a plan with `blocks` can have a `tolerance`")
+        for scenario in self.scenarios if self.blocks else ():
+            if not any(state.tolerance for state in self.states_of(scenario)):
+                raise ValueError(f"scenario {scenario.name!r} needs a steady state with a `tolerance`")
         return self
 
     def scenario(self, name: str) -> Scenario:
@@ -149,7 +196,11 @@ class Plan(Frozen):
         """Only these scenarios, and the steady states that they watch."""
         watched = {name for scenario in scenarios for name in scenario.steady_states}
         states = tuple(state for state in self.steady_states if state.name in watched)
-        return Plan(seed=self.seed, sampling=self.sampling, steady_states=states, scenarios=tuple(scenarios))
+        return self.with_(steady_states=states, scenarios=tuple(scenarios))
+
+    def with_(self, **changes: object) -> "Plan":
+        """A changed copy, checked again."""
+        return Plan.model_validate({name: getattr(self, name) for name in Plan.model_fields} | changes)
 
     def __copy__(self) -> Self:
         """Leaves the indexes behind, since a copy is made in order to be changed."""

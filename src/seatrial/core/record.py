@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from seatrial.core.decide import Decision, Leeway
-from seatrial.core.finding import Acceptance, Attempt, Finding, Repair
+from seatrial.core.finding import Acceptance, Attempt, Finding, Repair, Withheld
 from seatrial.core.impact import Impact, Toll
 from seatrial.core.verdict import Prediction, Purpose, Trial
 
@@ -93,6 +93,17 @@ class Step(BaseModel):
     refusals: list[str] = []
 
 
+class Shard(BaseModel):
+    number: int
+    """From 1."""
+    of: int
+    plan: str = ""
+    """Names the whole plan."""
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.of}"
+
+
 class _Index:
     """Trials by scenario. It is derived, so it has no say in whether two records are equal."""
 
@@ -115,6 +126,9 @@ class Record(Survey):
     command: Literal["run", "check", "explore"]
     source: str
     source_digest: str = ""
+    live: str = ""
+    """The namespace whose own traffic the trials met."""
+    shard: Shard | None = None
     llm: str = ""
     instructions: str = ""
     state: Literal["running", "done", "out of time", "out of money", "interrupted", "failed"] = "running"
@@ -124,6 +138,9 @@ class Record(Survey):
     passes: int = 1
     skipped: dict[str, str] = {}
     """The targets that could not be started, each with the reason. None of them has passed."""
+    withheld: dict[str, Withheld] = {}
+    lost_shards: dict[str, str] = {}
+    """For each shard of a merged run that did not finish, why. What it left untried has not passed."""
     accepted: list[Acceptance] = []
     decisions: dict[str, Decision] = {}
     """For each scenario of the plan, on the unrepaired system."""
@@ -178,15 +195,23 @@ class Record(Survey):
             return doubts
         return [trial for name in finding.scenarios for trial in self.before(name)]
 
+    def first_break(self, finding: Finding) -> Trial | None:
+        """None for a finding that an earlier run's trials made, or none."""
+        return next((trial for trial in self.shown_by(finding) if trial.verdict == "broken"), None)
+
     @property
     def unsettled(self) -> list[str]:
         """Scenarios that neither held nor belong to a finding that further trials could not change."""
         explained = {n for f in self.findings if f.assumed or f.status != "suspected" for n in f.scenarios}
-        return [name for name, said in self.decisions.items() if said != "clear" and name not in explained]
+        settled = ("clear", "withheld")
+        return [
+            name for name, said in self.decisions.items() if said not in settled and name not in explained
+        ]
 
     @property
     def exit_status(self) -> int:
         broke = any(finding.status != "suspected" and not finding.accepted for finding in self.findings)
         if broke and self.command == "check":
             return 1
-        return 3 if self.state != "done" or ((self.unsettled or self.skipped) and not broke) else 0
+        unknown = self.unsettled or self.skipped or (self.withheld and not self.trials)
+        return 3 if self.state != "done" or (unknown and not broke) else 0

@@ -26,6 +26,22 @@ class Measure(BaseModel):
     latency_p99: float | None = None
 
 
+class Effect(BaseModel):
+    """How a steady state differed in the group with the fault. A bound is None until there is one."""
+
+    size: float
+    low: float | None
+    high: float | None
+    relative: bool
+    blocks: int
+
+    def told(self) -> str:
+        def figure(value: float | None, missing: str = "") -> str:
+            return missing if value is None else f"{value:+.1%}" if self.relative else f"{value:+.3g}"
+
+        return f"{figure(self.size)} ({figure(self.low, '-∞')} to {figure(self.high, '+∞')})"
+
+
 class Judgement(BaseModel):
     verdict: Verdict
     landed: bool
@@ -33,6 +49,7 @@ class Judgement(BaseModel):
     measures: dict[str, Measure] = {}
     recovery_seconds: float | None = None
     pair: Pair | None = None
+    effects: dict[str, Effect] = {}
 
 
 class Trial(Judgement):

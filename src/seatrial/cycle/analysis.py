@@ -39,7 +39,8 @@ def add_findings(bench: Bench, scenarios: Sequence[Scenario]) -> list[Finding]:
         # Pairs that were lost to noise alone have no cause.
         if decide(trials, passes=record.passes, plan=bench.plan) == "clear":
             continue
-        for cause in bench.causes(trials):
+        withheld = record.withheld.get(scenario.name)
+        for cause in [withheld.cause] if withheld else bench.causes(trials):
             finding = shown.setdefault((target, cause.id), Finding.suspect(target, cause))
             finding.scenarios.append(scenario.name)
             # One cause can show in several places, such as a caller's links, and each must be named.
@@ -55,6 +56,9 @@ def conclude(record: Record, plan: Plan) -> None:
     """Derives every decision and status from the verdicts, so that none can claim more than they do."""
     tried = (s for s in plan.scenarios if not s.follow_up or record.before(s.name))
     record.decisions = {s.name: decide(record.before(s.name), passes=record.passes, plan=plan) for s in tried}
+    record.decisions |= {
+        name: "finding" if w.confirmed else "withheld" for name, w in record.withheld.items()
+    }
 
     def proven(name: str) -> bool:
         size = record.proof_sizes.get(name)
@@ -97,12 +101,15 @@ def rejudge(record: Record, plan: Plan, folder: RunFolder) -> None:
 
     def broke(name: str) -> bool:
         trials = record.before(name)
-        return any(trial.verdict == "broken" for trial in trials) and decide(trials, plan=plan) != "clear"
+        is_clear = decide(trials, passes=record.passes, plan=plan) == "clear"
+        return any(trial.verdict == "broken" for trial in trials) and not is_clear
 
     record.findings = [
         f
         for f in record.findings
-        if not f.scenarios or any(t.verdict == "broken" for t in record.shown_by(f))
+        if not f.scenarios
+        or record.withheld.keys() & set(f.scenarios)
+        or any(t.verdict == "broken" for t in record.shown_by(f))
     ]
     explained = {name for finding in record.findings for name in finding.scenarios}
     for scenario in plan.scenarios:

@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from seatrial.cycle.protocols import Adviser, Forecaster, Observer, Planner, Reviewer, Staging, Subject
+from seatrial.cycle.protocols import (
+    Adviser,
+    Caution,
+    Forecaster,
+    Observer,
+    Planner,
+    Reviewer,
+    Staging,
+    Subject,
+)
 
 
 @dataclass(frozen=True)
@@ -14,5 +23,6 @@ class Crew:
     otherwise: Staging | None = None
     """For a subject that rests on assumptions."""
     forecaster: Forecaster | None = None
+    caution: Caution | None = None
     adviser: Adviser[Any] | None = None
     reviewer: Reviewer | None = None

@@ -18,12 +18,25 @@ async def experiment(bench: Bench) -> None:
         )
         await together(_until_it_is_clear(bench, scenario, sampling) for scenario in bench.plan.scenarios)
         return
+    if bench.plan.blocks:
+        await _one_by_one(bench)
+        return
     expected = bench.record.predictions = await predict(bench)
     # Likely breaks first. Among equals the longest, so that the short ones fill the time that they take.
     planned = [scenario for scenario in bench.plan.scenarios if not scenario.follow_up]
     order = sorted(planned, key=lambda s: (_URGENCY[expected.get(s.name)], -s.deadline))
     await together(_until_first_break(bench, scenario) for scenario in order)
     await together(_repeat_breaks(bench, scenarios) for scenarios in bench.plan.by_target.values())
+
+
+async def _one_by_one(bench: Bench) -> None:
+    """In the plan's own order, since each may show that the next is not safe."""
+    for scenario in (s for s in bench.plan.scenarios if _decision(bench, s) == "more"):
+        if withheld := bench.crew.caution and bench.crew.caution(bench.plan, scenario):
+            bench.record.withheld[scenario.name] = withheld
+            bench.crew.observer.say(f"Not run on users: {scenario.name}: {withheld.reason}")
+        else:
+            await bench.trial(scenario, "experiment", alone=True)
 
 
 def _decision(bench: Bench, scenario: Scenario) -> Decision:

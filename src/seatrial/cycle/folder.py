@@ -68,6 +68,10 @@ def plan_text(plan: Plan) -> str:
         for part in (*data["steady_states"], *data["scenarios"]):
             for key in ("rate", "sudden", "planned", "before"):
                 part.pop(key, None)
+    if plan.blocks:
+        for part in (*data["steady_states"], *data["scenarios"]):
+            for key in ("sudden", "planned", "before"):
+                part.pop(key, None)
     return as_yaml(data)
 
 

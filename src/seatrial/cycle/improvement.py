@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from seatrial.core.decide import MOST_REPEATS, Decision, decide, needs_quiet
 from seatrial.core.finding import Finding, variant_of
-from seatrial.core.plan import Plan, Scenario
+from seatrial.core.plan import Scenario
 from seatrial.core.tasks import together
 from seatrial.core.verdict import Trial
 from seatrial.cycle.analysis import add_findings
@@ -38,9 +38,7 @@ async def _add_follow_ups(bench: Bench) -> None:
     if adviser and bench.patch and not any(scenario.follow_up for scenario in plan.scenarios):
         more = await adviser.follow_up(plan, bench.baseline, bench.patch)
         scenarios = (*plan.scenarios, *(scenario.model_copy(update={"follow_up": True}) for scenario in more))
-        bench.plan = Plan(
-            seed=plan.seed, sampling=plan.sampling, steady_states=plan.steady_states, scenarios=scenarios
-        )
+        bench.plan = plan.with_(scenarios=scenarios)
         bench.folder.save_plan(bench.plan)
 
 
@@ -68,6 +66,9 @@ async def _repairs_hold_together(bench: Bench, menders: list[Mender]) -> bool:
 
 async def _no_longer_holding(bench: Bench, menders: list[Mender]) -> list[Scenario]:
     """Of the follow-ups, and of the other targets' scenarios that held."""
+    if bench.plan.blocks:
+        # Only a target's own groups ever carry its repairs, so the others would meet nothing new.
+        return []
     repaired, variant = {mender.target for mender in menders}, variant_of(bench.patch)
     decisions = bench.record.decisions
     others = [

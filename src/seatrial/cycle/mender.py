@@ -46,7 +46,8 @@ class Mender:
                 record.proof_sizes[name], breaks = proof_terms(broken / (broken + held), noise)
                 record.leeway[name] = Leeway(breaks=breaks)
             else:
-                record.proof_sizes[name] = proof_size(broken, held)
+                # An experiment on live traffic is a whole test in itself.
+                record.proof_sizes[name] = 1 if self._bench.plan.blocks else proof_size(broken, held)
 
     @property
     def sizes(self) -> dict[str, int]:

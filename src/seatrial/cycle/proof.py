@@ -28,6 +28,7 @@ async def prove(bench: Bench, sizes: Mapping[str, int], counts: Callable[[Trial]
     # One of each comes first, to fail early and for every reason; then the longest, to finish soonest.
     owed.sort(key=lambda item: (item[0] > 0, -item[1].deadline))
 
+    most_tries = 1 if bench.plan.blocks else MOST_BAD_CONTROLS if bench.plan.sampling else MOST_INCONCLUSIVE
     against: list[Trial] = []
     waiting: set[asyncio.Task[object] | None] = set()
 
@@ -46,7 +47,7 @@ async def prove(bench: Bench, sizes: Mapping[str, int], counts: Callable[[Trial]
                 if trial not in breaks:
                     return
                 against.extend(one for one in breaks if one not in against)
-            elif len(tries) == (MOST_BAD_CONTROLS if bench.plan.sampling else MOST_INCONCLUSIVE):
+            elif len(tries) == most_tries:
                 against.append(trial)
         # Trials under way finish, since their causes guide the next repair. The rest need not start.
         while waiting:

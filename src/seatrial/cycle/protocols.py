@@ -1,12 +1,12 @@
 """All that the cycle knows of subjects, planners and whoever is watching."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from seatrial.core.finding import Cause, Finding, Repair
+from seatrial.core.finding import Cause, Finding, Repair, Withheld
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact, Substitution
@@ -37,6 +37,16 @@ class Finished:
 
     async def run(self, is_settled: IsSettled) -> History:
         return self.history
+
+
+@dataclass
+class Later:
+    """A stage that reserves nothing before its turn comes."""
+
+    trial: Callable[[IsSettled], Awaitable[History]]
+
+    async def run(self, is_settled: IsSettled) -> History:
+        return await self.trial(is_settled)
 
 
 @dataclass
@@ -108,6 +118,13 @@ class Forecaster(Protocol):
 
     def __call__(self, plan: Plan, scenario: Scenario, repairs: Sequence[Repair]) -> list[History]:
         """How the trial may go, across what is plausible, if its target carries these repairs."""
+
+
+class Caution(Protocol):
+    """For a subject whose trials reach users."""
+
+    def __call__(self, plan: Plan, scenario: Scenario) -> Withheld | None:
+        """Why the unrepaired system must not meet this scenario, given all that is known by now."""
 
 
 class Planner(Protocol[Given]):

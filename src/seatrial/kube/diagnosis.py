@@ -2,7 +2,7 @@
 
 from seatrial.core.finding import Cause
 from seatrial.core.history import History
-from seatrial.core.plan import Scenario
+from seatrial.core.plan import Fault, Scenario
 from seatrial.kube import causes
 from seatrial.kube.checks import gauges_of
 from seatrial.kube.data import data_of
@@ -55,11 +55,14 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
     return [causes.NO_RECOVERY] if late else _lost_requests(workload, scenario, history)
 
 
+def cause_on_link(fault: Fault, every_link: str = "") -> Cause:
+    return causes.on_links(_LASTING[fault.kind], str(fault.params.get("dependency") or every_link))
+
+
 def _of_a_lasting_fault(workload: Workload, scenario: Scenario) -> Cause | None:
     fault = scenario.fault
     if KINDS[fault.kind].on_link:
-        links = fault.params.get("dependency") or " and ".join(s.subject for s in workload.calls)
-        return causes.on_links(_LASTING[fault.kind], str(links))
+        return cause_on_link(fault, " and ".join(service.subject for service in workload.calls))
     return _LASTING.get(fault.kind)
 
 

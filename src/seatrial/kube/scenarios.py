@@ -57,6 +57,8 @@ def choose_plan(
 
 def check_plan(plan: Plan) -> None:
     """For a plan that a person may have edited."""
+    if plan.blocks:
+        raise InputError("the plan has `blocks`, so it is one for --live")
     for scenario in plan.scenarios:
         for _, fault in scenario.timed_faults:
             if fault.kind not in KINDS:

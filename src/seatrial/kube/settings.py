@@ -19,6 +19,7 @@ def minor_version(version: str) -> int:
 
 Protocol = Literal["http", "https", "grpc", "grpcs", "tls", "tcp"]
 _HeaderName = Annotated[str, Field(pattern=r"^[-A-Za-z0-9!#$%&'*+.^_`|~]+$")]
+Headers = dict[_HeaderName, Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$")]]
 _Name = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$")]
 
 
@@ -27,7 +28,7 @@ class Request(Frozen):
     path: str | None = Field(default=None, pattern=r"^/\S*$")
     """For gRPC, the method: /package.Service/Method."""
     method: str | None = Field(default=None, pattern=r"^[A-Z]+$")
-    headers: dict[_HeaderName, Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$")]] | None = None
+    headers: Headers | None = None
     body: str | None = Field(default=None, max_length=16_000)
     """For gRPC, the message in base64."""
     contains: str | None = Field(default=None, min_length=1)

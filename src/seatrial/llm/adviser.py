@@ -38,3 +38,13 @@ class LanguageModel:
 
     async def summarise(self) -> None:
         await summary.summarise(self._talk, self._brief.record)
+
+
+class Mender(LanguageModel):
+    """It has no say in the plan."""
+
+    async def plan(self, baseline: Baseline, rules: Plan) -> Plan:
+        return rules
+
+    async def follow_up(self, plan: Plan, baseline: Baseline, patch: Sequence[Repair]) -> list[Scenario]:
+        return []

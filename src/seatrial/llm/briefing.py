@@ -30,6 +30,19 @@ class Place(Protocol):
     def logs(self, target: str) -> list[str]: ...
 
 
+class Unseen:
+    """A place that the model may not ask, and whose logs are about real people."""
+
+    async def try_probes(self, plan: Plan) -> None:
+        raise InputError("no probe can be sent here")
+
+    async def answer(self, service: str) -> str:
+        raise InputError("no request can be sent here")
+
+    def logs(self, target: str) -> list[str]:
+        return []
+
+
 @dataclass(frozen=True, kw_only=True)
 class Briefing:
     system: System

@@ -39,6 +39,8 @@ def figures(trials: Sequence[Trial]) -> str:
     """The broken trials' median loss at their worst steady state, or else the held trials' worst."""
     if any(trial.pair for trial in trials):
         return tasks.outcomes(trials)
+    if effects := [f"{name} {e.told()}" for t in trials[-1:] for name, e in t.effects.items()]:
+        return f"{trials[-1].verdict}: {'; '.join(effects)}"
     broken = [trial for trial in trials if trial.verdict == "broken"]
     held = [trial for trial in trials if trial.verdict == "held"]
     shown, pick = (broken, median) if broken else (held, max)
@@ -59,7 +61,8 @@ def before_and_after(record: Record, findings: Sequence[Finding]) -> tuple[str, 
     before = [trial for finding in findings for trial in record.shown_by(finding)]
     fixed = (name for f in findings if f.status == "fixed" or f.contained for name in f.scenarios)
     after = [trial for name in fixed for trial in record.after(name)]
-    return figures(before), figures(after) if after else ""
+    not_run = not before and any(name in record.withheld for f in findings for name in f.scenarios)
+    return "not run on users" if not_run else figures(before), figures(after) if after else ""
 
 
 def how_known(record: Record) -> str:
@@ -75,8 +78,13 @@ def some(names: Sequence[str], most: int) -> str:
     return ", ".join(shown) + f" and {len(names) - len(shown)} more" * (len(shown) < len(names))
 
 
+def has_entry_points(record: Record) -> bool:
+    """Whether its trials sent requests there."""
+    return record.evidence != "agents" and not record.live
+
+
 def summary_head(record: Record) -> list[str]:
-    entries = ["Entry points"] * (record.evidence != "agents")
+    entries = ["Entry points"] * has_entry_points(record)
     return ["Cause", "Status", "Where", *entries, *figure_titles(record)]
 
 
@@ -88,7 +96,7 @@ def summary_row(record: Record, group: Group) -> list[str]:
         entry = f"lose {max(losses):.2f} s" + f" ({len(losses)} of {len(group.findings)})" * (
             len(losses) < len(group.findings)
         )
-    entries = [entry] * (record.evidence != "agents")
+    entries = [entry] * has_entry_points(record)
     return [group.cause, group.status, where, *entries, *before_and_after(record, group.findings)]
 
 
@@ -150,6 +158,8 @@ def describe(repair: Repair) -> str:
 
 
 def evidence(record: Record) -> str:
+    if record.live:
+        return f"Observed on live traffic in {record.live}{', on the lab' * (record.evidence == 'lab')}."
     is_scripted = any(substitution.kind == "scripted" for substitution in record.substitutions)
     return _EVIDENCE[record.evidence] + f" {tasks.SCRIPTED}" * is_scripted
 
@@ -169,8 +179,19 @@ def headline(record: Record) -> str:
         else f" The run did not finish: {record.error.rstrip('.') or record.state}."
     )
     ending += f" {count(len(record.skipped), 'workload')} could not be started." * bool(record.skipped)
+    ending += f" {count(len(record.withheld), 'scenario')} not run on users." * bool(record.withheld)
+    ending += f" {count(len(record.lost_shards), 'shard')} did not finish." * bool(record.lost_shards)
+    ending += f" This is shard {record.shard}." * bool(record.shard)
     lead = "Predicted findings" if record.evidence == "model" else "Findings"
     return f"{lead}: {found or 'none'}. {trials} in {record.seconds:.{int(record.seconds < 10)}f} s.{ending}"
+
+
+def withheld(record: Record) -> list[str]:
+    return [f"{name}: {why.reason}" for name, why in record.withheld.items()]
+
+
+def lost_shards(record: Record) -> list[str]:
+    return [f"Shard {shard} did not finish: {why}" for shard, why in record.lost_shards.items()]
 
 
 def unsettled(record: Record) -> list[str]:

@@ -15,6 +15,10 @@ LEGEND = (
     "the held ones; ≥ marks trials that ended, already broken, before the system recovered. *Entry points* "
     "is the worst loss seen where users come in; with no known call that leads there, it is not known."
 )
+LIVE_LEGEND = (
+    "An effect is how a steady state differed in the group with the fault, with an interval that holds "
+    "however often it was looked at. An experiment that a guardrail aborted in its first block has none."
+)
 
 
 def render(record: Record) -> str:
@@ -36,13 +40,13 @@ def _list(lines: Iterable[str]) -> str:
 
 def _blocks(record: Record) -> Iterator[str]:
     yield f"# Seatrial: {_text(record.source)}"
-    yield f"{_text(facts.headline(record))} {facts.evidence(record)}"
+    yield _text(f"{facts.headline(record)} {facts.evidence(record)}")
     if record.confirm_with:
         yield _text(facts.confirmation(record))
     if groups := group_findings(record):
         yield "## Findings"
         yield _table(facts.summary_head(record), (facts.summary_row(record, group) for group in groups))
-        yield tasks.LEGEND if record.evidence == "agents" else LEGEND
+        yield tasks.LEGEND if record.evidence == "agents" else LIVE_LEGEND if record.live else LEGEND
     for group in groups:
         yield from _group(record, group)
     if record.finds:
@@ -69,9 +73,12 @@ def _blocks(record: Record) -> Iterator[str]:
             for a in record.rejected
         )
         yield _table(["Subject", "Repair", "Why"], rows)
-    if record.unsettled:
+    if record.unsettled or record.lost_shards:
         yield "## Not settled"
-        yield _list(facts.unsettled(record))
+        yield _list([*facts.lost_shards(record), *facts.unsettled(record)])
+    if record.withheld:
+        yield "## Not run on users"
+        yield _list(facts.withheld(record))
     if record.skipped:
         yield "## Skipped"
         yield "These could not be started, and so did not hold."

@@ -98,13 +98,17 @@ def show_record(console: Console, record: Record) -> None:
         say(console, tasks.toll(record))
     _lines(console, [f"Skipped {subject}: {why}" for subject, why in record.skipped.items()], "yellow")
     _lines(console, [f"Unsupported, so not tried: {line}" for line in record.unsupported], "yellow")
+    _lines(console, [f"Not run on users: {line}" for line in facts.withheld(record)], "yellow")
+    _lines(console, facts.lost_shards(record), "yellow")
     _lines(console, [f"Not settled: {line}" for line in facts.unsettled(record)], "yellow")
     _lines(console, [f"The model was wrong about {line}" for line in facts.surprises(record)])
     learned = (fact for fact in record.facts if (fact.name, fact.source) == ("calls", "measured"))
     _lines(console, [f"Seen, though not declared: {fact.subject} needs {fact.value}" for fact in learned])
     if any(finding.assumed for finding in record.findings):
         say(console, facts.ASSUMED)
-    if record.command == "explore" or record.evidence == "agents":
+    if record.live:
+        _lines(console, [f"Held: {t.scenario}: {t.reason}" for t in record.trials if t.verdict == "held"])
+    if record.command == "explore" or record.evidence == "agents" or record.live:
         _lines(console, record.notes)
     if record.llm or record.cost.input_tokens:
         say(console, facts.spending(record))

@@ -87,6 +87,19 @@ class Api:
     async def text(self, path: str, **query: str) -> str:
         return (await self._request("GET", path, None, "json", query)).decode(errors="replace")
 
+    async def relayed(self, path: str, query: dict[str, str]) -> str:
+        """From a Service, by the API server's proxy. It is asked once: its failures are not the cluster's."""
+        url = self._configuration.host + path
+        for is_last in (False, True):
+            asked = time.monotonic()
+            with self._reaching():
+                async with self._session.get(url, params=query, **await self._options({})) as response:
+                    if response.status != 401 or is_last:
+                        await _check(response)
+                        return await response.text(errors="replace")
+            await self._log_in_again(asked)
+        raise AssertionError
+
     async def find(self, path: str) -> Body | None:
         try:
             return await self.call("GET", path)

@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +23,8 @@ class _Undo(BaseModel):
     """The user's namespaces, which stay. With none, the run makes its own."""
     collections: list[str] = []
     """Of custom objects in those."""
+    live: str = ""
+    """The namespace in which it has groups."""
 
 
 def _folder() -> Path:
@@ -36,12 +39,16 @@ class Entry:
         self._file = _folder() / f"{run}.json"
 
     @classmethod
-    def begin(cls, address: Address, prepared: Sequence[str] = ()) -> "Entry":
-        run = secrets.token_hex(4)
+    def begin(
+        cls, address: Address, prepared: Sequence[str] = (), *, live: str = "", run: str = ""
+    ) -> "Entry":
+        run = run or secrets.token_hex(4)
         try:
             _folder().mkdir(parents=True, exist_ok=True)
             entry = cls(
-                run, _Undo(address=address, prepared=list(prepared)), FileLock(_folder() / f"{run}.lock")
+                run,
+                _Undo(address=address, prepared=list(prepared), live=live),
+                FileLock(_folder() / f"{run}.lock"),
             )
             entry._lock.acquire()
             entry._save()
@@ -64,6 +71,18 @@ class Entry:
                 raise SeatrialError(f"{file}: not an undo note that this release reads") from None
             finally:
                 lock.release()
+
+    @classmethod
+    def live_experiments(cls) -> Iterator[tuple[str, Address, str]]:
+        """Each one's run, cluster and namespace, whether or not that run is alive."""
+        for file in sorted(_folder().glob("*.json")):
+            with suppress(FileNotFoundError, ValidationError):
+                if (undo := _Undo.model_validate_json(file.read_bytes())).live:
+                    yield file.stem, undo.address, undo.live
+
+    @property
+    def live(self) -> str:
+        return self._undo.live
 
     @property
     def address(self) -> Address:

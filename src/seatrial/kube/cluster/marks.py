@@ -5,6 +5,7 @@ import hashlib
 RUN = "seatrial.dev/run"
 COPY = "seatrial.dev/copy"
 WORKLOAD = "seatrial.dev/workload"
+GROUP = "seatrial.dev/group"
 HELPER = "seatrial.dev/helper"
 SCRIPTS = "seatrial.dev/runs-scripts"
 CORDONED_BY = "seatrial.dev/cordoned-by"

@@ -111,7 +111,7 @@ class Muster:
             return False
         absences, watch = copy.api.absences, {"kind": "watch", "addresses": addresses_of(copy, [link])}
         try:
-            async with tap(copy, pods[0], watch) as (agent, _):
+            async with tap(copy.api, copy.pods, copy.images.network, pods[0], watch) as (agent, _):
                 await agent.ask("start", {"seconds": 600})
                 for probe in probes[:MOST_PROBES]:
                     rises, seen = 0, await agent.result("felt", {})

@@ -60,6 +60,17 @@ _CORDON = [
         "create", "clusterroles.rbac.authorization.k8s.io", "clusterrolebindings.rbac.authorization.k8s.io"
     ),
 ]
+FOR_LIVE = [
+    *rights("get", "namespaces", "deployments.apps", "services", "configmaps"),
+    *rights("list", "services", "events", "replicationcontrollers"),
+    *rights("list", "replicasets.apps", "statefulsets.apps", "daemonsets.apps"),
+    *rights("create list watch deletecollection", "pods"),
+    *rights("patch", "pods/status"),
+    *_BESIDE,
+    *rights("create", "configmaps"),
+    *rights("create list patch deletecollection", "jobs.batch"),
+    *rights("create get update patch", "leases.coordination.k8s.io"),
+]
 _CLUSTER_WIDE = ("nodes", "namespaces", "clusterrole")
 
 
@@ -99,7 +110,10 @@ def described(some: Iterable[Right]) -> str:
 
 def role(kinds: Collection[str] | None) -> Body:
     """For `--namespace`, with every built-in fault that stays inside it."""
-    wanted = [*for_a_run(kinds, prepared=True), *_BESIDE, *_EVICT]
+    return role_with([*for_a_run(kinds, prepared=True), *_BESIDE, *_EVICT], "seatrial")
+
+
+def role_with(wanted: Iterable[Right], called: str) -> Body:
     rules: dict[tuple[str, ...], list[str]] = {}
     for resource, verbs in _by_resource(wanted).items():
         name, _, group = resource.partition(".")
@@ -107,7 +121,7 @@ def role(kinds: Collection[str] | None) -> Body:
     return {
         "apiVersion": "rbac.authorization.k8s.io/v1",
         "kind": "Role",
-        "metadata": {"name": "seatrial"},
+        "metadata": {"name": called},
         "rules": [
             {"apiGroups": [group], "resources": resources, "verbs": verbs}
             for (group, *verbs), resources in sorted(rules.items())

@@ -59,6 +59,11 @@ class Pod:
         return not self.stopping and self._condition("Ready").get("status") == "True"
 
     @property
+    def containers_ready(self) -> bool:
+        """Whatever its readiness gates say."""
+        return self._condition("ContainersReady").get("status") == "True"
+
+    @property
     def restarts(self) -> int:
         return sum(status["restartCount"] for status in items(self.body, "status", "containerStatuses"))
 
@@ -129,6 +134,7 @@ class Pods:
         self._api = api
         self._groups: defaultdict[str, dict[str, Pod]] = defaultdict(dict)
         self.listeners: list[Listener] = []
+        self.listed = False
         self.lapses = 0
         """How often the watch was lost, so that changes may have gone unseen."""
 
@@ -152,6 +158,7 @@ class Pods:
                         self._change(pod, gone=True)
                 for body in bodies:
                     self._change(Pod(body), gone=False)
+                self.listed = True
                 async for event in self._api.watch(path, version):
                     # It has expired, so what happened since its last event is lost.
                     if event["type"] == "ERROR":

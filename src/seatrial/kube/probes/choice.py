@@ -80,10 +80,10 @@ class Probe(Request):
         return self
 
 
-def with_variables(headers: dict[str, str]) -> dict[str, str]:
+def with_variables(headers: dict[str, str], whose: str = "a probe's header") -> dict[str, str]:
     def read(found: re.Match[str]) -> str:
         if not (value := os.environ.get(found[1], "").strip()) or not value.isprintable():
-            raise InputError(f"a probe's header needs the variable {found[1]}, set to one line of text")
+            raise InputError(f"{whose} needs the variable {found[1]}, set to one line of text")
         return value
 
     return {name: VARIABLE.sub(read, value) for name, value in headers.items()}

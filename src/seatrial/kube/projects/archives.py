@@ -24,10 +24,15 @@ def is_unpacked(path: Path) -> bool:
     return str(path) == "-" or (path.suffix.lower() == ".zip" and path.is_file())
 
 
-def unpacked(path: Path) -> Path:
-    """A folder that lasts as long as this process."""
+def scratch_folder() -> Path:
+    """It lasts as long as this process."""
     folder = Path(tempfile.mkdtemp(prefix="seatrial-")).resolve()
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+def unpacked(path: Path) -> Path:
+    folder = scratch_folder()
     if str(path) != "-":
         _unzip(path, folder)
     elif sys.stdin.isatty():

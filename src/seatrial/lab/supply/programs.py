@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -36,6 +37,12 @@ def userland() -> Path:
 
 
 def _install_binaries(target: Path) -> None:
+    progress.say(f"Fetching Kubernetes {KUBERNETES} from conda-forge (about 190 MB, once)")
+    from_conda_forge(_CONDA, _KEPT, target)
+
+
+def from_conda_forge(packages: Sequence[str], kept: Sequence[str], target: Path) -> None:
+    """Leaves these programs in `target`, and nothing else."""
     import rattler
 
     work = target / "work"
@@ -43,7 +50,7 @@ def _install_binaries(target: Path) -> None:
     async def install() -> None:
         records = await rattler.solve(
             ["conda-forge"],
-            _CONDA,
+            packages,
             gateway=rattler.Gateway(cache_dir=work / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
@@ -51,14 +58,13 @@ def _install_binaries(target: Path) -> None:
             records, work / "prefix", cache_dir=work / "packages", execute_link_scripts=False
         )
 
-    progress.say(f"Fetching Kubernetes {KUBERNETES} from conda-forge (about 190 MB, once)")
     try:
         # A thread of its own, since the caller may be inside an event loop already.
         with ThreadPoolExecutor(1) as pool:
             pool.submit(asyncio.run, install()).result()
     except Exception as error:  # rattler's errors share no base class
         raise SeatrialError(f"Cannot fetch the lab's programs from conda-forge: {error}") from None
-    for name in _KEPT:
+    for name in kept:
         (work / "prefix/bin" / name).rename(target / name)
     shutil.rmtree(work)
 

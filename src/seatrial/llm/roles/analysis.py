@@ -30,7 +30,8 @@ class Analysis(Answer):
 
 
 async def analyse(talk: Conversation, brief: Briefing) -> None:
-    findings = [finding for finding in brief.record.findings if finding.status == "open"][:MOST_FINDINGS]
+    record = brief.record
+    findings = [f for f in record.findings if f.status == "open" and record.first_break(f)][:MOST_FINDINGS]
     findings.sort(key=lambda finding: (finding.subject, finding.cause))
     for first in range(0, len(findings), AT_ONCE):
         await _analyse(talk, brief, findings[first : first + AT_ONCE])
@@ -67,7 +68,8 @@ async def _analyse(talk: Conversation, brief: Briefing, findings: Sequence[Findi
 
 
 def _evidence(brief: Briefing, finding: Finding) -> Iterator[str]:
-    trial = next(trial for trial in brief.record.shown_by(finding) if trial.verdict == "broken")
+    trial = brief.record.first_break(finding)
+    assert trial
     history = brief.folder.history(trial.number)
     yield f"{trial.scenario.removeprefix(f'{finding.subject} ')}: {trial.reason}"
     events = sorted((event for event in history.events if event.kind in _TELLING), key=lambda event: event.at)

@@ -60,8 +60,9 @@ async def propose(
 
     lines = [brief.map([target, *system.callers_of(target)])]
     for finding in findings:
-        trial = next(trial for trial in brief.record.shown_by(finding) if trial.verdict == "broken")
-        lines.append(f"Finding {finding.cause}: {trial.scenario}: {trial.reason}. {finding.analysis[:400]}")
+        trial = brief.record.first_break(finding)
+        shown = f"{trial.scenario}: {trial.reason}" if trial else finding.explanation
+        lines.append(f"Finding {finding.cause}: {shown}. {finding.analysis[:400]}")
     lines += [
         f"Tried: {'; '.join(r.summary for r in attempt.repairs)}. Rejected: {attempt.reason[:300]}"
         for attempt in tried

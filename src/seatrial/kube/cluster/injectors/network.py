@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from seatrial.core.errors import SeatrialError
 from seatrial.kube.cluster.agent import Agent
+from seatrial.kube.cluster.api import Api
 from seatrial.kube.cluster.capacity import zones_of_nodes
 from seatrial.kube.cluster.copy import Copy
 from seatrial.kube.cluster.ephemeral import NETWORK_RIGHTS, beside
 from seatrial.kube.cluster.injectors.following import Inject, following
 from seatrial.kube.cluster.injectors.scene import Missed, Scene
-from seatrial.kube.cluster.pods import Pod
-from seatrial.kube.faults import KINDS
+from seatrial.kube.cluster.pods import Pod, Pods
+from seatrial.kube.faults import KINDS, Aim
 from seatrial.kube.fields import Body, dig
 from seatrial.kube.sidecars import proxies_in
 from seatrial.kube.workload import Service
@@ -53,13 +54,16 @@ def addresses_of(copy: Copy, links: list[Service]) -> list[str]:
     return own + sorted({pod.ip for pod in pods if pod.ip and not pod.ended})
 
 
+def order_for(kind: str, aim: Aim, addresses: list[str]) -> Body:
+    dials = aim.model_dump(include={"delay", "kbps", "path", "status"})
+    return dials | {"kind": kind, "percent": aim.share(kind), "addresses": addresses}
+
+
 @asynccontextmanager
-async def tap(copy: Copy, pod: Pod, fault: Body) -> AsyncIterator[tuple[Agent, str]]:
+async def tap(api: Api, pods: Pods, image: str, pod: Pod, fault: Body) -> AsyncIterator[tuple[Agent, str]]:
     """Gives the tap, and what it works by."""
     proxies = [user for proxy in proxies_in(pod.body) if (user := dig(proxy, "securityContext", "runAsUser"))]
-    async with beside(
-        copy.api, copy.pods, pod, "tap", image=copy.images.network, securityContext=NETWORK_RIGHTS
-    ) as agent:
+    async with beside(api, pods, pod, "tap", image=image, securityContext=NETWORK_RIGHTS) as agent:
         yield agent, await agent.ask("arm", fault | {"proxies": proxies})
 
 
@@ -97,11 +101,7 @@ class _Tap:
 @asynccontextmanager
 async def _grip(scene: Scene, pod: Pod) -> AsyncIterator[_Tap]:
     links = scene.links if KINDS[scene.kind].on_link else []
-    fault = scene.aim.model_dump(include={"delay", "kbps", "path", "status"})
-    fault |= {
-        "kind": scene.kind,
-        "percent": scene.aim.share(scene.kind),
-        "addresses": addresses_of(scene.copy, links),
-    }
-    async with tap(scene.copy, pod, fault) as (agent, means):
-        yield _Tap(agent, means, fault, lambda: addresses_of(scene.copy, links))
+    copy = scene.copy
+    fault = order_for(scene.kind, scene.aim, addresses_of(copy, links))
+    async with tap(copy.api, copy.pods, copy.images.network, pod, fault) as (agent, means):
+        yield _Tap(agent, means, fault, lambda: addresses_of(copy, links))

@@ -1,0 +1,79 @@
+"""The work of `seatrial clean`. What reaches users is stopped first."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+
+import typer
+
+from seatrial.core.documents import parse
+from seatrial.core.errors import InputError, SeatrialError
+from seatrial.kube.cluster.api import Address, connect
+from seatrial.kube.cluster.ledger import Entry
+from seatrial.kube.cluster.removal import remove_abandoned
+from seatrial.kube.live import halt
+from seatrial.kube.settings import Settings
+from seatrial.lab import control
+from seatrial.lab.state import CONTEXT as LAB_CONTEXT
+
+
+def clean_up(*, lab: bool, context: str | None, namespace: str | None, kubeconfig: Path | None) -> None:
+    chosen, said, failures = LAB_CONTEXT if lab else context, list[str](), list[str]()
+
+    def attempt(whose: str, work: Callable[[], Awaitable[str]]) -> None:
+        async def awaited() -> str:
+            return await work()
+
+        try:
+            said.append(asyncio.run(awaited()))
+            typer.echo(said[-1], nl=bool(said[-1]))
+        except SeatrialError as error:
+            failures.append(f"{whose}: {error}")
+
+    if namespace:
+        name = parse(Settings, {"namespace": namespace}, "options").namespace[0]
+        attempt(name, partial(_abort, _named(lab, context, kubeconfig), name, ""))
+    for run, where, live in Entry.live_experiments():
+        if chosen in (None, where.context) and namespace in (None, live) and not _is_gone(where):
+            attempt(f"run {run} in {where.context}", partial(_abort, where, live, run))
+    if not namespace and chosen in (None, LAB_CONTEXT) and control.sweep():
+        said.append("Removed what a dead lab left.")
+        typer.echo(said[-1])
+    for entry in Entry.abandoned():
+        if chosen in (None, entry.address.context) and namespace in (None, entry.live):
+            attempt(f"run {entry.run} in {entry.address.context}", partial(_undo, entry))
+    if failures:
+        raise SeatrialError(f"could not clean up after {'; '.join(dict.fromkeys(failures))}")
+    if not any(said):
+        typer.echo("Nothing to clean.")
+
+
+def _named(lab: bool, context: str | None, kubeconfig: Path | None) -> Address:
+    if context:
+        return Address.named(context, kubeconfig)
+    if not (up := lab and control.running()):
+        raise InputError("--namespace needs --context NAME, or --lab with a lab that is up")
+    return Address(str(up.kubeconfig), up.context)
+
+
+def _is_gone(where: Address) -> bool:
+    return where.context == LAB_CONTEXT and not Path(where.kubeconfig).exists()
+
+
+async def _abort(where: Address, namespace: str, run: str) -> str:
+    async with connect(where) as api:
+        stopped = await halt.stop(api, namespace, run)
+    return stopped and f"Aborted the experiment of run {stopped} in {namespace}; its groups are gone."
+
+
+async def _undo(entry: Entry) -> str:
+    if _is_gone(entry.address):
+        entry.forget()
+    elif entry.live:
+        async with connect(entry.address) as api:
+            await halt.stop(api, entry.live, entry.run, is_dead=True)
+        entry.forget()
+    else:
+        await remove_abandoned(entry)
+    return f"Removed what run {entry.run} left in {entry.address.context}."

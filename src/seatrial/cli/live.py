@@ -1,0 +1,77 @@
+"""Wires a running namespace into the cycle."""
+
+import asyncio
+from collections.abc import Callable
+
+from seatrial.cli.config import read_document
+from seatrial.cli.places import desk_for, named_cluster
+from seatrial.cli.request import Request
+from seatrial.cli.review import User
+from seatrial.core.errors import InputError
+from seatrial.core.finding import Repair
+from seatrial.core.plan import Plan
+from seatrial.cycle.crew import Crew
+from seatrial.cycle.folder import RunFolder
+from seatrial.cycle.run import Scope, run_cycle
+from seatrial.kube.cluster.api import Address
+from seatrial.kube.live.caution import Caution
+from seatrial.kube.live.planner import Rules
+from seatrial.kube.live.plans import check_plan
+from seatrial.kube.live.subject import OnLive, at_site
+from seatrial.lab import control
+from seatrial.report.progress import Progress
+
+
+class _AsksAboutEdits:
+    """What a language model wrote is shown to the user before it serves theirs."""
+
+    def __init__(self, user: User, diff: Callable[[list[Repair]], bytes]) -> None:
+        self._user, self._diff = user, diff
+
+    async def plan(self, plan: Plan) -> Plan | None:
+        return plan
+
+    async def repair(self, target: str, repairs: list[Repair]) -> list[Repair] | None:
+        if all(repair.proposed_by == "rules" for repair in repairs):
+            return repairs
+        diff = self._diff(repairs).decode(errors="replace")
+        return (
+            repairs
+            if await self._user.consent(f"Let groups of {target} serve users with this?", diff)
+            else None
+        )
+
+
+def cycle_on_live(request: Request, scope: Scope, progress: Progress, begin: Callable[[], None]) -> None:
+    system, config, live = request.system, request.config, request.config.live
+    assert live
+    if config.lab and not control.running():
+        raise InputError("--live needs something running, and no lab is up")
+    desk = desk_for(system)._replace(check_plan=check_plan)
+    user, adviser = User(desk, progress, yes=request.yes), None
+    if request.record.llm:
+        from seatrial.cli.advice import hire_mender
+
+        adviser = hire_mender(request, user, progress.tell)
+
+    async def cycle(address: Address) -> None:
+        async with at_site(address, request.record.live, config, live, request.home) as site:
+            subject = OnLive(request.source, system, site, user.consent, progress.say)
+            caution = Caution(system, config, live, request.known, subject.remembered)
+            if request.measured:
+                earlier = RunFolder(request.measured)
+                caution.heed(str(earlier.path), earlier.record(), read_document(Plan, earlier.plan_file))
+            reviewer = user if request.interactive else _AsksAboutEdits(user, desk.diff)
+            crew = Crew(
+                subject,
+                Rules(system, config, live),
+                progress,
+                caution=caution,
+                adviser=adviser,
+                reviewer=reviewer,
+            )
+            begin()
+            await run_cycle(crew, request.record, request.folder, scope)
+
+    with named_cluster(config, request.kubeconfig) as (address, _), progress.live():
+        asyncio.run(cycle(address))

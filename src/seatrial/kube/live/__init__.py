@@ -1,0 +1,1 @@
+"""Experiments on a running namespace, with its own traffic."""

@@ -1,0 +1,64 @@
+"""Takes groups out of traffic, and then out of the cluster. Only what carries a group's mark is touched."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+
+from seatrial.core.errors import SeatrialError
+from seatrial.core.tasks import together
+from seatrial.kube.cluster import marks
+from seatrial.kube.cluster.api import Api, ApiError, collection
+from seatrial.kube.cluster.pods import Pod
+from seatrial.kube.live import lease
+
+GATE = "seatrial.dev/in-traffic"
+"""A readiness gate: a group's pod gets requests only while we say so."""
+ROUTING_SECONDS = 2.0
+"""For every node to hear of it."""
+REMOVAL_SECONDS = 300
+
+
+async def set_traffic(api: Api, pods: Iterable[Pod], *, on: bool) -> None:
+    # To close, Ready is written too, so that it does not wait on the kubelet.
+    conditions = [{"type": kind, "status": str(on)} for kind in ([GATE] if on else [GATE, "Ready"])]
+
+    async def set_for(pod: Pod) -> None:
+        change = {"status": {"conditions": conditions}}
+        try:
+            await api.call("PATCH", f"{pod.path}/status", change, media="strategic-merge-patch+json")
+        except ApiError as error:
+            if on or error.status != 404:
+                raise
+
+    await together(map(set_for, pods))
+
+
+async def remove_groups(api: Api, namespace: str, run: str = "") -> bool:
+    """Those of one run, or of any. Says whether there were any."""
+    ours, pods = f"{marks.GROUP},{marks.RUN}{'=' * bool(run)}{run}", collection("v1", "Pod", namespace)
+    if found := [Pod(body) for body in await api.every(pods, labelSelector=ours)]:
+        await set_traffic(api, found, on=False)
+        await asyncio.sleep(ROUTING_SECONDS * any(pod.ready for pod in found))
+    await api.delete(pods, labelSelector=ours)
+    await api.delete(
+        collection("batch/v1", "Job", namespace), labelSelector=ours, propagationPolicy="Background"
+    )
+    deadline = time.monotonic() + REMOVAL_SECONDS
+    while left := await api.every(pods, labelSelector=ours):
+        if time.monotonic() > deadline:
+            raise SeatrialError(
+                f"Pod/{Pod(left[0]).name} in {namespace} is out of traffic, but still terminating"
+            )
+        await asyncio.sleep(0.5)
+    return bool(found)
+
+
+async def stop(api: Api, namespace: str, run: str = "", *, is_dead: bool = False) -> str:
+    """Aborts one run's experiment, or whoever's is under way. Gives that run's name, if there was one."""
+    holder = lease.holder_of(await api.find(lease.path_of(namespace)))
+    if is_theirs := bool(holder) and run in ("", holder):
+        await api.patch(lease.path_of(namespace), {"metadata": {"annotations": {lease.STOPPED: holder}}})
+    had_groups = await remove_groups(api, namespace, run)
+    if is_theirs and is_dead:
+        await lease.Lease(api, namespace, holder).release()
+    return holder if is_theirs else (run or "unknown") * had_groups

@@ -1,0 +1,138 @@
+"""A namespace's Lease. It admits one run at a time, and keeps what all runs there must know."""
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from seatrial.core.errors import SeatrialError
+from seatrial.core.finding import Withheld
+from seatrial.kube.cluster.api import Api, ApiError, collection
+from seatrial.kube.fields import Body, dig
+
+NAME = "seatrial-live"
+API_VERSION = "coordination.k8s.io/v1"
+NOTES = "seatrial.dev/notes"
+STOPPED = "seatrial.dev/stopped"
+SECONDS = 30
+MOST_BREAKS = 100
+_TRIES = 8
+
+
+class Halted(SeatrialError):
+    """No more may be tried in this run."""
+
+
+class Notes(BaseModel):
+    format: Literal[1] = 1
+    day: str = ""
+    spent: float = 0
+    """Of that day's budget."""
+    breaks: dict[str, Withheld] = {}
+    """By a name for the scenario and the version that it met."""
+
+
+def path_of(namespace: str) -> str:
+    return f"{collection(API_VERSION, 'Lease', namespace)}/{NAME}"
+
+
+def holder_of(lease: Body | None) -> str:
+    return dig(lease, "spec", "holderIdentity") or ""
+
+
+class Lease:
+    def __init__(self, api: Api, namespace: str, run: str) -> None:
+        self._api, self._namespace, self._run = api, namespace, run
+        self.notes = Notes()
+        self._renewed = time.monotonic()
+
+    @property
+    def is_stale(self) -> bool:
+        """Well before another run could take it."""
+        return time.monotonic() - self._renewed > SECONDS / 2
+
+    async def take(self) -> None:
+        fresh = {"apiVersion": API_VERSION, "kind": "Lease", "spec": {}}
+        try:
+            await self._api.create(fresh | {"metadata": {"name": NAME, "namespace": self._namespace}})
+        except ApiError as error:
+            if error.status != 409:
+                raise
+
+        def claim(lease: Body) -> None:
+            spec = lease["spec"]
+            if (holder := holder_of(lease)) not in ("", self._run) and spec.get("renewTime"):
+                silent = (datetime.now(UTC) - datetime.fromisoformat(spec["renewTime"])).total_seconds()
+                if silent < (spec.get("leaseDurationSeconds") or SECONDS):
+                    raise Halted(
+                        f"run {holder} is experimenting in {self._namespace}, and only one may at a time. "
+                        "`seatrial clean` stops it"
+                    )
+            spec |= {"holderIdentity": self._run, "leaseDurationSeconds": SECONDS, "acquireTime": _now()}
+
+        await self._update(claim)
+
+    async def renew(self, change: Callable[[Notes], None] = lambda notes: None) -> None:
+        """Raises Halted if it is no longer ours, or if we have been told to stop."""
+
+        def check(lease: Body) -> None:
+            if dig(lease, "metadata", "annotations", STOPPED) == self._run:
+                raise Halted("`seatrial clean` stopped it")
+            self._must_hold(lease)
+
+        await self._update(check, change)
+
+    async def note(self, change: Callable[[Notes], None]) -> None:
+        """Even after an order to stop."""
+        await self._update(self._must_hold, change)
+
+    async def release(self) -> None:
+        def let_go(lease: Body) -> None:
+            self._must_hold(lease)
+            lease["spec"]["holderIdentity"] = None
+
+        with suppress(Halted):
+            await self._update(let_go)
+
+    def _must_hold(self, lease: Body) -> None:
+        if holder_of(lease) != self._run:
+            raise Halted(f"the Lease {NAME} went to {holder_of(lease) or 'no one'}")
+
+    async def _update(
+        self, claim: Callable[[Body], None], change: Callable[[Notes], None] = lambda notes: None
+    ) -> None:
+        for _ in range(_TRIES):
+            asked = time.monotonic()
+            if (lease := await self._api.find(path_of(self._namespace))) is None:
+                raise Halted(f"the Lease {NAME} was deleted")
+            claim(lease)
+            annotations = lease["metadata"].setdefault("annotations", {})
+            change(notes := self._read(annotations.get(NOTES) or "{}"))
+            notes.breaks = dict(list(notes.breaks.items())[-MOST_BREAKS:])
+            annotations[NOTES], lease["spec"]["renewTime"] = notes.model_dump_json(), _now()
+            try:
+                await self._api.call("PUT", path_of(self._namespace), lease)
+            except ApiError as error:
+                if error.status != 409:
+                    raise
+            else:
+                self.notes, self._renewed = notes, asked
+                return
+        raise Halted(f"others keep changing the Lease {NAME}")
+
+    def _read(self, text: str) -> Notes:
+        try:
+            return Notes.model_validate(json.loads(text))
+        except (ValueError, ValidationError):
+            raise Halted(
+                f"the Lease {NAME} in {self._namespace} has notes that this release cannot read, so today's "
+                "harm is not known. Upgrade, or delete the Lease"
+            ) from None
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

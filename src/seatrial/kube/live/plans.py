@@ -1,0 +1,157 @@
+"""The experiments that a workload's dependencies call for, likeliest and safest first."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from pydantic import JsonValue
+
+from seatrial.core.documents import parse
+from seatrial.core.errors import InputError
+from seatrial.core.plan import Fault, Frozen, Plan, Scenario, SteadyState
+from seatrial.kube.checks import gauge_name
+from seatrial.kube.faults import Aim, Blow
+from seatrial.kube.live.queries import is_by_group
+from seatrial.kube.live.settings import Compared, Guardrail, Live, Query
+from seatrial.kube.names import Names
+from seatrial.kube.probes.choice import best_guess, candidates
+from seatrial.kube.scenarios import name_of
+from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
+from seatrial.kube.workload import Service
+
+LOOKS_A_SECOND = 2
+FAULTS: dict[str, tuple[str, ...]] = {
+    "network-delay": ("delay",),
+    "http-delay": ("path", "delay"),
+    "network-bandwidth": ("kbps",),
+    "network-loss": ("percent",),
+    "http-error": ("path", "status"),
+    "network-partition": (),
+}
+"""Each with its dials, mildest first. All act inside the group's own pods."""
+USUAL = ("network-delay", "http-error", "network-partition")
+_SLACK = 120
+
+
+class Probe(Frozen):
+    type: Literal["prometheus", "ready", "restarts"]
+    query: Query | None = None
+
+
+def choose_plan(system: System, settings: Settings, live: Live, targets: Sequence[str], seed: int) -> Plan:
+    kinds = FAULTS if "all" in settings.faults else settings.faults or USUAL
+    blows = [
+        (list(FAULTS).index(kind), _sturdiness(system, link), Blow(target, kind, dependency=link.subject))
+        for target in targets
+        for link in system.links(target)
+        for kind in dict.fromkeys(kinds)
+        if not kind.startswith("http") or _speaks_http(system, link, settings)
+    ]
+    if not blows:
+        raise InputError(
+            f"nothing to try: no chosen fault applies to a Service that {', '.join(targets)} calls. "
+            "Name its calls under `assumptions.workloads` in seatrial.yaml."
+        )
+    states = {target: list(_states(system, live, target)) for target in targets}
+    blocks = live.blocks
+    # Starting, and being found by Prometheus; then the calm block and the others, each with its readings.
+    deadline = 2 * settings.start_timeout + (blocks.most + 2) * (blocks.seconds + 2) + _SLACK
+    scenarios = [
+        Scenario(
+            name=name_of([blow]),
+            fault=Fault(kind=blow.kind, target=blow.target, params=_params(blow, live)),
+            occasion="sudden",
+            steady_states=tuple(state.name for state in states[blow.target]),
+            deadline=min(math.ceil(deadline + system.workloads[blow.target].readiness_delay), 86_400),
+        )
+        for *_, blow in sorted(blows)
+    ]
+    every = {state.name: state for some in states.values() for state in some}
+    data = {"seed": seed, "blocks": blocks, "steady_states": tuple(every.values()), "scenarios": scenarios}
+    return parse(Plan, data, "seatrial.yaml: live").narrowed(scenarios)
+
+
+def check_settings(system: System, settings: Settings, live: Live) -> None:
+    for kind in (kind for kind in settings.faults if kind not in (*FAULTS, "all")):
+        raise InputError(f"{kind} is not a fault for --live; choose from {', '.join(FAULTS)}")
+    for metric in live.metrics:
+        _watchers(system, metric)
+    fallbacks(system, live)
+
+
+def check_plan(plan: Plan) -> None:
+    """For a plan that a person may have edited."""
+    if not plan.blocks:
+        raise InputError("the plan has no `blocks`, so it is not one for --live")
+    for state in plan.steady_states:
+        probe = parse(Probe, state.probe, place := f"steady state {state.name!r}")
+        if (probe.type == "prometheus") != bool(probe.query):
+            raise InputError(f"{place}: a probe of type prometheus has a query, and no other has")
+        if state.tolerance and not is_by_group(probe.query or ""):
+            raise InputError(f'{place}: a tolerance needs a query that has pod=~"$pods" or the like')
+    for scenario in plan.scenarios:
+        place = f"scenario {scenario.name!r}"
+        if scenario.fault.kind not in FAULTS or scenario.then:
+            raise InputError(f"{place}: on live traffic it has one fault, of {', '.join(FAULTS)}")
+        if not parse(Aim, scenario.fault.params, f"{place}: fault.params").dependency:
+            raise InputError(f"{place}: fault.params must name the dependency")
+        if not any(state.is_gauge and state.probe.get("query") for state in plan.states_of(scenario)):
+            raise InputError(f"{place} has no guardrail, so nothing would abort it")
+
+
+def fallbacks(system: System, live: Live) -> set[tuple[str, str]]:
+    """Each caller, with a Service that it is built to do without."""
+    workloads, services, place = (
+        Names(system.workloads),
+        Names(system.services),
+        "seatrial.yaml: live.fallbacks",
+    )
+    return {
+        (
+            workloads.one(caller, f"{place}: no workload {caller}"),
+            services.one(one, f"{place}: no Service {one}"),
+        )
+        for caller, some in live.fallbacks.items()
+        for one in some
+    }
+
+
+def _sturdiness(system: System, link: Service) -> tuple[bool, int]:
+    """A call to a store may be a write, so it comes last. Of the rest, fewer pods fail sooner."""
+    behind = [workload for workload in map(system.find, link.backends) if workload]
+    return any(w.holds_state for w in behind), sum(w.replicas or 3 for w in behind)
+
+
+def _speaks_http(system: System, link: Service, settings: Settings) -> bool:
+    return bool(options := candidates(system, link, settings)) and best_guess(options).type == "http"
+
+
+def _params(blow: Blow, live: Live) -> dict[str, JsonValue]:
+    aim = Aim(dependency=blow.dependency, delay=live.delay, percent=Aim().share(blow.kind))
+    return aim.model_dump(include={"dependency", *FAULTS[blow.kind]})
+
+
+def _watchers(system: System, metric: Compared | Guardrail) -> list[str]:
+    place = f"seatrial.yaml: live: {metric.name}: no workload"
+    return [Names(system.workloads).one(name, f"{place} {name}") for name in metric.workloads]
+
+
+def _states(system: System, live: Live, target: str) -> Iterator[SteadyState]:
+    for metric in live.metrics:
+        if metric.workloads and target not in _watchers(system, metric):
+            continue
+        if isinstance(metric, Compared):
+            limit = "at_most" if metric.worse == "higher" else "at_least"
+            bar = {"tolerance": metric.allowed, limit: metric.abort_at}
+        else:
+            bar = {"at_least": metric.at_least, "at_most": metric.at_most}
+        probe = {"type": "prometheus", "query": metric.query}
+        yield SteadyState.model_validate({"name": metric.name, "probe": probe, "rate": LOOKS_A_SECOND} | bar)
+    # A pod that drops out of traffic hides its harm from the metrics. If all pods did, it would be an outage.
+    yield SteadyState(
+        name=gauge_name(target, "restarts"), probe={"type": "restarts"}, rate=LOOKS_A_SECOND, at_most=0
+    )
+    yield SteadyState(
+        name=gauge_name(target, "ready"), probe={"type": "ready"}, rate=LOOKS_A_SECOND, at_least=1
+    )

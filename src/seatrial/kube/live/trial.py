@@ -1,0 +1,275 @@
+"""One experiment: two groups in traffic, a fault swapped between them, and the guardrails watched."""
+
+import asyncio
+import math
+import random
+import time
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from seatrial.core.errors import InputError, SeatrialError
+from seatrial.core.history import Block, Event, History, Look
+from seatrial.core.live import GROUPS
+from seatrial.core.plan import Blocks, Scenario, SteadyState
+from seatrial.core.tasks import stop
+from seatrial.cycle.protocols import IsSettled
+from seatrial.kube.cluster.injectors.network import order_for
+from seatrial.kube.cluster.kubelet_events import killed_by_probe
+from seatrial.kube.faults import Aim
+from seatrial.kube.live.groups import Groups, started
+from seatrial.kube.live.halt import ROUTING_SECONDS
+from seatrial.kube.live.lease import Halted
+from seatrial.kube.live.metrics import Metrics
+from seatrial.kube.live.production import Production, Running
+from seatrial.kube.live.prometheus import NoMetrics, Prometheus
+from seatrial.kube.live.settings import Live
+from seatrial.kube.live.warden import Warden
+from seatrial.kube.settings import Settings
+from seatrial.kube.workload import Service, Workload
+
+OVERRUN = 2.0
+"""A fault ends by itself this long after its block."""
+GLANCE = 0.1
+UNEVEN = 1.1
+"""For Prometheus' own estimates of a count."""
+_REQUESTS = "live.requests"
+
+
+@dataclass(frozen=True)
+class Site:
+    """All that a run's experiments share."""
+
+    production: Production
+    prometheus: Prometheus
+    warden: Warden
+    settings: Settings
+    live: Live
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    scenario: Scenario
+    states: list[SteadyState]
+    terms: Blocks
+    running: Running
+    workload: Workload
+    """With the repairs."""
+    link: Service
+
+
+class Trial:
+    def __init__(self, site: Site, order: Order, is_settled: IsSettled) -> None:
+        self._site, self._order, self._is_settled = site, order, is_settled
+        self._began = time.monotonic()
+        self._felt = [0, 0]
+        self._restarts: dict[str, int] = {}
+        self.history = History(scenario=order.scenario.name)
+        self.charged = self.exposed = 0.0
+        """Seconds' worth of the Service's traffic: paid for, and given the fault."""
+
+    async def run(self) -> None:
+        site, order = self._site, self._order
+        fault, size = order.scenario.fault, site.live.pods
+        try:
+            addresses = await site.production.addresses(order.running.workload, order.link)
+            async with (
+                started(
+                    site.production,
+                    order.workload,
+                    site.settings,
+                    site.warden.run,
+                    size=size,
+                    deadline=order.scenario.deadline,
+                ) as groups,
+                AsyncExitStack() as taps,
+            ):
+                armed = order_for(fault.kind, Aim.model_validate(fault.params), addresses)
+                await groups.arm(taps, armed, site.settings.helper_images.network)
+                await self._in_traffic(groups)
+        except SeatrialError as error:
+            await self._give_up(error)
+        self.history.ended_at = self._now
+
+    @property
+    def _now(self) -> float:
+        return round(time.monotonic() - self._began, 3)
+
+    def _note(self, kind: str, about: str = "", text: str = "") -> None:
+        self.history.events.append(Event(at=self._now, kind=kind, about=about, text=text))
+
+    async def _give_up(self, error: SeatrialError) -> None:
+        """Whatever went wrong, it is not known that the next experiment would be safe."""
+        warden = self._site.warden
+        await warden.look_again()
+        try:
+            warden.check()
+            why = f"the metrics were lost: {error}" if isinstance(error, NoMetrics) else str(error)
+        except Halted as halted:
+            why = str(halted)
+        warden.halt(why)
+        self.history.problems.append(f"aborted: {why}")
+
+    async def _in_traffic(self, groups: Groups) -> None:
+        site = self._site
+        metrics = Metrics(site.prometheus, site.production.namespace, groups.names, site.live.stale_after)
+        await site.warden.look_again()
+        self._check_production()
+        self._restarts = {pod.uid: pod.restarts for group in groups.now() for pod in group}
+        tasks: list[asyncio.Task[None]] = []
+        try:
+            await groups.enter_traffic(site.settings.start_timeout)
+            self._note("in-traffic", text=", ".join(name for group in groups.names for name in group))
+            # The pods are watched apart, since a slow query must not delay what they show.
+            tasks = [
+                asyncio.create_task(job) for job in (self._watch(groups), self._experiment(groups, metrics))
+            ]
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await groups.leave_traffic()
+            self._note("out-of-traffic")
+            await stop(tasks)
+            await self._close(groups)
+
+    async def _close(self, groups: Groups) -> None:
+        if self.history.blocks and (last := self.history.blocks[-1]).end > self._now:
+            self.exposed -= (last.end - self._now) * self._share * (last.faulted is not None)
+            last.end = self._now
+        # The taps carry the last requests, until every node has heard.
+        await asyncio.sleep(ROUTING_SECONDS)
+        with suppress(SeatrialError):
+            for block in self.history.blocks[-1:]:
+                await self._ask_if_felt(groups, block)
+            for pod in (pod for group in groups.now() for pod in group):
+                if why := await killed_by_probe(self._site.production.api, pod, surely=True):
+                    self._note("probe-killed", pod.name, why)
+
+    @property
+    def _share(self) -> float:
+        return self._site.production.share(self._order.running)
+
+    def _check_production(self) -> None:
+        self._site.warden.check()
+        if why := self._site.production.why_over_the_cap(self._order.running):
+            raise SeatrialError(f"{self._order.scenario.fault.target} now {why}")
+
+    async def _watch(self, groups: Groups) -> None:
+        """Returns once the pods themselves have settled it."""
+        last: dict[str, tuple[float, ...]] = {}
+        while True:
+            self._check_production()
+            pods = groups.now()
+            gauges = {
+                "restarts": tuple(
+                    float(sum(p.restarts - self._restarts[p.uid] for p in one)) for one in pods
+                ),
+                "ready": tuple(sum(p.containers_ready for p in one) / len(one) for one in pods),
+            }
+            for state in (state for state in self._order.states if state.probe["type"] in gauges):
+                if (values := gauges[str(state.probe["type"])]) != last.get(state.name):
+                    last[state.name] = values
+                    self.history.looks.append(Look(self._now, state.name, values))
+                    if self._is_settled(self.history):
+                        self._note("restarted" if any(gauges["restarts"]) else "unready")
+                        return
+            await asyncio.sleep(GLANCE)
+
+    def _queries(self, states: list[SteadyState]) -> dict[str, str]:
+        return {state.name: str(state.probe["query"]) for state in states if state.probe.get("query")}
+
+    async def _experiment(self, groups: Groups, metrics: Metrics) -> None:
+        await self._wait_for_metrics(metrics)
+        tasks = [asyncio.create_task(job) for job in (self._guard(metrics), self._blocks(groups, metrics))]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+        finally:
+            await stop(tasks)
+
+    async def _wait_for_metrics(self, metrics: Metrics) -> None:
+        """Prometheus must first find the new pods."""
+        site = self._site
+        queries = self._queries(self._order.states) | {_REQUESTS: site.live.requests}
+        deadline = time.monotonic() + site.settings.start_timeout
+        while True:
+            now = await site.prometheus.now()
+            try:
+                await metrics.read(queries, site.live.guard_window, now)
+            except NoMetrics as error:
+                if time.monotonic() > deadline:
+                    raise InputError(f"Prometheus has not found the groups: {error}") from None
+                await asyncio.sleep(1)
+            else:
+                return
+
+    async def _guard(self, metrics: Metrics) -> None:
+        guardrails = [state for state in self._order.states if state.is_gauge and state.probe.get("query")]
+        pause = 1 / max(state.rate for state in guardrails)
+        while not self._is_settled(self.history):
+            await asyncio.sleep(pause)
+            now = await self._site.prometheus.now()
+            readings = await metrics.read(self._queries(guardrails), self._site.live.guard_window, now)
+            self.history.looks += [Look(self._now, name, values) for name, values in readings.items()]
+
+    async def _blocks(self, groups: Groups, metrics: Metrics) -> None:
+        # Not the plan's seed: the same falls of the coin, run after run, could keep step with a daily rhythm.
+        coin = random.SystemRandom()
+        self.history.control_from = self._now
+        await self._block(groups, metrics, None)
+        self.history.injected_at = self._now
+        for _ in range(self._order.terms.most):
+            if self._is_settled(self.history):
+                return
+            await self._block(groups, metrics, coin.choice((0, 1)))
+
+    async def _block(self, groups: Groups, metrics: Metrics, faulted: Literal[0, 1] | None) -> None:
+        site, order, seconds = self._site, self._order, self._order.terms.seconds
+        if faulted is not None:
+            running = await site.production.running(order.running.workload)
+            if running.version != order.running.version:
+                raise SeatrialError(f"{order.scenario.fault.target} was changed")
+            await groups.aim(await site.production.addresses(running.workload, order.link))
+            await site.warden.charge(price := self._share * seconds)
+            self.charged, self.exposed = self.charged + price, self.exposed + price
+        self.history.blocks.append(block := Block(start=self._now, end=self._now + seconds, faulted=faulted))
+        if faulted is not None:
+            await groups.fault(faulted, seconds + OVERRUN)
+            self._note("hit", f"group {GROUPS[faulted]}", f"{order.scenario.fault.kind}, by {groups.means}")
+        await asyncio.sleep(seconds)
+        now = await site.prometheus.now()
+        if faulted is not None:
+            await groups.fault(faulted, 0)
+            await groups.check_relays(faulted)
+            await self._ask_if_felt(groups, block)
+        block.end = self._now
+        await self._read(block, groups, metrics, now)
+
+    async def _ask_if_felt(self, groups: Groups, block: Block) -> None:
+        if (
+            block.faulted is not None
+            and (count := await groups.felt(block.faulted)) > self._felt[block.faulted]
+        ):
+            self._felt[block.faulted], block.felt, self.history.landed = count, True, True
+
+    async def _read(self, block: Block, groups: Groups, metrics: Metrics, at: float) -> None:
+        site, terms = self._site, self._order.terms
+        window, compared = terms.seconds - terms.settle, [s for s in self._order.states if s.tolerance]
+        readings = await metrics.read(self._queries(compared) | {_REQUESTS: site.live.requests}, window, at)
+        pairs = {name: (first, second) for name, (first, second) in readings.items()}
+        peers = site.production.peers(self._order.running)
+        prefixes = {pod.body["metadata"].get("generateName") for pod in peers} - {None}
+        names = [*(f"{prefix}[a-z0-9]+" for prefix in sorted(prefixes))] or [pod.name for pod in peers]
+        if (others := await metrics.total(site.live.requests, names, window, at)) is None:
+            raise NoMetrics(f"{_REQUESTS} has no value for the workload's own pods")
+        block.requests, block.readings = pairs.pop(_REQUESTS), pairs
+        # Long connections, or a balancer that favours new pods, can give a group more than its count says.
+        allowed = site.live.share * (total := others + sum(block.requests))
+        if (most := max(block.requests)) > UNEVEN * allowed + 4 * math.sqrt(allowed):
+            raise SeatrialError(
+                f"a group got {most / total:.1%} of the requests, and the cap is {site.live.cap}"
+            )
