@@ -9,7 +9,21 @@ from typing import Annotated
 import typer
 
 from seatrial import __version__
-from seatrial.cli import check, clean, doctor, explore, export, lab, proxy, report, run, survey
+from seatrial.cli import (
+    check,
+    clean,
+    compare,
+    doctor,
+    explore,
+    export,
+    in_pod,
+    lab,
+    merge,
+    proxy,
+    report,
+    run,
+    survey,
+)
 from seatrial.core.errors import SeatrialError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -51,12 +65,15 @@ _COMMANDS = (
     explore.explore,
     survey.survey,
     report.report,
+    compare.compare,
+    merge.merge,
     export.export,
     doctor.doctor,
     clean.clean,
 )
 for _command in (*_COMMANDS, proxy.proxy, proxy.guard):
     app.command()(_interruptible(_command))
+app.command(hidden=True)(_interruptible(in_pod.in_pod))
 app.add_typer(lab.app, name="lab")
 
 

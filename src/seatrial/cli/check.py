@@ -12,11 +12,16 @@ from seatrial.cli import options as o
 @o.with_trial_options
 def check(
     plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Repeat a saved plan.")] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run one of N parts of the plan. `merge` joins them.")
+    ] = None,
+    run_id: Annotated[str, typer.Option(hidden=True)] = "",
     **options: Any,
 ) -> None:
     """Run the trials and repair nothing. Exits with 1 if something breaks."""
     from seatrial.cli.config import is_agent_app
 
+    options |= {"shard": shard, "run_id": run_id}
     if is_agent_app(options["source"]):
         from seatrial.cli import agents
         from seatrial.cli.agent_request import AgentRequest

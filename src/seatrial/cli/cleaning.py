@@ -1,19 +1,19 @@
 """The work of `seatrial clean`. What reaches users is stopped first."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from functools import partial
 from pathlib import Path
 
 import typer
 
-from seatrial.core.documents import parse
-from seatrial.core.errors import InputError, SeatrialError
+from seatrial.cli.config import load_config
+from seatrial.cli.places import running_cluster
+from seatrial.core.errors import SeatrialError
 from seatrial.kube.cluster.api import Address, connect
 from seatrial.kube.cluster.ledger import Entry
 from seatrial.kube.cluster.removal import remove_abandoned
 from seatrial.kube.live import halt
-from seatrial.kube.settings import Settings
 from seatrial.lab import control
 from seatrial.lab.state import CONTEXT as LAB_CONTEXT
 
@@ -21,19 +21,16 @@ from seatrial.lab.state import CONTEXT as LAB_CONTEXT
 def clean_up(*, lab: bool, context: str | None, namespace: str | None, kubeconfig: Path | None) -> None:
     chosen, said, failures = LAB_CONTEXT if lab else context, list[str](), list[str]()
 
-    def attempt(whose: str, work: Callable[[], Awaitable[str]]) -> None:
-        async def awaited() -> str:
-            return await work()
-
+    def attempt(whose: str, work: Callable[[], Coroutine[None, None, str]]) -> None:
         try:
-            said.append(asyncio.run(awaited()))
+            said.append(asyncio.run(work()))
             typer.echo(said[-1], nl=bool(said[-1]))
         except SeatrialError as error:
             failures.append(f"{whose}: {error}")
 
     if namespace:
-        name = parse(Settings, {"namespace": namespace}, "options").namespace[0]
-        attempt(name, partial(_abort, _named(lab, context, kubeconfig), name, ""))
+        config = load_config(None, {"lab": lab or None, "context": context, "namespace": namespace})
+        attempt(namespace, partial(_abort, running_cluster(config, kubeconfig, "--namespace"), namespace, ""))
     for run, where, live in Entry.live_experiments():
         if chosen in (None, where.context) and namespace in (None, live) and not _is_gone(where):
             attempt(f"run {run} in {where.context}", partial(_abort, where, live, run))
@@ -47,14 +44,6 @@ def clean_up(*, lab: bool, context: str | None, namespace: str | None, kubeconfi
         raise SeatrialError(f"could not clean up after {'; '.join(dict.fromkeys(failures))}")
     if not any(said):
         typer.echo("Nothing to clean.")
-
-
-def _named(lab: bool, context: str | None, kubeconfig: Path | None) -> Address:
-    if context:
-        return Address.named(context, kubeconfig)
-    if not (up := lab and control.running()):
-        raise InputError("--namespace needs --context NAME, or --lab with a lab that is up")
-    return Address(str(up.kubeconfig), up.context)
 
 
 def _is_gone(where: Address) -> bool:

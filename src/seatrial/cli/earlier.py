@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan
 from seatrial.core.record import Phase, Record
 from seatrial.cycle.folder import MARKER, RunFolder
+from seatrial.cycle.shards import read_shard
 
 
 def take_up(record: Record, options: dict[str, Any]) -> tuple[RunFolder, Plan | None]:
@@ -23,14 +25,20 @@ def take_up(record: Record, options: dict[str, Any]) -> tuple[RunFolder, Plan | 
         )
     if options.get("interactive") and not sys.stdin.isatty():
         raise InputError("--interactive needs a terminal")
+    if shard := options.get("shard"):
+        record.shard = read_shard(shard)
+        if record.llm or replay:
+            raise InputError(
+                "each shard's language model would plan anew, so plan once and give --shard that --plan"
+            )
     if resume:
         return RunFolder(resume), _resume(record, RunFolder(resume))
     if replay:
         _replay(record, replay)
-    return _choose_folder(options["source"], options["out"], yes=options["yes"]), None
+    return choose_folder([options["source"]], options["out"], yes=options["yes"]), None
 
 
-def _choose_folder(source: Path, path: Path | None, *, yes: bool) -> RunFolder:
+def choose_folder(sources: Sequence[Path], path: Path | None, *, yes: bool) -> RunFolder:
     if path is None:
         stem = Path("seatrial-runs", time.strftime("%Y%m%d-%H%M%S"))
         names = (stem.with_name(f"{stem.name}-{n}") if n else stem for n in range(1000))
@@ -39,7 +47,7 @@ def _choose_folder(source: Path, path: Path | None, *, yes: bool) -> RunFolder:
         return RunFolder(path)
     if not (path / MARKER).exists():
         raise InputError(f"--out {path}: it is in use, and is not a run folder")
-    if source.resolve().is_relative_to(path.resolve()):
+    if any(source.resolve().is_relative_to(path.resolve()) for source in sources):
         raise InputError(f"--out {path}: PATH is inside it, and would be replaced")
     if not (yes or (sys.stdin.isatty() and typer.confirm(f"Replace the run in {path}?", err=True))):
         raise InputError(f"--out {path}: it holds an earlier run. Pass --yes to replace it.")
@@ -51,14 +59,19 @@ def _resume(record: Record, folder: RunFolder) -> Plan | None:
     saved = folder.record()
     for what, then, now in (
         ("command", saved.command, record.command),
+        ("shard", str(saved.shard or ""), str(record.shard or "")),
+        ("live namespace", saved.live, record.live),
         ("place", saved.evidence, record.evidence),
         ("language model", saved.llm, record.llm or saved.llm),
     ):
         if then != now:
-            raise InputError(f"--resume {folder.path}: its {what} was {then or 'none'}, and now is {now}")
+            raise InputError(
+                f"--resume {folder.path}: its {what} was {then or 'none'}, and now is {now or 'none'}"
+            )
     if saved.source_digest != record.source_digest:
         raise InputError(f"--resume {folder.path}: the files, or the options that shape trials, have changed")
     record.llm, record.instructions = saved.llm, saved.instructions
+    record.shard = saved.shard
     record.started, record.seconds, record.trials = saved.started, saved.seconds, saved.trials
     # The language model's exchanges are booked again from their files. The rest was an agent app's own.
     for name in ("input_tokens", "output_tokens", "usd"):

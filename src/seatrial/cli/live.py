@@ -4,21 +4,18 @@ import asyncio
 from collections.abc import Callable
 
 from seatrial.cli.config import read_document
-from seatrial.cli.places import desk_for, named_cluster
+from seatrial.cli.places import desk_for, running_cluster
 from seatrial.cli.request import Request
 from seatrial.cli.review import User
-from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Plan
 from seatrial.cycle.crew import Crew
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.run import Scope, run_cycle
-from seatrial.kube.cluster.api import Address
 from seatrial.kube.live.caution import Caution
 from seatrial.kube.live.planner import Rules
 from seatrial.kube.live.plans import check_plan
 from seatrial.kube.live.subject import OnLive, at_site
-from seatrial.lab import control
 from seatrial.report.progress import Progress
 
 
@@ -45,8 +42,7 @@ class _AsksAboutEdits:
 def cycle_on_live(request: Request, scope: Scope, progress: Progress, begin: Callable[[], None]) -> None:
     system, config, live = request.system, request.config, request.config.live
     assert live
-    if config.lab and not control.running():
-        raise InputError("--live needs something running, and no lab is up")
+    address = running_cluster(config, request.kubeconfig, "--live")
     desk = desk_for(system)._replace(check_plan=check_plan)
     user, adviser = User(desk, progress, yes=request.yes), None
     if request.record.llm:
@@ -54,7 +50,7 @@ def cycle_on_live(request: Request, scope: Scope, progress: Progress, begin: Cal
 
         adviser = hire_mender(request, user, progress.tell)
 
-    async def cycle(address: Address) -> None:
+    async def cycle() -> None:
         async with at_site(address, request.record.live, config, live, request.home) as site:
             subject = OnLive(request.source, system, site, user.consent, progress.say)
             caution = Caution(system, config, live, request.known, subject.remembered)
@@ -73,5 +69,5 @@ def cycle_on_live(request: Request, scope: Scope, progress: Progress, begin: Cal
             begin()
             await run_cycle(crew, request.record, request.folder, scope)
 
-    with named_cluster(config, request.kubeconfig) as (address, _), progress.live():
-        asyncio.run(cycle(address))
+    with progress.live():
+        asyncio.run(cycle())

@@ -61,7 +61,9 @@ def cycle_in_place(
         question = f"Copy {', '.join(config.copy_secret)} from the cluster, for the copy's pods to read?"
         if config.copy_secret and not await user.consent(question):
             raise InputError("--copy-secret needs your consent; with no terminal, give it with --yes")
-        async with on_cluster(request.source, system, config, address, progress.say, tidy=tidy) as subject:
+        async with on_cluster(
+            request.source, system, config, address, progress.say, tidy=tidy, run=request.run_id
+        ) as subject:
             if hired:
                 subject.inspection.keep_logs()
             await cycle(subject, forecaster=Forecast(system, config, lambda: request.known + subject.facts()))
@@ -98,16 +100,24 @@ def check_place(request: Request) -> None:
         asyncio.run(log_in(request.config.context))
 
 
+def running_cluster(config: Config, kubeconfig: Path | None, flag: str) -> "Address":
+    """For a flag that is about what runs there already, so that a new lab would not do."""
+    from seatrial.kube.cluster.api import Address
+    from seatrial.lab import control
+
+    if config.context:
+        return Address.named(config.context, kubeconfig)
+    if not (lab := config.lab and control.running()):
+        raise InputError(f"{flag} needs --context NAME, or --lab with a lab that is up")
+    return Address(str(lab.kubeconfig), lab.context)
+
+
 def read_deployed(config: Config, kubeconfig: Path | None, namespace: str) -> Path:
     """Gives a folder of manifests."""
     from seatrial.kube.cluster.deployed import deployed_in
-    from seatrial.lab import control
 
-    if not (config.context or (config.lab and control.running())):
-        raise InputError("--deployed needs --context NAME, or --lab with a lab that is up")
     (name,) = parse(Settings, {"namespace": namespace}, "--deployed").namespace
-    with named_cluster(config, kubeconfig) as (address, _):
-        bodies = asyncio.run(deployed_in(address, name))
+    bodies = asyncio.run(deployed_in(running_cluster(config, kubeconfig, "--deployed"), name))
     (folder := scratch_folder()).joinpath(f"{name}.yaml").write_text(
         "---\n".join(map(as_yaml, bodies)), encoding="utf-8"
     )

@@ -43,6 +43,8 @@ class Request:
     interactive: bool
     replay: Path | None
     measured: Path | None
+    run_id: str
+    """For a run in a pod, whose successor must know what it left."""
     resumed: bool
     resumed_plan: Plan | None
     scripts: Sequence[SteadyState]
@@ -84,7 +86,9 @@ class Request:
             accepted=acceptances(system, config),
             passes=config.trials or (1 if config.lab or config.context else MODEL_PASSES),
         )
-        record.live = _live_namespace(system, config, options)
+        if options.get("live") and not (config.context or config.lab):
+            raise InputError("--live needs --context NAME. The current context is never assumed.")
+        record.live = live_namespace(system, config, options)
         record.notes += notes + [f"The manifests were read from the namespace {namespace}."] * bool(namespace)
         if record.live:
             # What the files suggest about losing pods is not what a live run tries.
@@ -112,6 +116,7 @@ class Request:
             yes=options["yes"],
             interactive=bool(options.get("interactive")),
             replay=options.get("replay"),
+            run_id=options.get("run_id") or "",
             resumed=bool(options.get("resume")),
             resumed_plan=resumed_plan,
             scripts=users_scripts(system, config, home),
@@ -149,21 +154,24 @@ def _as_deployed(namespace: str, config: Config, home: Path, options: dict[str, 
     return read_deployed(config, options["kubeconfig"], namespace), config
 
 
-def _live_namespace(system: System, config: Config, options: dict[str, Any]) -> str:
+def live_namespace(system: System | None, config: Config, options: dict[str, Any]) -> str:
     if not options.get("live"):
         if options.get("cap"):
             raise InputError("--cap needs --live")
         return ""
-    if not (config.context or config.lab):
-        raise InputError("--live needs --context NAME. The current context is never assumed.")
     if config.live is None:
         raise InputError("--live needs a `live` section in seatrial.yaml, to say what to ask Prometheus")
     for flag in ("shard", "trials", "override", "copy_secret", "labels_from"):
         if options.get(flag):
             raise InputError(f"--{flag.replace('_', '-')} is for trials on a copy, and not for --live")
-    check_live_settings(system, config, config.live)
+    if system:
+        check_live_settings(system, config, config.live)
     # The file's `namespace` is an empty one for copies, so only the flag counts here.
-    written = {workload.manifest.namespace for workload in system.workloads.values()}
+    written = (
+        {workload.manifest.namespace for workload in system.workloads.values()}
+        if system
+        else {options["deployed"]}
+    )
     named = set(config.namespace) if options["namespace"] else written
     if len(named) != 1 or None in named:
         raise InputError("--live needs one --namespace NAME, since the manifests do not name just one")

@@ -23,6 +23,8 @@ GUARDS = "seatrial-guards.yaml"
 _CONTENTS = (
     "result.json",
     "plan.yaml",
+    "whole-plan.yaml",
+    "comparison.json",
     "report.md",
     "fixes.patch",
     "fixed",

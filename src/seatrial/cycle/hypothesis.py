@@ -1,19 +1,24 @@
 """Hypothesis: deploy, measure, and freeze the plan before the first fault."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.plan import Plan
 from seatrial.cycle.crew import Crew
 
+Part = Callable[[Plan], Plan]
+"""Gives as much of a plan as this process is to run."""
 
-async def propose(crew: Crew, targets: Collection[str], seed: int, frozen: Plan | None) -> tuple[Plan, Any]:
+
+async def propose(
+    crew: Crew, targets: Collection[str], seed: int, frozen: Plan | None, part: Part
+) -> tuple[Plan, Any]:
     """Gives the plan and the baseline. A run that is resumed keeps the plan that it has `frozen`."""
     await crew.subject.deploy(targets)
     baseline = await crew.subject.baseline()
     rules = crew.planner.plan(baseline, seed)
-    plan = frozen or await _choose(crew, baseline, rules)
+    plan = frozen or part(await _choose(crew, baseline, rules))
     crew.subject.check(plan)
     await crew.subject.vet(plan)
     return plan, baseline
@@ -29,13 +34,15 @@ async def _choose(crew: Crew, baseline: Any, rules: Plan) -> Plan:
     raise SeatrialError("the plan was rejected, so nothing was tried")
 
 
-async def repeat(crew: Crew, plan: Plan, targets: Collection[str] | None) -> Plan:
+async def repeat(crew: Crew, plan: Plan, targets: Collection[str] | None, part: Part) -> Plan:
     """Readies a saved plan, narrowed to `targets` if there are any. Its thresholds stand as saved."""
     scenarios = [s for s in plan.scenarios if targets is None or s.fault.target in targets]
     if not scenarios:
         raise InputError("--only leaves none of the plan's scenarios")
-    plan = plan.narrowed([scenario.model_copy(update={"follow_up": False}) for scenario in scenarios])
+    plan = part(plan.narrowed([scenario.model_copy(update={"follow_up": False}) for scenario in scenarios]))
     crew.subject.check(plan)
-    await crew.subject.deploy(list(dict.fromkeys(f.target for s in scenarios for _, f in s.timed_faults)))
+    await crew.subject.deploy(
+        list(dict.fromkeys(f.target for s in plan.scenarios for _, f in s.timed_faults))
+    )
     await crew.subject.vet(plan)
     return plan

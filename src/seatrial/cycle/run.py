@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from seatrial.core.errors import OutOfMoney
 from seatrial.core.plan import Plan
 from seatrial.core.record import Phase, Record
-from seatrial.cycle import hypothesis
+from seatrial.cycle import hypothesis, shards
 from seatrial.cycle.analysis import analyse, conclude
 from seatrial.cycle.bench import Bench
 from seatrial.cycle.crew import Crew
@@ -63,19 +63,26 @@ async def run_cycle(crew: Crew, record: Record, folder: RunFolder, scope: Scope)
     record.findings = [finding for finding in record.findings if finding.subject not in left_out]
     folder.create()
     folder.save_record(record)
-    bench = None
+    bench, whole = None, None
+
+    def part(plan: Plan) -> Plan:
+        nonlocal whole
+        if record.shard is None:
+            return plan
+        whole, record.shard.plan = plan, shards.name_of(plan)
+        folder.save_plan(plan, shards.WHOLE_PLAN)
+        return shards.part_of(plan, record.shard)
+
     try:
         async with asyncio.timeout(scope.max_time) as limit:
             if crew.adviser:
                 await crew.adviser.survey()
             clock.enter("hypothesis")
             if scope.plan is None:
-                plan, baseline = await hypothesis.propose(crew, targets, scope.seed, scope.resumed_plan)
+                plan, baseline = await hypothesis.propose(crew, targets, scope.seed, scope.resumed_plan, part)
             else:
-                plan, baseline = (
-                    await hypothesis.repeat(crew, scope.plan, targets if scope.only else None),
-                    None,
-                )
+                chosen = targets if scope.only else None
+                plan, baseline = await hypothesis.repeat(crew, scope.plan, chosen, part), None
             bench = Bench(crew, plan, baseline, record, folder, Turns(scope.jobs))
             folder.save_plan(plan)
             conclude(record, plan)
@@ -84,6 +91,8 @@ async def run_cycle(crew: Crew, record: Record, folder: RunFolder, scope: Scope)
                 clock.enter("summary")
                 conclude(record, bench.plan)
                 await crew.adviser.summarise()
+        record.state = "done"
+    except shards.EmptyShard:
         record.state = "done"
     except asyncio.CancelledError:
         record.state = "interrupted"
@@ -97,7 +106,7 @@ async def run_cycle(crew: Crew, record: Record, folder: RunFolder, scope: Scope)
         record.state = "out of time"
     finally:
         clock.enter("summary")
-        summarise(crew.subject, record, bench.plan if bench else None, folder)
+        summarise(crew.subject, record, bench.plan if bench else None, folder, whole)
 
 
 async def _try_and_repair(bench: Bench, enter: Callable[[str], None]) -> None:

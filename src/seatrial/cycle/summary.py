@@ -10,7 +10,10 @@ from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.protocols import Subject
 
 
-def summarise(subject: Subject[Any], record: Record, plan: Plan | None, folder: RunFolder) -> None:
+def summarise(
+    subject: Subject[Any], record: Record, plan: Plan | None, folder: RunFolder, whole: Plan | None
+) -> None:
+    """`whole` is the plan of which this one is a shard."""
     record.substitutions = subject.substitutions()
     record.facts = subject.facts()
     record.notes += subject.notes()
@@ -26,7 +29,7 @@ def summarise(subject: Subject[Any], record: Record, plan: Plan | None, folder: 
                 finding.why_open = "the run ended before a repair was proven"
     record.findings = [finding for group in group_findings(record) for finding in group.findings]
     folder.save_record(record)
-    for name, text in subject.validation(plan) if plan else ():
+    for name, text in subject.validation(whole or plan) if plan else ():
         folder.write(f"validation/{name}", text)
     if record.command == "run" and plan is not None:
         patches = subject.deliver(record.repairs, folder.path) or {}

@@ -39,8 +39,9 @@ def figures(trials: Sequence[Trial]) -> str:
     """The broken trials' median loss at their worst steady state, or else the held trials' worst."""
     if any(trial.pair for trial in trials):
         return tasks.outcomes(trials)
-    if effects := [f"{name} {e.told()}" for t in trials[-1:] for name, e in t.effects.items()]:
-        return f"{trials[-1].verdict}: {'; '.join(effects)}"
+    if trials and (last := trials[-1]).verdict != "inconclusive" and not last.measures:
+        # An experiment on live traffic stands alone, and its reason has its figures.
+        return f"{'held' if last.verdict == 'held' else 'broke'}: {last.reason}"
     broken = [trial for trial in trials if trial.verdict == "broken"]
     held = [trial for trial in trials if trial.verdict == "held"]
     shown, pick = (broken, median) if broken else (held, max)
@@ -180,7 +181,6 @@ def headline(record: Record) -> str:
     )
     ending += f" {count(len(record.skipped), 'workload')} could not be started." * bool(record.skipped)
     ending += f" {count(len(record.withheld), 'scenario')} not run on users." * bool(record.withheld)
-    ending += f" {count(len(record.lost_shards), 'shard')} did not finish." * bool(record.lost_shards)
     ending += f" This is shard {record.shard}." * bool(record.shard)
     lead = "Predicted findings" if record.evidence == "model" else "Findings"
     return f"{lead}: {found or 'none'}. {trials} in {record.seconds:.{int(record.seconds < 10)}f} s.{ending}"

@@ -7,9 +7,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from seatrial.core.comparison import Comparison
 from seatrial.core.ranking import group_findings
 from seatrial.core.record import Record, Survey
-from seatrial.report import facts, tasks
+from seatrial.report import changes, facts, tasks
 
 COLOURS = {"fixed": "green", "open": "red", "suspected": "yellow", "held": "green", "broken": "red"}
 COLOURS |= {"contained": "yellow", "accepted": "yellow"}
@@ -120,6 +121,12 @@ def show_record(console: Console, record: Record) -> None:
     say(console, f"{facts.headline(record)} {facts.evidence(record)}", "bold")
     if record.confirm_with:
         say(console, facts.confirmation(record))
+
+
+def show_comparison(console: Console, comparison: Comparison) -> None:
+    for line, verdict in changes.lines(comparison):
+        say(console, line, COLOURS.get(verdict, "yellow" * bool(verdict)))
+    say(console, changes.headline(comparison), "bold")
 
 
 def show_agents(console: Console, survey: Survey) -> None:

@@ -108,9 +108,13 @@ def described(some: Iterable[Right]) -> str:
     return "; ".join(f"{', '.join(verbs)} {resource}" for resource, verbs in _by_resource(some).items())
 
 
+def for_a_prepared_namespace(kinds: Collection[str] | None) -> list[Right]:
+    """With every built-in fault that stays inside it."""
+    return [*for_a_run(kinds, prepared=True), *_BESIDE, *_EVICT]
+
+
 def role(kinds: Collection[str] | None) -> Body:
-    """For `--namespace`, with every built-in fault that stays inside it."""
-    return role_with([*for_a_run(kinds, prepared=True), *_BESIDE, *_EVICT], "seatrial")
+    return role_with(for_a_prepared_namespace(kinds), "seatrial")
 
 
 def role_with(wanted: Iterable[Right], called: str) -> Body:

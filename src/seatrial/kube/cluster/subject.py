@@ -55,6 +55,7 @@ async def on_cluster(
     say: Callable[[str], None],
     *,
     tidy: bool,
+    run: str = "",
 ) -> AsyncIterator["OnCluster"]:
     """Without `tidy` the copies are left standing, for a cluster that is about to be thrown away."""
     overrides = Overrides(system, settings.override)
@@ -66,11 +67,7 @@ async def on_cluster(
         if ground.lacking:
             raise InputError(f"context {address.context!r} {ground.refusal}")
         borrowed = await borrowed_secrets(api, settings.copy_secret)
-        variables = [
-            value
-            for name, value in os.environ.items()
-            if name in str(settings.services) and VARIABLE.match(f"${{{name}}}")
-        ]
+        variables = [value for name, value in os.environ.items() if VARIABLE.fullmatch(f"${{{name}}}")]
         lent = [manifest for manifest in (*borrowed, *overrides.added) if manifest.kind == "Secret"]
         ground.hidden = Secrets(Tree(source, {}, tuple(lent)), variables)
         terms = Terms(
@@ -80,7 +77,7 @@ async def on_cluster(
             borrowed=borrowed,
             pull_secrets=settings.helpers.pull_secrets,
         )
-        entry = Entry.begin(address, settings.namespace)
+        entry = Entry.begin(address, settings.namespace, run=run)
         yard = Yard(api, entry, system, ground, terms, say)
         try:
             yield OnCluster(source, yard, say)

@@ -95,11 +95,9 @@ class OnLive(Delivery):
                 self._running[target] = running
             except Unfit as error:
                 self._unfit[target] = f"it {error}"
-        if not self._running:
-            raise InputError(f"no live experiment is possible. {self._refusals(self._unfit)}")
         callers = [target for target in self._unfit if self._system.links(target)]
-        if callers and not any(map(self._system.links, self._running)):
-            raise InputError(f"no live experiment is possible. {self._refusals(callers)}")
+        if not self._running or (callers and not any(map(self._system.links, self._running))):
+            raise InputError(f"no live experiment is possible. {self._refusals(callers or self._unfit)}")
 
     def _refusals(self, targets: Collection[str]) -> str:
         return " ".join(f"{target}{self._unfit[target].removeprefix('it')}." for target in targets)

@@ -9,6 +9,7 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Container, Mapping
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from seatrial.core.errors import InputError
@@ -34,7 +35,7 @@ def scratch_folder() -> Path:
 def unpacked(path: Path) -> Path:
     folder = scratch_folder()
     if str(path) != "-":
-        _unzip(path, folder)
+        unzip(path, folder)
     elif sys.stdin.isatty():
         raise InputError("`-` reads manifests from standard input, which is a terminal")
     else:
@@ -42,19 +43,28 @@ def unpacked(path: Path) -> Path:
     return folder
 
 
-def _within_limits(name: object, sizes: list[int]) -> None:
-    if len(sizes) > MOST_ENTRIES or sum(sizes) > LARGEST_ARCHIVE:
-        raise InputError(
-            f"{name}: it unpacks to more than {MOST_ENTRIES:,} files or {LARGEST_ARCHIVE >> 20} MB"
-        )
+def _within_limits(name: object, sizes: list[int], most: int = MOST_ENTRIES) -> None:
+    if len(sizes) > most or sum(sizes) > LARGEST_ARCHIVE:
+        raise InputError(f"{name}: it unpacks to more than {most:,} files or {LARGEST_ARCHIVE >> 20} MB")
 
 
-def _unzip(path: Path, folder: Path) -> None:
+def zipped(files: Mapping[str, bytes], programs: Container[str] = ()) -> bytes:
+    """The same files always give the same bytes."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = (0o755 if name in programs else 0o644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def unzip(path: Path, folder: Path, most: int = MOST_ENTRIES) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
             entries = [entry for entry in archive.infolist() if not entry.filename.startswith("__MACOSX/")]
             # zipfile gives no more of an entry than the size that it declares.
-            _within_limits(path, [entry.file_size for entry in entries])
+            _within_limits(path, [entry.file_size for entry in entries], most)
             for entry in entries:
                 name = PureWindowsPath(entry.filename)
                 if name.anchor or ".." in name.parts or stat.S_ISLNK(entry.external_attr >> 16):
@@ -63,6 +73,8 @@ def _unzip(path: Path, folder: Path) -> None:
                     (file := folder.joinpath(*name.parts)).parent.mkdir(parents=True, exist_ok=True)
                     with archive.open(entry) as packed, file.open("xb") as plain:
                         shutil.copyfileobj(packed, plain)
+                    if entry.external_attr >> 16 & stat.S_IXUSR:
+                        file.chmod(0o755)
     except (
         zipfile.BadZipFile,
         zlib.error,

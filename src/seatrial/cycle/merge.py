@@ -1,0 +1,164 @@
+"""Makes one run of its shards' folders. What a lost shard left untried has not passed."""
+
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from pydantic import BaseModel
+
+from seatrial.core.errors import InputError
+from seatrial.core.finding import Finding
+from seatrial.core.plan import Plan
+from seatrial.core.ranking import group_findings
+from seatrial.core.record import Cost, Phase, Record, Shard
+from seatrial.cycle.analysis import conclude, measure
+from seatrial.cycle.folder import RunFolder
+from seatrial.cycle.shards import WHOLE_PLAN
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Piece(NamedTuple):
+    folder: RunFolder
+    record: Record
+    shard: Shard
+
+
+def pieces_in(folders: Iterable[RunFolder]) -> list[Piece]:
+    """One for each shard that left anything, in order. Of two tries, the one that finished counts."""
+    found: dict[int, Piece] = {}
+    for folder in folders:
+        record = folder.record()
+        if record.shard is None:
+            raise InputError(f"{folder.path} is a whole run, and not a shard of one")
+        piece = Piece(folder, record, record.shard)
+        for other in found.values():
+            _check_alike(other, piece)
+        earlier = found.get(piece.shard.number)
+        if earlier and earlier.record.state == record.state == "done":
+            raise InputError(f"{earlier.folder.path} and {folder.path} are both shard {piece.shard}")
+        if not earlier or _progress(piece) > _progress(earlier):
+            found[piece.shard.number] = piece
+    return [found[number] for number in sorted(found)]
+
+
+def merge(
+    pieces: Sequence[Piece], into: RunFolder, read_plan: Callable[[Path], Plan], excuses: Mapping[int, str]
+) -> Record:
+    """`excuses` say why shards are missing, where that is known."""
+    planned = [piece for piece in pieces if piece.shard.plan]
+    if not planned:
+        reasons = [*excuses.values(), *(piece.record.error or piece.record.state for piece in pieces)]
+        raise InputError(f"no shard got as far as a plan: {'; '.join(dict.fromkeys(reasons))}")
+    whole = read_plan(planned[0].folder.path / WHOLE_PLAN)
+    own = {
+        s.name: s
+        for p in planned
+        if p.folder.plan_file.exists()
+        for s in read_plan(p.folder.plan_file).scenarios
+    }
+    plan = whole.with_(scenarios=tuple(own.get(scenario.name, scenario) for scenario in whole.scenarios))
+    record = _joined([piece.record for piece in planned])
+    record.lost_shards = _lost(pieces, excuses)
+    if record.lost_shards:
+        record.state, record.error = "failed", f"it lacks shard {', '.join(record.lost_shards)}"
+    histories = [piece.folder.history(trial.number) for piece in planned for trial in piece.record.trials]
+
+    into.empty()
+    into.create()
+    into.save_plan(plan)
+    for number, (trial, history) in enumerate(zip(record.trials, histories, strict=True), 1):
+        trial.number = number
+        into.save_history(number, history)
+    for source in (piece.folder.path / name for piece in planned for name in ("cases", "validation")):
+        if source.is_dir():
+            shutil.copytree(source, into.path / source.name, dirs_exist_ok=True)
+    record.findings = _findings(record, plan, [piece.record for piece in planned])
+    conclude(record, plan)
+    measure(record, plan)
+    record.findings = [finding for group in group_findings(record) for finding in group.findings]
+    into.save_record(record)
+    return record
+
+
+def _progress(piece: Piece) -> tuple[bool, int]:
+    return piece.record.state == "done", len(piece.record.trials)
+
+
+def _check_alike(one: Piece, other: Piece) -> None:
+    for what, ours, theirs in (
+        ("the number of shards", one.shard.of, other.shard.of),
+        ("the place", one.record.evidence, other.record.evidence),
+        (
+            "the system, or the options that shape trials",
+            one.record.source_digest,
+            other.record.source_digest,
+        ),
+        ("--trials", one.record.passes, other.record.passes),
+        (
+            "the plan; give them all one --plan",
+            one.shard.plan or other.shard.plan,
+            other.shard.plan or one.shard.plan,
+        ),
+    ):
+        if ours != theirs:
+            raise InputError(f"{one.folder.path} and {other.folder.path} differ in {what}")
+
+
+def _lost(pieces: Sequence[Piece], excuses: Mapping[int, str]) -> dict[str, str]:
+    records, count = {piece.shard.number: piece.record for piece in pieces}, pieces[0].shard.of
+    lost = {}
+    for number in range(1, count + 1):
+        if (record := records.get(number)) is None:
+            lost[f"{number}/{count}"] = excuses.get(number, "it left no record")
+        elif record.state != "done":
+            lost[f"{number}/{count}"] = record.error or {"running": "it was killed"}.get(
+                record.state, record.state
+            )
+    return lost
+
+
+def _each_once(things: Iterable[M]) -> list[M]:
+    return list({thing.model_dump_json(): thing for thing in things}.values())
+
+
+def _joined(records: Sequence[Record]) -> Record:
+    prices, phases = (
+        [record.cost.usd for record in records],
+        dict.fromkeys(n for r in records for n in r.phases),
+    )
+    changes = {
+        "shard": None,
+        "state": "done",
+        "error": "",
+        "started": min(record.started for record in records),
+        "seconds": max(record.seconds for record in records),
+        "trials": [trial.model_copy() for record in records for trial in record.trials],
+        "substitutions": _each_once(one for record in records for one in record.substitutions),
+        "facts": _each_once(one for record in records for one in record.facts),
+        "cost": Cost(
+            input_tokens=sum(record.cost.input_tokens for record in records),
+            output_tokens=sum(record.cost.output_tokens for record in records),
+            usd=None if None in prices else round(sum(filter(None, prices)), 8),
+        ),
+        "phases": {n: Phase(seconds=max(r.phases.get(n, Phase()).seconds for r in records)) for n in phases},
+    }
+    for name in ("notes", "unsupported"):
+        changes[name] = list(dict.fromkeys(line for record in records for line in getattr(record, name)))
+    for name in ("skipped", "predictions", "cases"):
+        changes[name] = {key: value for record in records for key, value in getattr(record, name).items()}
+    return Record.model_validate(dict(records[0]) | changes)
+
+
+def _findings(record: Record, plan: Plan, records: Sequence[Record]) -> list[Finding]:
+    """Those that trials showed, and what the survey suspected of the targets that no shard tried."""
+    tried = {plan.scenario(t.scenario).fault.target for t in record.trials if t.verdict != "inconclusive"}
+    joined: dict[tuple[str, str], Finding] = {}
+    for finding in (finding for one in records for finding in one.findings):
+        if finding.scenarios or finding.subject not in tried:
+            first = joined.setdefault(
+                (finding.subject, finding.cause), finding.model_copy(update={"scenarios": []})
+            )
+            first.scenarios += finding.scenarios
+    return list(joined.values())

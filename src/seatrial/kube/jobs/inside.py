@@ -1,0 +1,40 @@
+"""The cluster, as a pod of ours sees it."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from seatrial.core.errors import InputError
+from seatrial.kube.cluster.api import Address
+from seatrial.kube.cluster.ledger import Entry
+from seatrial.kube.cluster.removal import remove_abandoned
+
+CONTEXT = "in-cluster"
+_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+
+def own_cluster(folder: Path) -> Address:
+    """Writes a kubeconfig that names the token's file, since the kubelet replaces the token."""
+    if not (host := os.environ.get("KUBERNETES_SERVICE_HOST")):
+        raise InputError("this command is for the pods that `seatrial export` writes")
+    server = (
+        f"https://{f'[{host}]' if ':' in host else host}:{os.environ.get('KUBERNETES_SERVICE_PORT', 443)}"
+    )
+    config = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [
+            {"name": CONTEXT, "cluster": {"server": server, "certificate-authority": f"{_ACCOUNT}/ca.crt"}}
+        ],
+        "users": [{"name": CONTEXT, "user": {"tokenFile": f"{_ACCOUNT}/token"}}],
+        "contexts": [{"name": CONTEXT, "context": {"cluster": CONTEXT, "user": CONTEXT}}],
+    }
+    (folder / "kubeconfig").write_text(json.dumps(config))
+    return Address(str(folder / "kubeconfig"), CONTEXT)
+
+
+async def clear_last_try(address: Address, copies: Sequence[str], run: str) -> None:
+    """A killed pod takes its undo notes with it, so its successor does the undoing."""
+    if copies:
+        await remove_abandoned(Entry.begin(address, copies, run=run))
