@@ -148,7 +148,8 @@ def test_a_harmful_experiment_is_aborted_and_is_not_run_again(shop, lab, tmp_pat
     assert seatrial("report", tmp_path / "second", "--json").findings == outcome.findings
 
 
-def test_what_is_not_allowed_is_refused_before_any_pod_starts(shop, tmp_path):
+def test_what_is_not_allowed_is_refused_before_any_pod_starts(shop, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     words = [
         "check",
         shop.folder,
@@ -156,14 +157,12 @@ def test_what_is_not_allowed_is_refused_before_any_pod_starts(shop, tmp_path):
         "--lab",
         "--namespace",
         shop.namespace,
-        "--out",
-        tmp_path / "run",
     ]
     assert "It takes 18 pods, or --cap 20%" in seatrial(*words, "--yes").message
     assert "needs your consent" in seatrial(*words, *CAP).message
     assert "has not opted in" in seatrial(*words[:5], "default").message
     shop.configure(daily_budget=1)
-    assert "budget of harm has 1 s left" in seatrial(*words, *CAP, "--yes").message
+    assert "budget of harm has 1.0 s left" in seatrial(*words, *CAP, "--yes").message
     shop.configure(hours=f"{time.strftime('%a', time.gmtime(time.time() + 2 * 86400))} 00:00-24:00")
     assert "outside the allowed hours" in seatrial(*words, *CAP, "--yes").message
     shop.configure(fallbacks={})

@@ -208,7 +208,7 @@ class OnLive(Delivery):
     def notes(self) -> list[str]:
         live, warden = self._site.live, self._site.warden
         notes = [
-            f"Today's budget of harm has {max(warden.budget_left, 0):.3g} s left of {live.daily_budget:g}."
+            f"Today's budget of harm has {max(warden.budget_left, 0):.1f} s left of {live.daily_budget:g}."
         ]
         for target, running in self._running.items():
             images = [

@@ -66,8 +66,8 @@ class Warden:
     def check_budget(self, seconds: float) -> None:
         if seconds > self.budget_left:
             self.halt(
-                f"today's budget of harm has {max(self.budget_left, 0):.3g} s left of "
-                f"{self._live.daily_budget:g}, and this takes {seconds:.3g} s"
+                f"today's budget of harm has {max(self.budget_left, 0):.1f} s left of "
+                f"{self._live.daily_budget:g}, and this takes {seconds:.1f} s"
             )
         self.check()
 
