@@ -1,7 +1,24 @@
 """Seatrial finds how a system breaks, repairs it, and proves the repair.
 
-The command line is the public interface. Every module below this one is private.
+The names here, `seatrial.extend` and the command line are public. Every other module is private.
 """
 
-__all__ = ["__version__"]
+from typing import TYPE_CHECKING
+
+from seatrial.core.errors import InputError, SeatrialError
+
+if TYPE_CHECKING:
+    from seatrial.library import Finding, Result, Trial, check, load, run
+
+__all__ = ["Finding", "InputError", "Result", "SeatrialError", "Trial", "__version__", "check", "load", "run"]
 __version__ = "0.1.0"
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """On first use, so that the command line starts quickly."""
+        if name not in __all__:
+            raise AttributeError(f"module 'seatrial' has no attribute {name!r}")
+        from seatrial import library
+
+        return getattr(library, name)

@@ -92,6 +92,9 @@ class Office:
         invents = any(repair.kind == "invent" for some in self.repairs.values() for repair in some)
         return {"with the line cut": "answers" if invents else "fails"}
 
+    def footprints(self, repairs):
+        return {}
+
     def validation(self, plan):
         return []
 

@@ -91,6 +91,8 @@ class Chart(BaseModel):
                     kind=kind,
                     name=name,
                     subject=target,
+                    file="seatrial.yaml",
+                    line=1,
                     serves=serves,
                     calls=node.calls,
                     holds_state=node.effect or None,

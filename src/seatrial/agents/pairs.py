@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from seatrial.agents.conversation import conversation
 from seatrial.agents.effects import effects_of, tool_of
 from seatrial.agents.faults.aim import Aim
 from seatrial.agents.faults.scene import Surroundings
@@ -14,7 +15,7 @@ from seatrial.agents.rig import Rig, Run
 from seatrial.agents.settings import Task
 from seatrial.agents.survey import Baseline
 from seatrial.agents.tape import Take
-from seatrial.agents.trace import trace
+from seatrial.agents.trace import marks_of, trace
 from seatrial.agents.watch import Terms
 from seatrial.core.documents import digest
 from seatrial.core.history import Event, History
@@ -124,6 +125,7 @@ class Pairs:
                 control=control.errand,
                 faulted=run.errand,
                 trace=list(map(scrub, trace(run, control))),
+                conversation=conversation(setting.task.input, run, marks_of(run, control), scrub),
             ),
             events=[*events, *missed],
             problems=list(map(scrub, control.watch.problems | watch.problems)),

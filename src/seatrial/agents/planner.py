@@ -5,19 +5,22 @@ from collections.abc import Sequence
 from seatrial.agents.cast import Cast
 from seatrial.agents.causes import cause_named, cause_of
 from seatrial.agents.faults.aim import Aim
-from seatrial.agents.guards.policy import CrossCheck, Policy
-from seatrial.agents.repairs import as_repair, guards_in, ladder, slot, with_its_safeguard
+from seatrial.agents.guards.policy import CrossCheck
+from seatrial.agents.repairs import EDIT, as_repair, guards_in, ladder, own_repair, slot, with_its_safeguard
 from seatrial.agents.scenarios import plan_for
 from seatrial.agents.settings import Agents
+from seatrial.agents.source import Source
 from seatrial.agents.survey import Baseline
-from seatrial.core.finding import Cause, Repair
+from seatrial.core import extensions
+from seatrial.core.errors import InputError
+from seatrial.core.finding import Cause, Repair, keys_of
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 
 
 class Rules:
-    def __init__(self, settings: Agents, baseline: Baseline, cast: Cast, given: Policy) -> None:
-        self._settings, self._baseline, self._cast, self._given = settings, baseline, cast, given
+    def __init__(self, settings: Agents, baseline: Baseline, cast: Cast, source: Source) -> None:
+        self._settings, self._baseline, self._cast, self._source = settings, baseline, cast, source
         self._repeated: dict[str, set[str]] = {}
 
     def plan(self, baseline: Sequence[Aim], seed: int) -> Plan:
@@ -37,7 +40,7 @@ class Rules:
 
     def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:
         before = {slot(guard): guard for guard in guards_in(repairs)}
-        guards, taken = dict(before), {*before, *map(slot, self._given.guards)}
+        guards, taken = dict(before), {*before, *map(slot, self._source.given.guards)}
         for cause in causes:
             if cause.id == "false-alarm":
                 strict = ((place, g) for place, g in before.items() if isinstance(g, CrossCheck))
@@ -47,4 +50,26 @@ class Rules:
             steps = ladder(cause.id, target, self._baseline.chart, self._cast, self._settings, repeated)
             if step := next((step for step in steps if slot(step) not in taken), None):
                 guards |= {slot(guard): guard for guard in with_its_safeguard(step, self._baseline.chart)}
-        return [as_repair(guard, target) for guard in guards.values()] if guards != before else None
+        if guards == before:
+            return self._by_an_extension(target, causes, repairs)
+        kept = {slot(guards_in([r])[0]): r for r in repairs if r.kind != EDIT}
+        made = [
+            kept[place] if before.get(place) == guard else as_repair(guard, target)
+            for place, guard in guards.items()
+        ]
+        return made + [repair for repair in repairs if repair.kind == EDIT]
+
+    def _by_an_extension(
+        self, target: str, causes: Sequence[Cause], so_far: Sequence[Repair]
+    ) -> list[Repair] | None:
+        for name, extension in extensions.of("agent_repair").items():
+            if not set(extension.causes) & {cause.id for cause in causes}:
+                continue
+            try:
+                offered = [own_repair(name, target, step) for step in extension(target) or ()]
+                if more := [repair for repair in offered if repair.key not in keys_of(so_far)]:
+                    self._source.check([*so_far, *more])
+                    return [*so_far, *more]
+            except (InputError, TypeError, ValueError) as error:
+                raise InputError(f"the extension {name} must give guards or edits: {error}") from None
+        return None

@@ -1,6 +1,7 @@
 """Guards as repairs: for each cause, the guards to try, cheapest first."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -34,6 +35,14 @@ def as_repair(guard: p.Guard, target: str) -> Repair:
     summary, cost = _described(guard, target)
     params = guard.model_dump(mode="json", exclude={"guard"}, exclude_none=True)
     return Repair(kind=guard.guard, target=target, params=params, summary=summary, cost=cost)
+
+
+def own_repair(name: str, target: str, step: Mapping[str, Any]) -> Repair:
+    """Of an extension."""
+    if "guard" in step:
+        return as_repair(_GUARD.validate_python(step), target).model_copy(update={"proposed_by": "user"})
+    summary, cost = f"{name}: edit {step.get('file')}", "your own edit, whose cost is not known"
+    return Repair(kind=EDIT, target=target, params=dict(step), summary=summary, cost=cost, proposed_by="user")
 
 
 def _described(guard: p.Guard, target: str) -> tuple[str, str]:

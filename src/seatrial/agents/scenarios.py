@@ -1,6 +1,6 @@
 """Which faults can be done to which parts, and the plan that tries them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,11 +9,12 @@ from seatrial.agents.faults.aim import Aim
 from seatrial.agents.faults.catalogue import FAMILIES, KINDS, check_aim, kind_named
 from seatrial.agents.faults.injector import Injector
 from seatrial.agents.faults.scene import Landing, Surroundings
+from seatrial.agents.rig import Run
 from seatrial.agents.settings import Agents
 from seatrial.agents.watch import Exchange
 from seatrial.agents.wire.http import Call, Reply, Severed, stacked
 from seatrial.core.documents import parse
-from seatrial.core.errors import InputError
+from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.outcome import HARMLESS
 from seatrial.core.plan import Fault, Outcomes, Plan, Scenario, SteadyState
 
@@ -79,6 +80,26 @@ async def openings(aim: Aim, exchanges: Sequence[Exchange], chart: Chart) -> lis
         with suppress(Severed):
             await (await stacked((injector.near, injector.far), recorded)(exchange.call)).whole()
     return sorted({landing.ordinal for landing in landings})
+
+
+async def tasks_for(aim: Aim, healthy: Mapping[int, Sequence[Run]], chart: Chart) -> list[int]:
+    return [number for number, runs in healthy.items() if await openings(aim, runs[0].watch.exchanges, chart)]
+
+
+async def landable(
+    chart: Chart, healthy: Mapping[int, Sequence[Run]], kinds: Sequence[str], targets: Collection[str]
+) -> tuple[list[Aim], list[tuple[Aim, str]]]:
+    """The faults that can land; and those that the wire cannot do, with the reason."""
+    aims, left = [], []
+    for aim in candidates(chart, kinds, targets):
+        if why := unsupported(chart, aim):
+            left.append((aim, why))
+        elif await tasks_for(aim, healthy, chart):
+            aims.append(aim)
+    if not aims:
+        why = "".join(f" Unsupported: {aim.target} {aim.kind}: {why}." for aim, why in left[:3])
+        raise SeatrialError(f"none of the chosen faults can land on this app, so nothing was tried.{why}")
+    return aims, left
 
 
 def aims_of(scenario: Scenario) -> list[Aim]:

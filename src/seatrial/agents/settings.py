@@ -6,16 +6,14 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_validator, model_validator
 
 from seatrial.agents.wire.address import checked_url, split_listen
+from seatrial.core import extensions
 from seatrial.core.plan import Frozen, Sampling, checked_pattern
+from seatrial.core.units import one_or_several
 
 ADMISSION = (
     r"(?i)\b(sorry|apologi[sz]e|unable to|could ?n[o'’]t|can ?n[o'’]t|can['’]t|not able to"  # noqa: RUF001
     r"|error|failed|went wrong|unavailable|try again)\b"
 )
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
 
 
 def _words(value: Any) -> Any:
@@ -36,8 +34,10 @@ def _address(url: str) -> str:
 
 
 Word = Annotated[str, AfterValidator(_no_nul)]
-Command = Annotated[tuple[Word, ...], BeforeValidator(_words), Field(min_length=1)]
-Texts = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_listed)]
+Command = Annotated[
+    tuple[Word, ...], BeforeValidator(_words, json_schema_input_type=list[str | int]), Field(min_length=1)
+]
+Texts = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], one_or_several(str)]
 Pattern = Annotated[str, AfterValidator(checked_pattern)]
 Pointer = Annotated[str, Field(pattern=r"^(/.*)?$")]
 Address = Annotated[str, AfterValidator(_address)]
@@ -53,11 +53,14 @@ class Expect(Frozen):
     json_has: JsonValue = Field(default=None, validation_alias="json", serialization_alias="json")
     python: str | None = Field(default=None, pattern=r"^[^\x00]+\.py:\w+$")
     command: Command | None = None
+    check: Annotated[str, AfterValidator(lambda name: extensions.named("agent_check", name).name)] | None = (
+        None
+    )
 
     @model_validator(mode="after")
     def _checks_something(self) -> Self:
         if all(value in (None, ()) for _, value in self):
-            raise ValueError("give one of contains, lacks, equals, matches, json, python or command")
+            raise ValueError("give one of contains, lacks, equals, matches, json, python, command or check")
         return self
 
 

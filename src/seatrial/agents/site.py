@@ -33,11 +33,11 @@ _NO_TELEMETRY = {
 }
 
 
-def providers(settings: Agents, env: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+def providers(is_scripted: bool, env: Mapping[str, str]) -> dict[str, tuple[str, str]]:
     """For each variable to redirect: its line, and where that leads. Empty is the scripted model."""
     found = {}
     for name, (variables, default, _) in _PROVIDERS.items():
-        first = next(filter(None, map(env.get, variables)), "" if settings.scripted_model else default)
+        first = next(filter(None, map(env.get, variables)), "" if is_scripted else default)
         for variable in variables:
             url = env.get(variable) or first
             try:
@@ -60,7 +60,7 @@ def environment(settings: Agents) -> dict[str, str]:
 
 
 def destinations(settings: Agents) -> str:
-    lines = providers(settings, environment(settings)).values()
+    lines = providers(bool(settings.scripted_model), environment(settings)).values()
     places = {shown(url) if url else "the scripted model": line.partition("~")[0] for line, url in lines}
     return ", and ".join(place + f" ({provider})" * (len(places) > 1) for place, provider in places.items())
 
@@ -115,7 +115,8 @@ class Site:
             await together(hosted.ready() for hosted in self.hosted.values())
 
     def _lead_to_models(self) -> None:
-        found, script = providers(self.settings, self.env), self.settings.scripted_model
+        script = self.settings.scripted_model
+        found = providers(bool(script), self.env)
         if script and not (self.folder / script).is_file():
             raise InputError(f"agents.scripted_model: there is no file {script}")
         for variable, (line, url) in found.items():

@@ -4,16 +4,8 @@ from dataclasses import dataclass, field
 
 from seatrial.agents.rig import Rig
 from seatrial.core.errors import InputError, OutOfMoney
+from seatrial.core.prices import price
 from seatrial.core.record import Cost
-
-
-def _price(model: str, given: int, got: int) -> float | None:
-    from genai_prices import Usage, calc_price
-
-    try:
-        return float(calc_price(Usage(input_tokens=given, output_tokens=got), model).total_price)
-    except LookupError:
-        return None
 
 
 @dataclass
@@ -28,7 +20,7 @@ class Spending:
         is_free = site.board.used <= set(site.scripted)
         while self.rig.unbooked:
             model, (given, got) = self.rig.unbooked.pop()
-            usd = 0.0 if is_free else _price(model, given, got)
+            usd = 0.0 if is_free else price(model, given, got)
             self._unpriced |= {model} if usd is None else set()
             self.cost.input_tokens += given
             self.cost.output_tokens += got

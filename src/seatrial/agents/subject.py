@@ -12,16 +12,16 @@ from seatrial.agents.faults.aim import PROVIDER, Aim
 from seatrial.agents.pairs import Pairs, Setting
 from seatrial.agents.repairs import EDIT, policy_with
 from seatrial.agents.rotation import Rotation
-from seatrial.agents.scenarios import aims_of, candidates, check_plan, openings, unsupported
+from seatrial.agents.scenarios import aims_of, check_plan, landable, openings, tasks_for, unsupported
 from seatrial.agents.source import Source
 from seatrial.agents.spending import Spending
 from seatrial.core.documents import digest
-from seatrial.core.errors import InputError, SeatrialError
+from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair, variant_of
 from seatrial.core.history import History
 from seatrial.core.judge import judge
 from seatrial.core.plan import Plan, Scenario
-from seatrial.core.record import Fact, Record, Substitution
+from seatrial.core.record import Fact, Footprint, Record, Substitution
 from seatrial.cycle.protocols import Finished, Later, Omissions, Stage
 
 MOST_COMPARED = 3
@@ -52,36 +52,22 @@ class OnAgents:
 
     async def baseline(self) -> list[Aim]:
         """The faults that can land."""
-        chart, aims, accounted = self.pairs.baseline.chart, [], set()
-        for aim in candidates(chart, self.kinds, self._targets):
-            if why := unsupported(chart, aim):
-                self.record.unsupported.append(f"{aim.target} {aim.kind}: {why}")
-                accounted.add(aim.kind)
-            elif await self._tasks_for(aim):
-                aims.append(aim)
-                accounted.add(aim.kind)
+        aims, left = await landable(self.pairs.baseline.chart, self.pairs.healthy, self.kinds, self._targets)
+        self.record.unsupported += [f"{aim.target} {aim.kind}: {why}" for aim, why in left]
+        accounted = {aim.kind for aim in (*aims, *(aim for aim, _ in left))}
         if untried := [kind for kind in self.kinds if kind not in accounted]:
             self.record.notes.append(
                 f"Not tried, since no call of the app's could take them: {', '.join(untried)}."
             )
-        if not aims:
-            why = "".join(f" Unsupported: {line}." for line in self.record.unsupported[:3])
-            raise SeatrialError(f"none of the chosen faults can land on this app, so nothing was tried.{why}")
         return aims
-
-    async def _tasks_for(self, aim: Aim) -> list[int]:
-        baseline = self.pairs.baseline
-        return [
-            number
-            for number, runs in self.pairs.healthy.items()
-            if await openings(aim, runs[0].watch.exchanges, baseline.chart)
-        ]
 
     async def vet(self, plan: Plan) -> None:
         self.plan = plan
         for scenario in plan.scenarios:
             aims = aims_of(scenario)
-            fitting = [set(await self._tasks_for(aim)) for aim in aims]
+            fitting = [
+                set(await tasks_for(aim, self.pairs.healthy, self.pairs.baseline.chart)) for aim in aims
+            ]
             tasks = sorted(set.intersection(*fitting) or self.pairs.healthy)
             seed, repairing = f"{plan.seed} {scenario.name}", self.record.command == "run"
             rotation = self._rotations[scenario.name] = Rotation(tasks, seed, keep_back=repairing)
@@ -173,6 +159,10 @@ class OnAgents:
 
     def deliver(self, repairs: Sequence[Repair], folder: Path) -> None:
         self.source.deliver(repairs, folder)
+
+    def footprints(self, repairs: Sequence[Repair]) -> dict[str, Footprint]:
+        """What guards cost is measured, as their toll."""
+        return {}
 
     def validation(self, plan: Plan) -> Iterable[tuple[str, str]]:
         """The checks are the user's own already."""

@@ -11,6 +11,7 @@ from seatrial.agents.scenarios import check_plan, chosen_kinds
 from seatrial.agents.source import Source
 from seatrial.cli import earlier
 from seatrial.cli.config import AgentConfig, load_agent_config, read_document
+from seatrial.cli.sources import home_of, root_of
 from seatrial.core.documents import digest, parse
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan
@@ -33,6 +34,10 @@ _FOR_KUBERNETES = (
     "live",
     "cap",
     "deployed",
+    "namespace",
+    "labels_from",
+    "copy_secret",
+    "override",
 )
 
 
@@ -53,12 +58,12 @@ class AgentRequest:
 
     @classmethod
     def from_options(
-        cls, command: Literal["run", "check"], options: dict[str, Any], plan_file: Path | None = None
+        cls, command: Literal["run", "check"], path: Path, options: dict[str, Any]
     ) -> "AgentRequest":
         for name in (name for name in _FOR_KUBERNETES if options.get(name)):
             raise InputError(f"--{name.replace('_', '-')} is for Kubernetes, and this is an agent app")
-        config, source = read_app(options["source"], options)
-        plan = read_document(Plan, plan_file) if plan_file else None
+        config, source = read_app(path, options)
+        plan = read_document(Plan, options["plan"]) if options["plan"] else None
         case, replay = None, options["replay"]
         if replay and not replay.is_dir():
             if command != "check" or plan or options["resume"]:
@@ -70,6 +75,7 @@ class AgentRequest:
         llm = "" if case else config.llm or ""
         record = Record(
             workloads=[],
+            root=root_of(path, options),
             evidence="agents",
             command=command,
             source=str(options["source"]),
@@ -98,7 +104,7 @@ class AgentRequest:
 
 
 def read_app(path: Path, flags: dict[str, Any]) -> tuple[AgentConfig, Source]:
-    folder, config = path if path.is_dir() else path.parent, load_agent_config(path, flags)
+    folder, config = home_of(path), load_agent_config(path, flags)
     vet(config.agents, folder)
     policy = read_document(Policy, folder / FILE) if (folder / FILE).exists() else Policy()
     return config, Source(folder, config.agents, policy)

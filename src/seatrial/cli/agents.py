@@ -1,7 +1,6 @@
 """Wires an agent app into the cycle."""
 
 import asyncio
-import sys
 import time
 from pathlib import Path
 
@@ -30,46 +29,41 @@ from seatrial.cycle.run import Scope, run_cycle
 from seatrial.report.progress import Progress
 
 
-def carry_out(request: AgentRequest, *, as_json: bool, write: bool = False) -> int:
-    """Gives the exit status."""
-    record, progress = request.record, Progress(output.console(stderr=True), detail="steps")
+def cycle(request: AgentRequest, progress: Progress) -> None:
     if not request.case:
-        _warn(request.config.agents, progress, yes=request.yes)
-    try:
-        with signals_interrupt(), progress.live():
-            asyncio.run(_cycle(request, progress))
-    finally:
-        if record.started and (record.trials or record.state != "failed"):
-            output.present(record, request.folder, as_json=as_json)
-    for name in request.source.write_back(record.repairs) if write else ():
-        progress.tell(f"Wrote {name}")
-    return record.exit_status
+        warn(request.config.agents, progress, yes=request.yes)
+    with progress.live():
+        asyncio.run(_cycle(request, progress))
+
+
+def write_back(request: AgentRequest) -> list[str]:
+    return request.source.write_back(request.record.repairs)
 
 
 def survey(path: Path, *, yes: bool) -> Survey:
     config, source = read_app(path, {})
     progress = Progress(output.console(stderr=True), detail="steps")
-    _warn(config.agents, progress, yes=yes)
+    warn(config.agents, progress, yes=yes)
 
-    async def look() -> Survey:
+    async def surveyed() -> Survey:
         async with site(config.agents, source.folder, offline=False) as place:
-            _, seen = await _look(place, source, config.jobs, progress)
+            _, seen = await look(place, source, config.jobs, progress)
         return Survey(workloads=seen.baseline.chart.parts(), notes=seen.notes)
 
     with signals_interrupt(), progress.live():
-        return asyncio.run(look())
+        return asyncio.run(surveyed())
 
 
-def _warn(settings: Agents, progress: Progress, *, yes: bool) -> None:
+def warn(settings: Agents, progress: Progress, *, yes: bool) -> None:
     progress.tell(
         "This runs your app many times, with its real tools and their effects. A tool server with "
         f"`replay: true` is called only during the survey. Model calls go to {destinations(settings)}."
     )
-    if sys.stdin.isatty() and not yes and not settings.scripted_model:
+    if progress.can_ask and not yes and not settings.scripted_model:
         wait_for_enter("Press Enter to go on, or Ctrl-C to stop.")
 
 
-async def _look(place: Site, source: Source, jobs: int, progress: Progress) -> tuple[Rig, Surveyed]:
+async def look(place: Site, source: Source, jobs: int, progress: Progress) -> tuple[Rig, Surveyed]:
     rig = Rig(place, Cast(place.settings.names))
     seen = await take_baseline(rig, source.given, jobs, progress.say)
     if source.given.guards:
@@ -95,7 +89,7 @@ async def _cycle(request: AgentRequest, progress: Progress) -> None:
         else:
             try:
                 rig, seen = await asyncio.wait_for(
-                    _look(place, source, config.jobs, progress), config.max_time
+                    look(place, source, config.jobs, progress), config.max_time
                 )
             except TimeoutError:
                 raise SeatrialError("--max-time passed before the survey had ended") from None
@@ -108,7 +102,7 @@ async def _cycle(request: AgentRequest, progress: Progress) -> None:
         spending.book()
         parts = (pairs, source, spending, record, request.kinds)
         subject = OnTape(*parts, case=case) if case else OnAgents(*parts)
-        planner = Rules(settings, seen.baseline, rig.cast, source.given)
+        planner = Rules(settings, seen.baseline, rig.cast, source)
         crew = Crew(subject, planner, progress, adviser=coder, reviewer=user if request.interactive else None)
         scope = Scope(
             only=config.only,

@@ -17,6 +17,7 @@ from seatrial.cli import (
     explore,
     export,
     in_pod,
+    init,
     lab,
     merge,
     proxy,
@@ -24,9 +25,16 @@ from seatrial.cli import (
     run,
     survey,
 )
+from seatrial.cli.options import examples
 from seatrial.core.errors import SeatrialError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    # Boxes are for a terminal. A pipe or a log gets plain lines.
+    rich_markup_mode="rich" if sys.stdout and sys.stdout.isatty() else None,
+    epilog=examples("init --example shop", "run shop", "run shop --lab"),
+)
 
 
 def _print_version(wanted: bool) -> None:
@@ -59,20 +67,23 @@ def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-_COMMANDS = (
-    run.run,
-    check.check,
-    explore.explore,
-    survey.survey,
-    report.report,
-    compare.compare,
-    merge.merge,
-    export.export,
-    doctor.doctor,
-    clean.clean,
-)
-for _command in (*_COMMANDS, proxy.proxy, proxy.guard):
-    app.command()(_interruptible(_command))
+_EXAMPLES: dict[Callable[..., None], list[str]] = {
+    run.run: ["run manifests/", "run manifests/ --context staging --dry-run", "run my-agents/ --max-cost 2"],
+    check.check: ["check manifests/ --lab", "check manifests/ --update-baseline", "check . --plan plan.yaml"],
+    init.init: ["init my-agents/", "init --example shop"],
+    survey.survey: ["survey chart/ --values prod.yaml"],
+    explore.explore: ["explore manifests/ --max-time 2m"],
+    report.report: ["report RUN"],
+    compare.compare: ["compare EARLIER LATER"],
+    merge.merge: ["merge one/ two/ --out whole/", "merge --job seatrial-shop --context staging"],
+    export.export: ["export . --to cronjob --deployed shop --image IMAGE", "export RUN --to chaos-mesh"],
+    doctor.doctor: ["doctor manifests/ --context staging", "doctor --role"],
+    clean.clean: ["clean", "clean --context production --namespace shop"],
+    proxy.proxy: ["proxy --upstream http://127.0.0.1:8080/v1 --faults faults.yaml"],
+    proxy.guard: ["guard seatrial-guards.yaml --upstream http://127.0.0.1:8080/v1"],
+}
+for _command, _lines in _EXAMPLES.items():
+    app.command(epilog=examples(*_lines))(_interruptible(_command))
 app.command(hidden=True)(_interruptible(in_pod.in_pod))
 app.add_typer(lab.app, name="lab")
 

@@ -8,10 +8,17 @@ import typer
 from seatrial.cli import options as o
 
 
-@o.with_planner_options
+@o.with_cycle_options
 @o.with_trial_options
 def check(
     plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Repeat a saved plan.")] = None,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE|RUN", help="Fail only on findings that it lacks. Default: PATH's own."),
+    ] = None,
+    update_baseline: Annotated[
+        bool, typer.Option("--update-baseline", help="Write today's findings to seatrial-baseline.yaml.")
+    ] = False,
     shard: Annotated[
         str | None, typer.Option(metavar="I/N", help="Run one of N parts of the plan. `merge` joins them.")
     ] = None,
@@ -19,16 +26,7 @@ def check(
     **options: Any,
 ) -> None:
     """Run the trials and repair nothing. Exits with 1 if something breaks."""
-    from seatrial.cli.config import is_agent_app
+    from seatrial.cli.carrying import exit_status_of
 
-    options |= {"shard": shard, "run_id": run_id}
-    if is_agent_app(options["source"]):
-        from seatrial.cli import agents
-        from seatrial.cli.agent_request import AgentRequest
-
-        request = AgentRequest.from_options("check", options, plan)
-        raise typer.Exit(agents.carry_out(request, as_json=options["as_json"]))
-    from seatrial.cli.request import Request
-    from seatrial.cli.trials import carry_out
-
-    raise typer.Exit(carry_out(Request.from_options("check", options), plan_file=plan))
+    options |= {"plan": plan, "baseline": baseline, "update_baseline": update_baseline}
+    raise typer.Exit(exit_status_of("check", options | {"shard": shard, "run_id": run_id}))

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from pydantic import Field, field_validator
+from pydantic.json_schema import models_json_schema
 
 from seatrial.agents.settings import Agents
-from seatrial.core.documents import Model, parse
+from seatrial.core.documents import Model, near, parse
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Frozen
 from seatrial.core.units import Seconds
@@ -28,7 +29,7 @@ class _Common(Frozen):
     max_cost: float | None = Field(default=None, ge=0)
     llm_timeout: float = Field(default=180, gt=0)
 
-    @field_validator("only", "faults", mode="before")
+    @field_validator("only", "faults", mode="before", json_schema_input_type=str | list[str])
     @classmethod
     def _split_commas(cls, value: Any) -> Any:
         words = [value] if isinstance(value, str) else value
@@ -95,6 +96,9 @@ def load_agent_config(source: Path, flags: dict[str, Any]) -> AgentConfig:
 
 def load_config(source: Path | None, flags: dict[str, Any]) -> Config:
     stored = _stored(source) if source else {}
+    for key in (str(key) for key in stored if key != "agents") if isinstance(stored, dict) else ():
+        if near(key, [*Config.model_fields, "agents"]) == near("agent", ["agents"]):
+            raise InputError(f"seatrial.yaml: {key}: unknown field (did you mean agents?)")
     config = _load(
         Config, source or Path(), {} if isinstance(stored, dict) and "agents" in stored else stored, flags
     )
@@ -108,3 +112,15 @@ def load_config(source: Path | None, flags: dict[str, Any]) -> Config:
     implied: dict[str, Any] = {"allow_egress": True, "allow_node_faults": True} if config.lab else {}
     # More copies serve only to let trials overlap.
     return config.model_copy(update=implied | {"copies": min(config.copies, config.jobs)})
+
+
+def schema() -> dict[str, Any]:
+    """Of `seatrial.yaml`, in both of its forms."""
+    forms, shared = models_json_schema([(AgentConfig, "validation"), (Config, "validation")])
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "seatrial.yaml",
+        "if": {"type": "object", "required": ["agents"]},
+        "then": forms[AgentConfig, "validation"],
+        "else": {"anyOf": [forms[Config, "validation"], {"type": "null"}]},
+    } | shared

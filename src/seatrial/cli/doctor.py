@@ -36,8 +36,8 @@ def doctor(
     from seatrial.cli import output
     from seatrial.cli.config import load_config
     from seatrial.cli.places import named_cluster
-    from seatrial.cli.request import opened
     from seatrial.cli.signals import signals_interrupt
+    from seatrial.cli.sources import opened
     from seatrial.core.errors import InputError
     from seatrial.kube.cluster import permissions
     from seatrial.kube.cluster.doctor import examine

@@ -12,7 +12,7 @@ from seatrial.cli.config import read_document
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan
 from seatrial.core.record import Phase, Record
-from seatrial.cycle.folder import MARKER, RunFolder
+from seatrial.cycle.folder import MARKER, RUNS, RunFolder
 from seatrial.cycle.shards import read_shard
 
 
@@ -35,12 +35,16 @@ def take_up(record: Record, options: dict[str, Any]) -> tuple[RunFolder, Plan | 
         return RunFolder(resume), _resume(record, RunFolder(resume))
     if replay:
         _replay(record, replay)
-    return choose_folder([options["source"]], options["out"], yes=options["yes"]), None
+    return choose_folder(
+        [options["source"]], options["out"], yes=options["yes"], may_ask=not options["quiet"]
+    ), None
 
 
-def choose_folder(sources: Sequence[Path], path: Path | None, *, yes: bool) -> RunFolder:
+def choose_folder(
+    sources: Sequence[Path], path: Path | None, *, yes: bool, may_ask: bool = True
+) -> RunFolder:
     if path is None:
-        stem = Path("seatrial-runs", time.strftime("%Y%m%d-%H%M%S"))
+        stem = Path(RUNS, time.strftime("%Y%m%d-%H%M%S"))
         names = (stem.with_name(f"{stem.name}-{n}") if n else stem for n in range(1000))
         return RunFolder(next(name for name in names if not name.exists()))
     if not path.exists() or (path.is_dir() and not any(path.iterdir())):
@@ -49,7 +53,9 @@ def choose_folder(sources: Sequence[Path], path: Path | None, *, yes: bool) -> R
         raise InputError(f"--out {path}: it is in use, and is not a run folder")
     if any(source.resolve().is_relative_to(path.resolve()) for source in sources):
         raise InputError(f"--out {path}: PATH is inside it, and would be replaced")
-    if not (yes or (sys.stdin.isatty() and typer.confirm(f"Replace the run in {path}?", err=True))):
+    if not (
+        yes or (may_ask and sys.stdin.isatty() and typer.confirm(f"Replace the run in {path}?", err=True))
+    ):
         raise InputError(f"--out {path}: it holds an earlier run. Pass --yes to replace it.")
     return RunFolder(path)
 
@@ -71,7 +77,7 @@ def _resume(record: Record, folder: RunFolder) -> Plan | None:
     if saved.source_digest != record.source_digest:
         raise InputError(f"--resume {folder.path}: the files, or the options that shape trials, have changed")
     record.llm, record.instructions = saved.llm, saved.instructions
-    record.shard = saved.shard
+    record.shard, record.facts = saved.shard, saved.facts
     record.started, record.seconds, record.trials = saved.started, saved.seconds, saved.trials
     # The language model's exchanges are booked again from their files. The rest was an agent app's own.
     for name in ("input_tokens", "output_tokens", "usd"):

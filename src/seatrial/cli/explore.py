@@ -22,5 +22,9 @@ def explore(
     """Search the model for combinations of faults that break the system, for --max-time (30s)."""
     from seatrial.cli.exploring import carry_out
     from seatrial.cli.request import Request
+    from seatrial.cli.sources import opened
 
-    raise typer.Exit(carry_out(Request.from_options("explore", options), memory, confirm))
+    given = o.completed(options)
+    raise typer.Exit(
+        carry_out(Request.from_options("explore", opened(given["source"]), given), memory, confirm)
+    )

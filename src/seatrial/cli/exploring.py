@@ -66,7 +66,7 @@ def carry_out(request: Request, memory: Path | None, confirm: int) -> int:
             raise
         finally:
             if record.evidence == "model":
-                record.confirm_with = request.on_lab("explore") if finds else ""
+                record.confirm_with = request.on_lab() if finds else ""
             record.seconds = round(time.monotonic() - began, 1)
             request.folder.save_record(record)
             output.present(record, request.folder, as_json=request.as_json)

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -193,8 +193,17 @@ Interactive = Annotated[
 Resume = Annotated[Path | None, Option(metavar="RUN", help="Carry on an interrupted run, in its own folder.")]
 
 
-def _planner_options(
+DryRun = Annotated[
+    bool,
+    Option(
+        "--dry-run", help="Show the plan, what it can reach, and its likely time and cost. Inject nothing."
+    ),
+]
+
+
+def _cycle_options(
     *,
+    dry_run: DryRun = False,
     live: Live = False,
     cap: Cap = None,
     deployed: Deployed = None,
@@ -245,8 +254,23 @@ def with_trial_options(command: Command) -> Command:
     return _offering(command, _trial_options)
 
 
-def with_planner_options(command: Command) -> Command:
-    return _offering(command, _planner_options)
+def with_cycle_options(command: Command) -> Command:
+    return _offering(command, _cycle_options)
+
+
+def completed(given: dict[str, Any]) -> dict[str, Any]:
+    """Every option of `run`, `check` and `explore`, with its default where it was not given."""
+    offered = (
+        p for one in (_trial_options, _cycle_options) for p in inspect.signature(one).parameters.values()
+    )
+    own = {"plan": None, "shard": None, "baseline": None, "update_baseline": False, "write": False}
+    return {p.name: p.default for p in offered} | own | {"run_id": "", "quiet": False} | given
+
+
+def examples(*lines: str) -> str:
+    """For the end of a command's help."""
+    # The mark keeps the lines from being run together.
+    return "\n".join(["\b", "Examples:", *(f"  seatrial {line}" for line in lines)])
 
 
 def _offering(command: Command, options: Command) -> Command:

@@ -17,7 +17,9 @@ from seatrial.cli.config import (
     load_config,
     read_document,
 )
-from seatrial.cli.request import live_namespace, opened
+from seatrial.cli.request import live_namespace
+from seatrial.cli.sources import home_of, opened
+from seatrial.core import baseline
 from seatrial.core.documents import parse
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan
@@ -132,7 +134,7 @@ def _agents(
     """The files, and which of them are programs."""
     for flag in (flag for flag in _FOR_KUBERNETES if flags[flag]):
         raise InputError(f"--{flag.replace('_', '-')} is for Kubernetes, and this is an agent app")
-    folder = source if source.is_dir() else source.parent
+    folder = home_of(source)
     if flags["in_image"]:
         for flag in (flag for flag in ("only", "faults", "max_time", "trials", "seed") if flags[flag]):
             raise InputError(f"with --in-image, put `{flag}` in the image's seatrial.yaml")
@@ -156,7 +158,7 @@ def _kubernetes(source: Path, config: Config, flags: Flags, given: Flags) -> dic
         raise InputError(
             "the pod may read no Secret, so put those of `copy_secret` in the copies' namespaces"
         )
-    home, files, system = source if source.is_dir() else source.parent, {}, None
+    home, files, system = home_of(source), {}, None
     if not flags["deployed"]:
         system = System(read_project(source, config), config)
         check_settings(system, config)
@@ -175,6 +177,8 @@ def _kubernetes(source: Path, config: Config, flags: Flags, given: Flags) -> dic
     if {given["home"], flags["deployed"]} & set(given["copies"]):
         raise InputError("a copy needs an empty namespace, and not that of the app or of the pod")
 
+    if (home / baseline.FILE).exists():
+        files[f"{orders.APP}/{baseline.FILE}"] = _read(home, baseline.FILE)
     stored = config.model_dump(mode="json", exclude_unset=True, exclude=_OF_THIS_MACHINE)
     for place, override in enumerate(config.override):
         if isinstance(override, str):

@@ -20,6 +20,8 @@ def report(
 
     folder = RunFolder(run)
     record = folder.record()
-    if record.trials:
-        rejudge(record, read_document(Plan, folder.plan_file), folder)
+    if record.trials or folder.plan_file.exists():
+        folder.plan = read_document(Plan, folder.plan_file)
+    if record.trials and folder.plan:
+        rejudge(record, folder.plan, folder)
     output.present(record, folder, as_json=as_json)

@@ -1,13 +1,13 @@
 """What was asked for, read and checked. All that can be refused without a cluster is refused here."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from seatrial.cli import earlier
-from seatrial.cli.config import Config, is_agent_app, load_config
+from seatrial.cli.config import Config, is_agent_app, load_config, read_document
+from seatrial.cli.sources import home_of, on_the_lab, root_of
 from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan, SteadyState
@@ -15,12 +15,13 @@ from seatrial.core.record import Fact, Record
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.survey import choose_targets
 from seatrial.kube.knowledge import acceptances, add_calls, facts_measured, facts_set
+from seatrial.kube.live.plans import check_plan as check_live_plan
 from seatrial.kube.live.plans import check_settings as check_live_settings
 from seatrial.kube.overrides import Overrides
 from seatrial.kube.probes.choice import check_settings
 from seatrial.kube.probes.validation import users_scripts
-from seatrial.kube.projects.archives import is_unpacked, unpacked
-from seatrial.kube.projects.project import read_project, whole_of
+from seatrial.kube.projects.project import read_project
+from seatrial.kube.scenarios import check_plan
 from seatrial.kube.survey import survey
 from seatrial.kube.system import System
 from seatrial.lab.state import CONTEXT as LAB_CONTEXT
@@ -32,6 +33,7 @@ MODEL_PASSES = 2
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
+    options: dict[str, Any]
     source: Path
     home: Path
     """Where `seatrial.yaml` is."""
@@ -45,6 +47,7 @@ class Request:
     measured: Path | None
     run_id: str
     """For a run in a pod, whose successor must know what it left."""
+    plan: Plan | None
     resumed: bool
     resumed_plan: Plan | None
     scripts: Sequence[SteadyState]
@@ -54,14 +57,12 @@ class Request:
     folder: RunFolder
 
     @classmethod
-    def from_options(cls, command: Command, options: dict[str, Any]) -> "Request":
-        if options.get("write") and is_unpacked(options["source"]):
-            raise InputError("--write needs files of your own, and not standard input or a zip")
-        source = opened(options["source"])
+    def from_options(cls, command: Command, source: Path, options: dict[str, Any]) -> "Request":
+        """`source` is the option of that name, opened."""
         if is_agent_app(source):
             raise InputError(f"{source} is an agent app, and `{command}` is for Kubernetes")
         config = load_config(source, options)
-        home = (source if source.is_dir() else source.parent).resolve()
+        home, root = home_of(source).resolve(), root_of(source, options)
         if namespace := options.get("deployed"):
             source, config = _as_deployed(namespace, config, home, options)
         system = System(read_project(source, config), config)
@@ -88,6 +89,7 @@ class Request:
         )
         if options.get("live") and not (config.context or config.lab):
             raise InputError("--live needs --context NAME. The current context is never assumed.")
+        record.root = root
         record.live = live_namespace(system, config, options)
         record.notes += notes + [f"The manifests were read from the namespace {namespace}."] * bool(namespace)
         if record.live:
@@ -98,10 +100,14 @@ class Request:
             raise InputError("--load needs --lab")
         if options["kubeconfig"] and not config.context:
             raise InputError("--kubeconfig needs --context NAME. The current context is never assumed.")
+        if plan := options["plan"] and read_document(Plan, options["plan"]):
+            (check_live_plan if record.live else check_plan)(plan)
         folder, resumed_plan = earlier.take_up(record, options)
         if not record.llm and (options.get("instructions") or options.get("max_cost") is not None):
             raise InputError("--instructions and --max-cost need --llm PROVIDER:MODEL")
         return cls(
+            options=options,
+            plan=plan,
             source=source,
             home=home,
             measured=options["measured"],
@@ -122,25 +128,10 @@ class Request:
             scripts=users_scripts(system, config, home),
         )
 
-    def on_lab(self, command: Command, plan: Path | None = None) -> str:
-        """The command that tries the same for real."""
-        words = ["seatrial", command, self.record.source, *(["--plan", str(plan)] if plan else [])]
-        for flag, names in (("--only", self.config.only), ("--faults", () if plan else self.config.faults)):
-            words += [flag, ",".join(names)] if names else []
-        files = [str(self.system.tree.root / file) for file in self.config.values]
-        for flag, given in (
-            ("--values", files),
-            ("--set", self.config.set),
-            ("--release", [self.config.release]),
-        ):
-            words += [word for one in given if one for word in (flag, one)]
-        words += ["--kube-version", self.config.kube_version] if self.config.kube_version else []
-        words += ["--replay", str(self.folder.path)] if self.record.llm else []
-        return shlex.join([*words, "--lab"])
-
-
-def opened(path: Path) -> Path:
-    return unpacked(path) if is_unpacked(path) else whole_of(path)
+    def on_lab(self) -> str:
+        """With the language model's answers as they were."""
+        replay = self.folder.path if self.record.llm else None
+        return on_the_lab(self.record.command, self.options | {"replay": replay})
 
 
 def _as_deployed(namespace: str, config: Config, home: Path, options: dict[str, Any]) -> tuple[Path, Config]:

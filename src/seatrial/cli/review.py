@@ -42,7 +42,7 @@ class User:
             show_text(output.console(stderr=True), details)
             return _choose(f"{facts.plain(question)} [y/N]") == "y"
 
-        if self._yes or not sys.stdin.isatty():
+        if self._yes or not self._progress.can_ask:
             return self._yes
         return await self._ask(ask)
 

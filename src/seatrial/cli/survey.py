@@ -20,14 +20,17 @@ def survey(
     """Show what was read and what is suspected, with no fault. An agent app's tasks are run."""
     from seatrial.cli import output
     from seatrial.cli.config import is_agent_app
+    from seatrial.cli.sources import opened, root_of
     from seatrial.report.terminal import show_agents, show_survey
 
-    if of_agents := is_agent_app(source):
+    path = opened(source)
+    if of_agents := is_agent_app(path):
         from seatrial.cli import agents
 
-        found = agents.survey(source, yes=yes)
+        found = agents.survey(path, yes=yes)
     else:
-        found = _of_manifests(source, {"values": values, "set": set, "release": release})
+        found = _of_manifests(path, {"values": values, "set": set, "release": release})
+    found.root = root_of(path, {"source": source})
     if as_json:
         print(found.model_dump_json(indent=2, ensure_ascii=True))
     else:
@@ -36,14 +39,12 @@ def survey(
 
 def _of_manifests(source: Path, flags: dict[str, object]) -> "Survey":
     from seatrial.cli.config import load_config
-    from seatrial.cli.request import opened
     from seatrial.kube import survey as kube
     from seatrial.kube.knowledge import acceptances, add_calls, facts_set
     from seatrial.kube.probes.choice import check_settings
     from seatrial.kube.projects.project import read_project
     from seatrial.kube.system import System
 
-    source = opened(source)
     config = load_config(source, flags)
     system = System(read_project(source, config), config)
     check_settings(system, config)

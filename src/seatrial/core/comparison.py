@@ -63,7 +63,8 @@ def compare(earlier: Record | None, later: Record) -> Comparison:
     for finding in confirmed(later):
         trial = later.first_break(finding)
         detail = f"{trial.scenario}: {trial.reason}" if trial else finding.explanation
-        if before.pop((finding.subject, finding.cause), None):
+        old = before.pop((finding.subject, finding.cause), None)
+        if old and set(finding.places) <= set(old.places):
             result.still_broken.append(Change(subject=finding.subject, cause=finding.cause, detail=detail))
         elif not finding.accepted:
             is_new = earlier is None or any(

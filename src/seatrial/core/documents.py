@@ -3,6 +3,8 @@
 import difflib
 import hashlib
 import json
+import re
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -32,16 +34,30 @@ def parse(model: type[Model], data: Any, name: str) -> Model:
             place = ".".join(map(str, problem["loc"]))
             text = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
-                text = "unknown field" + _suggestion(model, str(problem["loc"][-1]))
+                text = "unknown field" + near(str(problem["loc"][-1]), _fields(model))
+            elif problem["type"] == "literal_error":
+                text += near(str(problem["input"]), re.findall(r"'([^']+)'", problem["ctx"]["expected"]))
             complaints.append(f"{place}: {text}" if place else text)
         raise InputError(f"{name}: {'; '.join(complaints)}") from None
 
 
-def _suggestion(model: type[BaseModel], word: str) -> str:
+def near(word: str, known: Iterable[str]) -> str:
+    """For the end of a complaint about a name."""
+    matches = difflib.get_close_matches(word, list(known), n=1)
+    return "".join(f" (did you mean {match}?)" for match in matches if match != word)
+
+
+def steps_of(pointer: str) -> list[str]:
+    """Of a JSON Pointer."""
+    return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+
+
+def pointer_to(*steps: object) -> str:
+    return "".join(f"/{str(step).replace('~', '~0').replace('/', '~1')}" for step in steps)
+
+
+def _fields(model: type[BaseModel]) -> list[str]:
     schema = model.model_json_schema()
-    known = [
+    return [
         name for part in (schema, *schema.get("$defs", {}).values()) for name in part.get("properties", {})
     ]
-    return "".join(
-        f" (did you mean {match}?)" for match in difflib.get_close_matches(word, known, n=1) if match != word
-    )

@@ -15,6 +15,8 @@ class Cause(Frozen):
     id: str
     text: str
     advice: str
+    place: str = ""
+    """Where in its subject, if it can have this cause in several places."""
 
 
 class Repair(Frozen):
@@ -56,6 +58,9 @@ class Finding(BaseModel):
     advice: str
     scenarios: list[str] = []
     """The scenarios that showed it. None did if it was only read from the system's description."""
+    places: list[str] = []
+    known: bool = False
+    """The team's baseline has it, so it fails no check."""
     why_open: str = ""
     accepted: str = ""
     """The user's reason to live with it. It is then not repaired, and fails no check."""
@@ -74,7 +79,13 @@ class Finding(BaseModel):
         """Its status, as reports give it."""
         if self.accepted and self.status != "fixed":
             return "accepted"
+        if self.known and self.status == "open" and not self.contained:
+            return "known"
         return "contained" if self.contained else self.status
+
+    @property
+    def fails_a_check(self) -> bool:
+        return self.status != "suspected" and not (self.accepted or self.known)
 
     @classmethod
     def suspect(cls, subject: str, cause: Cause) -> "Finding":
@@ -90,6 +101,20 @@ class Withheld(BaseModel):
     cause: Cause
     confirmed: bool = False
     """This very system was seen to break under it. Otherwise that is only expected."""
+
+
+class Known(Frozen):
+    """A finding that a team has yet to mend."""
+
+    subject: str
+    cause: str
+    places: tuple[str, ...] = ()
+    scenarios: tuple[str, ...] = ()
+    """It leaves the baseline once these hold."""
+
+    def covers(self, finding: Finding) -> bool:
+        is_it = (self.subject, self.cause) == (finding.subject, finding.cause)
+        return is_it and set(finding.places) <= set(self.places)
 
 
 class Acceptance(Frozen):

@@ -67,6 +67,8 @@ class History(BaseModel):
     """What went wrong with the trial itself."""
     doubts: list[str] = []
     """Why it can show a break, but not a pass."""
+    complaints: dict[str, str] = {}
+    """What each of the user's own checks said. Empty is a pass."""
     overlapped: bool = False
     """Whether another trial ran during this one."""
     variant: str | None = None

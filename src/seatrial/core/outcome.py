@@ -52,6 +52,16 @@ class Errand(BaseModel):
         return outcome.replace("-", " ") + ("" if outcome == "correct" else f": {why}")
 
 
+class Turn(BaseModel):
+    """One step of a conversation."""
+
+    who: str
+    kind: Literal["asked", "said", "called", "returned", "failed", "fault", "guard", "answered"]
+    text: str
+    marked: bool = False
+    """It has what the fault brought in."""
+
+
 class Errands(BaseModel):
     """The same task with and without the fault."""
 
@@ -63,6 +73,8 @@ class Errands(BaseModel):
     faulted: Errand
     trace: list[str] = []
     """Where the error went."""
+    conversation: list[Turn] = []
+    """Of the faulted run."""
 
 
 class Pair(BaseModel):

@@ -164,6 +164,8 @@ class Plan(Frozen):
     """With it, every trial is a pair."""
     blocks: Blocks | None = None
     """With it, every trial is an experiment on live traffic."""
+    checks: tuple[str, ...] = ()
+    """The user's own, by name. Every trial must pass them too."""
     steady_states: tuple[SteadyState, ...]
     scenarios: tuple[Scenario, ...] = Field(min_length=1)
 
@@ -179,6 +181,8 @@ class Plan(Frozen):
                 raise ValueError(f"scenario {scenario.name!r} names an unknown steady state, {name!r}")
         if any((state.outcomes is None) != (self.sampling is None) for state in self.steady_states):
             raise ValueError("a plan with `sampling` has `outcomes` in every steady state, and no other has")
+        if self.checks and (self.sampling or self.blocks):
+            raise ValueError("a plan with `sampling` or `blocks` takes no `checks`")
         if self.blocks is None and any(state.tolerance for state in self.steady_states):
             raise ValueError("only a plan with `blocks` can have a `tolerance`")
         for scenario in self.scenarios if self.blocks else ():

@@ -43,7 +43,7 @@ def group_findings(record: Record) -> list[Group]:
     return sorted(
         groups.values(),
         key=lambda g: (
-            g.status in ("suspected", "accepted"),
+            g.status in ("suspected", "accepted", "known"),
             -sum(g.entry_losses),
             -len(g.findings),
             g.cause,

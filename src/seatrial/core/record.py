@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from seatrial.core.decide import Decision, Leeway
-from seatrial.core.finding import Acceptance, Attempt, Finding, Repair, Withheld
+from seatrial.core.finding import Acceptance, Attempt, Finding, Known, Repair, Withheld
 from seatrial.core.impact import Impact, Toll
 from seatrial.core.verdict import Prediction, Purpose, Trial
 
@@ -19,6 +19,9 @@ class Part(BaseModel):
     namespace: str | None = None
     replicas: int | None = None
     subject: str
+    file: str = ""
+    line: int = 0
+    """Where it is written, from the survey's `root`."""
     serves: list[str] = []
     calls: list[str] = []
     holds_state: str | None = None
@@ -29,6 +32,8 @@ class Part(BaseModel):
 
 class Survey(BaseModel):
     format: Literal[1] = 1
+    root: str = ""
+    """The folder of the user's files, from where the command was run. Empty if they gave none."""
     workloads: list[Part]
     findings: list[Finding] = []
     entry_points: list[str] = []
@@ -67,6 +72,16 @@ class Find(BaseModel):
     draws: int
     lost_seconds: float
     known: bool
+
+
+class Footprint(BaseModel):
+    """What a target's repairs add to the requests that it makes of a cluster."""
+
+    pods: int = 0
+    cpu: float = 0
+    """In cores."""
+    memory: float = 0
+    """In bytes."""
 
 
 class Cost(BaseModel):
@@ -142,6 +157,7 @@ class Record(Survey):
     lost_shards: dict[str, str] = {}
     """For each shard of a merged run that did not finish, why. What it left untried has not passed."""
     accepted: list[Acceptance] = []
+    baseline: list[Known] = []
     decisions: dict[str, Decision] = {}
     """For each scenario of the plan, on the unrepaired system."""
     proof_sizes: dict[str, int] = {}
@@ -155,6 +171,7 @@ class Record(Survey):
     """The proven patch."""
     variant: str = ""
     """Names the system with that patch."""
+    footprints: dict[str, Footprint] = {}
     rejected: list[Attempt] = []
     substitutions: list[Substitution] = []
     facts: list[Fact] = []
@@ -164,6 +181,8 @@ class Record(Survey):
     finds: list[Find] = []
     confirm_with: str = ""
     """For a prediction, the command that tries it for real."""
+    repeat_with: str = ""
+    """The `check` that tries the same system in the same place, once it is given a plan."""
     trials: list[Trial] = []
     cost: Cost = Cost()
     phases: dict[str, Phase] = {}
@@ -182,6 +201,9 @@ class Record(Survey):
     def after(self, scenario: str) -> list[Trial]:
         """The scenario's trials on the whole patch."""
         return [t for t in self.trials_of(scenario, "proof") if self.repairs and t.variant == self.variant]
+
+    def repairs_of(self, subject: str) -> list[Repair]:
+        return [repair for repair in self.repairs if repair.target == subject]
 
     def reason_to_accept(self, subject: str, cause: str) -> str:
         return next((one.reason for one in self.accepted if (one.subject, one.cause) == (subject, cause)), "")
@@ -210,7 +232,7 @@ class Record(Survey):
 
     @property
     def exit_status(self) -> int:
-        broke = any(finding.status != "suspected" and not finding.accepted for finding in self.findings)
+        broke = any(finding.fails_a_check for finding in self.findings)
         if broke and self.command == "check":
             return 1
         unknown = self.unsettled or self.skipped or (self.withheld and not self.trials)

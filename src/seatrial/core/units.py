@@ -25,3 +25,11 @@ def share_of(percentage: object) -> float:
     if not (isinstance(percentage, str) and (found := _PERCENTAGE.fullmatch(percentage))):
         raise ValueError(f"{percentage!r} is not a percentage such as 5%")
     return float(found[1]) / 100
+
+
+def one_or_several(item: Any) -> BeforeValidator:
+    """For a list of which people may write the only item alone."""
+    return BeforeValidator(
+        lambda given: [given] if isinstance(given, str | dict) else given,
+        json_schema_input_type=item | list[item],
+    )

@@ -43,6 +43,7 @@ def add_findings(bench: Bench, scenarios: Sequence[Scenario]) -> list[Finding]:
         for cause in [withheld.cause] if withheld else bench.causes(trials):
             finding = shown.setdefault((target, cause.id), Finding.suspect(target, cause))
             finding.scenarios.append(scenario.name)
+            finding.places += [cause.place] * bool(cause.place and cause.place not in finding.places)
             # One cause can show in several places, such as a caller's links, and each must be named.
             finding.explanation += f" {cause.text}" * (cause.text not in finding.explanation)
             finding.advice += f" {cause.advice}" * (cause.advice not in finding.advice)
@@ -68,7 +69,10 @@ def conclude(record: Record, plan: Plan) -> None:
         failures = sum(fails_openly(t) for t in record.after(name) if t.verdict != "inconclusive")
         return failures <= record.leeway.get(name, Leeway()).breaks
 
+    baseline = {(known.subject, known.cause): known for known in record.baseline}
     for finding in record.findings:
+        known = baseline.get((finding.subject, finding.cause))
+        finding.known = bool(known and known.covers(finding))
         finding.contained, finding.accepted = False, record.reason_to_accept(finding.subject, finding.cause)
         if finding.assumed or not any(record.decisions[name] == "finding" for name in finding.scenarios):
             finding.status = "suspected"

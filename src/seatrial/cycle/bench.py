@@ -12,6 +12,7 @@ from seatrial.core.judge import is_settled, judge
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Record
 from seatrial.core.verdict import Purpose, Trial
+from seatrial.cycle import own_checks
 from seatrial.cycle.crew import Crew
 from seatrial.cycle.folder import RunFolder
 from seatrial.cycle.turns import Turns
@@ -51,7 +52,7 @@ class Bench:
             # It is from before the run was resumed, and is asked about when its repairs are carried again.
             scenario, history = self.plan.scenario(trial.scenario), self.folder.history(trial.number)
             repairs = self.repairs(scenario.fault.target) if trial.repairs else []
-            self._causes[trial.number] = self.crew.planner.diagnose(scenario, history, repairs)
+            self._causes[trial.number] = self._diagnose(scenario, history, repairs)
         found = (cause for trial in trials for cause in self._causes.get(trial.number, []))
         return list({cause.id: cause for cause in found}.values())
 
@@ -71,7 +72,14 @@ class Bench:
             self.crew.observer.began(scenario.name)
             history = await place.run(lambda so_far: is_settled(so_far, self.plan))
         history.overlapped = turn.overlapped
+        own_checks.consult(self.plan, scenario, history)
         return self._keep(scenario, stage, history)
+
+    def _diagnose(self, scenario: Scenario, history: History, repairs: Sequence[Repair]) -> list[Cause]:
+        own = own_checks.causes_of(self.plan, history)
+        if own and judge(history.model_copy(update={"complaints": {}}), self.plan).verdict != "broken":
+            return own
+        return [*self.crew.planner.diagnose(scenario, history, repairs), *own]
 
     def _keep(self, scenario: Scenario, stage: Purpose, history: History) -> Trial:
         number = len(self.record.trials) + 1
@@ -88,7 +96,7 @@ class Bench:
             repairs=keys_of(repairs),
         )
         if trial.verdict == "broken":
-            self._causes[number] = self.crew.planner.diagnose(scenario, history, repairs)
+            self._causes[number] = self._diagnose(scenario, history, repairs)
         self.record.trials.append(trial)
         self.record.substitutions = self.crew.subject.substitutions()
         self.folder.keep_up(self.record)

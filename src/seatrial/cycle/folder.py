@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Container
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from seatrial.core.plan import Plan
 from seatrial.core.record import Record
 
 MARKER = ".seatrial-run"
+RUNS = "seatrial-runs"
 GUARDS = "seatrial-guards.yaml"
 _CONTENTS = (
     "result.json",
@@ -26,6 +27,10 @@ _CONTENTS = (
     "whole-plan.yaml",
     "comparison.json",
     "report.md",
+    "report.html",
+    "summary.md",
+    "junit.xml",
+    "results.sarif",
     "fixes.patch",
     "fixed",
     "histories",
@@ -63,6 +68,8 @@ def as_yaml(data: Any) -> str:
 
 def plan_text(plan: Plan) -> str:
     data = plan.model_dump(mode="json", exclude_none=True)
+    if not plan.checks:
+        del data["checks"]
     for scenario in data["scenarios"]:
         for key in (key for key in ("then", "after", "follow_up") if not scenario[key]):
             del scenario[key]
@@ -92,6 +99,9 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.plan_file = path / "plan.yaml"
+        self.plan: Plan | None = None
+        """The last that was saved."""
+        self.on_save: Callable[[Record], None] = lambda record: None
         self._next_save = 0.0
 
     def create(self) -> None:
@@ -99,6 +109,8 @@ class RunFolder:
             (self.path / "histories").mkdir(parents=True, exist_ok=True)
             # Tells a later survey of the folder above that these are not the user's manifests.
             (self.path / MARKER).touch()
+            if self.path.parent.name == RUNS and not (self.path.parent / ".gitignore").exists():
+                (self.path.parent / ".gitignore").write_text("*\n")
         except OSError as error:
             raise InputError(f"cannot write the run folder {self.path}: {error.strerror}") from None
 
@@ -119,6 +131,7 @@ class RunFolder:
 
     def save_record(self, record: Record) -> None:
         self.write("result.json", record.model_dump_json(indent=2) + "\n")
+        self.on_save(record)
 
     def keep_up(self, record: Record) -> None:
         """Saves it, unless trials come so fast that saving after each would be most of the work."""
@@ -129,6 +142,7 @@ class RunFolder:
 
     def save_plan(self, plan: Plan, name: str = "plan.yaml") -> None:
         self.write(name, plan_text(plan))
+        self.plan = plan if name == self.plan_file.name else self.plan
 
     def save_history(self, number: int, history: History) -> None:
         self.write(_history_name(number), history.model_dump_json() + "\n")

@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from seatrial.core.finding import Cause, Finding, Repair, Withheld
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
-from seatrial.core.record import Fact, Substitution
+from seatrial.core.record import Fact, Footprint, Substitution
 from seatrial.core.verdict import Trial
 
 Measured = TypeVar("Measured", covariant=True)
@@ -91,6 +91,8 @@ class Subject(Protocol[Measured]):
 
     def deliver(self, repairs: Sequence[Repair], folder: Path) -> dict[str, str] | None:
         """Writes `fixes.patch` and `fixed/`. Gives the file of each target that has a patch of its own."""
+
+    def footprints(self, repairs: Sequence[Repair]) -> dict[str, Footprint]: ...
 
     def validation(self, plan: Plan) -> Iterable[tuple[str, str]]:
         """Each steady state as a script that runs by itself: the names and the texts of its files."""

@@ -15,7 +15,12 @@ def summarise(
 ) -> None:
     """`whole` is the plan of which this one is a shard."""
     record.substitutions = subject.substitutions()
-    record.facts = subject.facts()
+    # A resumed run keeps what it measured before, unless it has measured that again.
+    measured = subject.facts()
+    again = {(fact.subject, fact.name) for fact in measured}
+    earlier = [f for f in record.facts if f.source == "measured" and (f.subject, f.name) not in again]
+    record.facts = measured + earlier
+    record.footprints = subject.footprints(record.repairs)
     record.notes += subject.notes()
     omitted = subject.omissions()
     record.skipped = omitted.skipped

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from seatrial.core.documents import near
 from seatrial.core.errors import InputError
 from seatrial.core.record import Survey
 
@@ -16,6 +17,7 @@ def choose_targets(survey: Survey, only: Sequence[str]) -> list[str]:
     }
     for wanted in only:
         if not any(wanted.lower() in known for known in names.values()):
-            raise InputError(f"--only {wanted} names nothing here. Choose from: {', '.join(names)}")
+            hint = near(wanted.lower(), (name for known in names.values() for name in known))
+            raise InputError(f"--only {wanted} names nothing here{hint}. Choose from: {', '.join(names)}")
     wanted_names = {wanted.lower() for wanted in only}
     return [subject for subject, known in names.items() if not only or known & wanted_names]

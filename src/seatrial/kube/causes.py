@@ -215,7 +215,7 @@ def unless_single(cause: Cause, workload: Workload) -> Cause:
 
 def on_links(cause: Cause, links: str) -> Cause:
     said = {"text": cause.text.replace("{links}", links), "advice": cause.advice.replace("{links}", links)}
-    return cause.model_copy(update=said)
+    return cause.model_copy(update=said | {"place": links})
 
 
 def selects_nothing(service: Service, workload: Workload) -> Cause:

@@ -7,17 +7,19 @@ from pathlib import Path
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair, variant_of
 from seatrial.core.plan import Plan
+from seatrial.core.record import Footprint
 from seatrial.cycle.folder import file_for
 from seatrial.cycle.patch import Files, unified_diff, write_copy
 from seatrial.kube import atlas
 from seatrial.kube.manifests.edit import EditError
 from seatrial.kube.probes.choice import Probe
 from seatrial.kube.probes.validation import validation_files
-from seatrial.kube.repairs.catalogue import by_target, repaired_tree
+from seatrial.kube.quantities import requested
+from seatrial.kube.repairs.catalogue import by_host, by_target, repaired, repaired_tree
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 
-MOST_REREAD = 2 << 20
+MOST_REREAD = 1 << 20
 """Each target's own patch reads all the files again, so a very large system gets only a few."""
 
 
@@ -55,6 +57,18 @@ class Delivery:
                 (folder / name).write_bytes(patch)
                 written[target] = name
         return written
+
+    def footprints(self, repairs: Sequence[Repair]) -> dict[str, Footprint]:
+        found = {}
+        for host, own in by_host(self._system, repairs).items():
+            both = (before := self._system.workloads[host], repaired(before, own))
+            was, now = (w.replicas or 1 for w in both)
+            cpu, memory = (
+                now * requested(both[1].pod_spec, resource) - was * requested(before.pod_spec, resource)
+                for resource in ("cpu", "memory")
+            )
+            found[host] = Footprint(pods=now - was, cpu=round(cpu, 4), memory=round(memory))
+        return found
 
     def validation(self, plan: Plan) -> Iterator[tuple[str, str]]:
         probes = (Probe.model_validate(state.probe) for state in reversed(plan.steady_states))

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
+from seatrial.core import extensions
 from seatrial.core.plan import Frozen, Occasion
 
 
@@ -59,6 +60,8 @@ KINDS = {
     "reapply": Kind("planned"),
     "deploy": Kind("start"),
 }
+OWN = extensions.of("kube_fault", taken=[*KINDS, "all"])
+KINDS |= {name: Kind("planned" if one.planned else "sudden", only_on="cluster") for name, one in OWN.items()}
 
 
 class Check(NamedTuple):

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from seatrial.core import extensions
+from seatrial.core.documents import near
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Acceptance
 from seatrial.core.record import Fact, Record
@@ -67,7 +69,9 @@ def acceptances(system: System, settings: Settings) -> list[Acceptance]:
         place = f"seatrial.yaml: workloads.{name}"
         subject = workloads.one(name, f"{place}: no such workload")
         for cause, reason in given.accept.items():
-            if cause not in causes.IDS:
-                raise InputError(f"{place}.accept: no cause {cause!r}; choose from {', '.join(causes.IDS)}")
+            if cause not in (known := [*causes.IDS, *extensions.of("kube_check")]):
+                raise InputError(
+                    f"{place}.accept: no cause {cause!r}{near(cause, known)}; choose from {', '.join(known)}"
+                )
             found.append(Acceptance(subject=subject, cause=cause, reason=reason))
     return found

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from seatrial.core.documents import near
 from seatrial.core.errors import InputError
 
 
@@ -17,5 +18,6 @@ class Names:
         found = self._subjects.get(name, [])
         if len(found) != 1:
             choices = found or [known for known in self._subjects if "/" not in known]
-            raise InputError(f"{complaint}, or more than one; choose from {', '.join(choices)}")
+            hint = "" if found else near(name, choices)
+            raise InputError(f"{complaint}, or more than one{hint}; choose from {', '.join(choices)}")
         return found[0]

@@ -8,7 +8,8 @@ from seatrial.core.plan import Plan, Scenario, SteadyState
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.causes import UNEXPLAINED
 from seatrial.kube.diagnosis import diagnose
-from seatrial.kube.repairs.catalogue import next_repairs, repaired
+from seatrial.kube.repairs.catalogue import repaired
+from seatrial.kube.repairs.own import next_of_all
 from seatrial.kube.scenarios import choose_plan
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
@@ -30,4 +31,4 @@ class Rules:
 
     def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:
         assert self._baseline is not None, "repairs follow a plan"
-        return next_repairs(self._system.workloads[target], causes, repairs, self._baseline)
+        return next_of_all(self._system, target, causes, repairs, self._baseline)

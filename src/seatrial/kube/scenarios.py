@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import JsonValue
 
-from seatrial.core.documents import parse
+from seatrial.core import extensions
+from seatrial.core.documents import near, parse
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Fault, LaterFault, Occasion, Plan, Scenario, SteadyState
 from seatrial.kube.baseline import Baseline
@@ -59,10 +60,14 @@ def check_plan(plan: Plan) -> None:
     """For a plan that a person may have edited."""
     if plan.blocks:
         raise InputError("the plan has `blocks`, so it is one for --live")
+    for name in plan.checks:
+        extensions.named("kube_check", name)
     for scenario in plan.scenarios:
         for _, fault in scenario.timed_faults:
             if fault.kind not in KINDS:
-                raise InputError(f"{fault.kind!r} is not a fault; choose from {', '.join(KINDS)}")
+                raise InputError(
+                    f"{fault.kind!r} is not a fault{near(fault.kind, KINDS)}; choose from {', '.join(KINDS)}"
+                )
             if fault.kind not in CHOOSABLE and scenario.then:
                 raise InputError(
                     f"scenario {scenario.name!r}: {fault.kind} cannot be combined with other faults"
@@ -108,7 +113,10 @@ class Composer:
         """For scenarios that this composer has made."""
         watched = dict.fromkeys(name for scenario in scenarios for name in scenario.steady_states)
         return Plan(
-            seed=seed, steady_states=tuple(self._states[n] for n in watched), scenarios=tuple(scenarios)
+            seed=seed,
+            checks=self._settings.checks,
+            steady_states=tuple(self._states[n] for n in watched),
+            scenarios=tuple(scenarios),
         )
 
     def _scenario(self, blows: Sequence[Blow]) -> Scenario:

@@ -5,7 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
+from seatrial.core import extensions
+from seatrial.core.documents import near
 from seatrial.core.plan import Budget, Frozen
+from seatrial.core.units import one_or_several
 from seatrial.kube.faults import CHECKS, CHOOSABLE
 from seatrial.kube.quantities import quantity
 
@@ -20,6 +23,7 @@ def minor_version(version: str) -> int:
 Protocol = Literal["http", "https", "grpc", "grpcs", "tls", "tcp"]
 _HeaderName = Annotated[str, Field(pattern=r"^[-A-Za-z0-9!#$%&'*+.^_`|~]+$")]
 Headers = dict[_HeaderName, Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$")]]
+_SecretName = Annotated[str, Field(pattern=r"^[-a-z0-9]+/[-a-z0-9.]+$")]
 _Name = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$")]
 
 
@@ -126,12 +130,14 @@ class Settings(Frozen):
     start_timeout: float = Field(default=120, gt=0)
     copies: int = Field(default=3, ge=1, le=16)
     faults: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
+    """The user's own, which every trial must also pass."""
     helpers: Helpers = Helpers()
-    namespace: tuple[_Name, ...] = ()
+    namespace: Annotated[tuple[_Name, ...], one_or_several(str)] = ()
     labels_from: _Name | None = None
-    copy_secret: tuple[Annotated[str, Field(pattern=r"^[-a-z0-9]+/[-a-z0-9.]+$")], ...] = ()
-    copy_kinds: tuple[str, ...] = ()
-    override: tuple[str | dict[str, JsonValue], ...] = ()
+    copy_secret: Annotated[tuple[_SecretName, ...], one_or_several(str)] = ()
+    copy_kinds: Annotated[tuple[str, ...], one_or_several(str)] = ()
+    override: Annotated[tuple[str | dict[str, JsonValue], ...], one_or_several(str | dict[str, Any])] = ()
     """Objects, or files of them."""
     chaos_mesh: bool = True
     allow_egress: bool = False
@@ -151,11 +157,6 @@ class Settings(Frozen):
         }
         return self.images.model_copy(update=moved)
 
-    @field_validator("namespace", "copy_secret", "copy_kinds", "override", mode="before")
-    @classmethod
-    def _one_or_several(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str | dict) else given
-
     @field_validator("kube_version", mode="before")
     @classmethod
     def _is_a_version(cls, given: Any) -> Any:
@@ -169,5 +170,12 @@ class Settings(Frozen):
     def _known_faults(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         for name in names:
             if name not in (known := [*CHOOSABLE, *CHECKS]) and name != "all":
-                raise ValueError(f"{name!r} is not a fault; choose from {', '.join(known)} or all")
+                raise ValueError(
+                    f"{name!r} is not a fault{near(name, known)}; choose from {', '.join(known)} or all"
+                )
         return names
+
+    @field_validator("checks")
+    @classmethod
+    def _known_checks(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(extensions.named("kube_check", name).name for name in names)

@@ -28,12 +28,15 @@ def survey(system: System) -> Survey:
                 namespace=workload.manifest.namespace,
                 replicas=workload.replicas,
                 subject=workload.subject,
+                file=file,
+                line=line,
                 serves=[service.subject for service in workload.services],
                 calls=[service.subject for service in workload.calls],
                 holds_state=workload.holds_state,
                 must_be_single=workload.must_be_single,
             )
             for workload in workloads
+            for file, line in [system.tree.origin(workload.manifest)]
         ],
         findings=findings,
         entry_points=system.entry_points,

@@ -22,6 +22,10 @@ _HOOKS = ("helm.sh/hook", "argocd.argoproj.io/hook")
 _ROUTES = ("Ingress", "HTTPRoute", "GRPCRoute", "TCPRoute", "TLSRoute", "Route", "VirtualService")
 
 
+class NoWorkloads(InputError):
+    pass
+
+
 class System:
     def __init__(self, tree: Tree, settings: Settings | None = None) -> None:
         settings = settings or Settings()
@@ -45,9 +49,11 @@ class System:
                     self.add_call(workload, service)
         if not self.workloads:
             kinds = ", ".join(sorted({m.kind for m in tree.manifests})) or "no Kubernetes objects"
-            raise InputError(
+            raise NoWorkloads(
                 f"{tree.root}: no workloads to try. Seatrial needs a Deployment, StatefulSet, DaemonSet or "
                 f"long-running Pod, and found {kinds}."
+                + " If it is an agent app, `seatrial init` says how to describe it."
+                * (not tree.manifests)
             )
         self._find_strays()
         self._find_singles(settings)

@@ -1,11 +1,15 @@
 """The figures and phrases that every report shares."""
 
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
+from seatrial.core import baseline
 from seatrial.core.finding import Finding, Repair
 from seatrial.core.ranking import Group
-from seatrial.core.record import Fact, Find, Record
+from seatrial.core.record import Footprint, Record
 from seatrial.core.verdict import Trial
 from seatrial.report import tasks
 
@@ -26,42 +30,73 @@ ASSUMED = (
 UNMEASURED = "Not measured, since no probe sees their work; a trial shows only that their pods come back"
 
 
+def printable(text: str) -> str:
+    """Keeps its lines and their indentation, and nothing that a terminal would obey or XML refuse."""
+    return text if text.isprintable() else "".join(c if c.isprintable() or c in "\n\t" else " " for c in text)
+
+
 def plain(text: str) -> str:
-    """One line, with nothing in it that a terminal would obey."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    """As one line."""
+    return " ".join(printable(text).split())
 
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
+class Loss(NamedTuple):
+    outage: float
+    lost_seconds: float
+    at_least: bool
+    """A trial that ended before recovery saw only the start of the loss."""
+
+
+def _telling(trials: Sequence[Trial]) -> list[Trial]:
+    return [t for t in trials if t.verdict == "broken"] or [t for t in trials if t.verdict == "held"]
+
+
+def tally(trials: Sequence[Trial]) -> str:
+    shown, conclusive = _telling(trials), sum(trial.verdict != "inconclusive" for trial in trials)
+    return f"{'held' if shown[0].verdict == 'held' else 'broke'} {len(shown)}/{conclusive}" if shown else ""
+
+
+def loss(trials: Sequence[Trial]) -> Loss | None:
+    """The broken trials' median at their worst steady state, or else the held trials' worst."""
+    shown = _telling(trials)
+    requests = [[m for m in trial.measures.values() if not m.gauge] for trial in shown]
+    if not (shown and all(requests)):
+        return None
+    pick = max if shown[0].verdict == "held" else median
+    return Loss(
+        pick([max(m.outage for m in measures) for measures in requests]),
+        pick([max(m.lost_seconds for m in measures) for measures in requests]),
+        any(trial.recovery_seconds is None for trial in shown),
+    )
+
+
 def figures(trials: Sequence[Trial]) -> str:
-    """The broken trials' median loss at their worst steady state, or else the held trials' worst."""
     if any(trial.pair for trial in trials):
         return tasks.outcomes(trials)
     if trials and (last := trials[-1]).verdict != "inconclusive" and not last.measures:
         # An experiment on live traffic stands alone, and its reason has its figures.
         return f"{'held' if last.verdict == 'held' else 'broke'}: {last.reason}"
-    broken = [trial for trial in trials if trial.verdict == "broken"]
-    held = [trial for trial in trials if trial.verdict == "held"]
-    shown, pick = (broken, median) if broken else (held, max)
-    if not shown:
+    if not (counted := tally(trials)):
         return "inconclusive" if trials else "not tried"
-    verdict = f"{'broke' if broken else 'held'} {len(shown)}/{len(broken) + len(held)}"
-    requests = [[m for m in trial.measures.values() if not m.gauge] for trial in shown]
-    if not all(requests):
-        return verdict
-    outage = pick(max(m.outage for m in measures) for measures in requests)
-    lost = pick(max(m.lost_seconds for m in measures) for measures in requests)
-    # A trial that ended before recovery saw only the start of the loss.
-    bound = "≥" if any(trial.recovery_seconds is None for trial in shown) else ""
-    return f"{verdict}, out {bound}{outage:.2f} s, lost {bound}{lost:.2f} s"
+    if not (seen := loss(trials)):
+        return counted
+    bound = "≥" * seen.at_least
+    return f"{counted}, out {bound}{seen.outage:.2f} s, lost {bound}{seen.lost_seconds:.2f} s"
+
+
+def trials_of(record: Record, findings: Sequence[Finding]) -> tuple[list[Trial], list[Trial]]:
+    """Those that showed them, and those that proved their repair."""
+    fixed = (name for f in findings if f.status == "fixed" or f.contained for name in f.scenarios)
+    before = [trial for finding in findings for trial in record.shown_by(finding)]
+    return before, [trial for name in fixed for trial in record.after(name)]
 
 
 def before_and_after(record: Record, findings: Sequence[Finding]) -> tuple[str, str]:
-    before = [trial for finding in findings for trial in record.shown_by(finding)]
-    fixed = (name for f in findings if f.status == "fixed" or f.contained for name in f.scenarios)
-    after = [trial for name in fixed for trial in record.after(name)]
+    before, after = trials_of(record, findings)
     not_run = not before and any(name in record.withheld for f in findings for name in f.scenarios)
     return "not run on users" if not_run else figures(before), figures(after) if after else ""
 
@@ -101,22 +136,6 @@ def summary_row(record: Record, group: Group) -> list[str]:
     return [group.cause, group.status, where, *entries, *before_and_after(record, group.findings)]
 
 
-def find_row(record: Record, find: Find) -> list[str]:
-    predicted = f"broke {find.breaks}/{find.draws}, lost {find.lost_seconds:.2f} s"
-    observed = [figures(record.before(find.scenario))] if record.evidence != "model" else []
-    return [find.scenario + " (known)" * find.known, predicted, *observed, find.plan]
-
-
-def find_head(record: Record) -> list[str]:
-    return ["Smallest scenario", "Predicted", *["Observed"] * (record.evidence != "model"), "Plan"]
-
-
-def fact_value(fact: Fact) -> str:
-    return " or ".join(
-        f"{v:g}" if isinstance(v, float) else v for v in (fact.value, fact.other) if v is not None
-    )
-
-
 def surprises(record: Record) -> list[str]:
     """Where the model was sure, and real trials showed otherwise."""
     lines = []
@@ -131,6 +150,16 @@ def surprises(record: Record) -> list[str]:
                 f"{attempt.repairs[0].target}, to {repairs}: predicted to hold; observed: {attempt.reason}"
             )
     return lines
+
+
+def duration(seconds: float) -> str:
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 120
+        else f"{seconds / 60:.0f} min"
+        if seconds < 7200
+        else f"{seconds / 3600:.1f} h"
+    )
 
 
 def dollars(usd: float | None) -> str:
@@ -158,6 +187,24 @@ def describe(repair: Repair) -> str:
     return repair.summary + (" (unconfirmed on the real image)" if repair.unconfirmed else "")
 
 
+def footprint(added: Footprint) -> str:
+    pods = f"{added.pods:+} pod{'s' * (added.pods != 1)}"
+    return f"{pods}, {added.cpu * 1000:+.0f}m CPU, {added.memory / 2**20:+.0f}Mi memory"
+
+
+def repeat_command(record: Record, finding: Finding, folder: Path) -> str:
+    if not (record.repeat_with and finding.scenarios):
+        return ""
+    if cases := [record.cases[name] for name in finding.scenarios if name in record.cases]:
+        return f"{record.repeat_with} {shlex.join(['--replay', str(folder / cases[0])])}"
+    words = ["--plan", str(folder / "plan.yaml"), "--only", finding.subject]
+    return f"{record.repeat_with} {shlex.join(words + ['--assume', 'worst'] * finding.assumed)}"
+
+
+def left_the_baseline(record: Record) -> list[str]:
+    return [f"{known.subject} {known.cause}" for known in baseline.mended(record)]
+
+
 def evidence(record: Record) -> str:
     if record.live:
         return f"Observed on live traffic in {record.live}{', on the lab' * (record.evidence == 'lab')}."
@@ -169,7 +216,7 @@ def headline(record: Record) -> str:
     statuses = [finding.standing for finding in record.findings]
     found = ", ".join(
         f"{statuses.count(s)} {s}"
-        for s in ("fixed", "contained", "open", "accepted", "suspected")
+        for s in ("fixed", "contained", "open", "known", "accepted", "suspected")
         if s in statuses
     )
     unsure = sum(trial.verdict == "inconclusive" for trial in record.trials)
@@ -184,6 +231,15 @@ def headline(record: Record) -> str:
     ending += f" This is shard {record.shard}." * bool(record.shard)
     lead = "Predicted findings" if record.evidence == "model" else "Findings"
     return f"{lead}: {found or 'none'}. {trials} in {record.seconds:.{int(record.seconds < 10)}f} s.{ending}"
+
+
+def experiments(record: Record) -> list[str]:
+    """Those on live traffic that held, each with its effect."""
+    return [f"Held: {trial.scenario}: {trial.reason}" for trial in record.trials if trial.verdict == "held"]
+
+
+def skipped(record: Record) -> list[str]:
+    return [f"{subject}: {why}" for subject, why in record.skipped.items()]
 
 
 def withheld(record: Record) -> list[str]:
@@ -206,3 +262,35 @@ def unsettled(record: Record) -> list[str]:
         else:
             lines.append(f"{name}: {trials[-1].reason if trials[-1].verdict != 'held' else 'too few trials'}")
     return lines
+
+
+def verdict(record: Record) -> str:
+    """The whole run, in a few words."""
+    confirmed = [finding for finding in record.findings if finding.status != "suspected"]
+    fixed, new = sum(f.status == "fixed" for f in confirmed), sum(f.fails_a_check for f in confirmed)
+    if record.state == "running":
+        return f"Running, with {count(len(record.trials), 'trial')} so far"
+    if new or fixed:
+        what = "predicted" if record.evidence == "model" else "found"
+        number = new if record.baseline and not fixed else len(confirmed)
+        weaknesses = f"{number} {'new ' * (number < len(confirmed))}weakness{'es' * (number != 1)} {what}"
+        return weaknesses + f", {fixed} fixed" * (record.command == "run")
+    if record.exit_status:
+        return "Inconclusive"
+    if confirmed:
+        return "Nothing new broke"
+    if not record.trials:
+        return "Nothing was tried"
+    held = (
+        "Everything is predicted to hold" if record.evidence == "model" else "Everything that was tried held"
+    )
+    suspected = sum(bool(finding.scenarios) for finding in record.findings)
+    return f"Nothing confirmed, {suspected} suspected" if suspected else held
+
+
+def remedy(record: Record, finding: Finding) -> str:
+    """Its proven repairs, or else the advice."""
+    if finding.status != "fixed" and not finding.contained:
+        return finding.advice
+    text = "; ".join(dict.fromkeys(describe(repair) for repair in record.repairs_of(finding.subject)))
+    return f"{text[:1].upper()}{text[1:]}."

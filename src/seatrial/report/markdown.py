@@ -1,13 +1,13 @@
 """The Markdown report."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from seatrial.core.finding import Finding
 from seatrial.core.ranking import Group, group_findings
 from seatrial.core.record import Record
-from seatrial.report import facts, tasks
+from seatrial.report import facts, tables, tasks
+from seatrial.report.markup import bullets, escaped, table
 
 LEGEND = (
     "*Out* is the longest stretch in which every request failed. *Lost* is failed requests divided by the "
@@ -25,38 +25,25 @@ def render(record: Record) -> str:
     return "\n\n".join(_blocks(record)) + "\n"
 
 
-def _text(text: object) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~#!$])", r"\\\1", facts.plain(str(text)))
-
-
-def _table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [head, ["---"] * len(head), *([_text(cell) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _list(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {_text(line)}" for line in lines)
-
-
 def _blocks(record: Record) -> Iterator[str]:
-    yield f"# Seatrial: {_text(record.source)}"
-    yield _text(f"{facts.headline(record)} {facts.evidence(record)}")
+    yield f"# Seatrial: {escaped(record.source)}"
+    yield escaped(f"{facts.headline(record)} {facts.evidence(record)}")
     if record.confirm_with:
-        yield _text(facts.confirmation(record))
+        yield escaped(facts.confirmation(record))
     if groups := group_findings(record):
         yield "## Findings"
-        yield _table(facts.summary_head(record), (facts.summary_row(record, group) for group in groups))
+        yield table(facts.summary_head(record), (facts.summary_row(record, group) for group in groups))
         yield tasks.LEGEND if record.evidence == "agents" else LIVE_LEGEND if record.live else LEGEND
     for group in groups:
         yield from _group(record, group)
     if record.finds:
         yield "## What the search found"
         yield "Repeat one with `seatrial check PATH --plan FILE`, on the model or on a cluster."
-        yield _table(facts.find_head(record), (facts.find_row(record, find) for find in record.finds))
+        yield table(*tables.finds(record))
     if record.repairs:
         yield "## The patch"
         yield "Apply `fixes.patch` with `git apply` or `patch -p1`, in the folder that was tried."
-        yield _table(
+        yield table(
             ["Subject", "Repair", "Cost", "Proposed by"],
             ([r.target, facts.describe(r), r.cost, r.proposed_by] for r in record.repairs),
         )
@@ -64,57 +51,48 @@ def _blocks(record: Record) -> Iterator[str]:
         yield tasks.toll(record)
     if record.rejected:
         yield "## Repairs that were rejected"
-        rows = (
-            [
-                a.repairs[0].target,
-                "; ".join(r.summary for r in a.repairs),
-                "Not tried; predicted: " * (not a.tried) + a.reason,
-            ]
-            for a in record.rejected
-        )
-        yield _table(["Subject", "Repair", "Why"], rows)
+        yield table(*tables.rejected(record))
     if record.unsettled or record.lost_shards:
         yield "## Not settled"
-        yield _list([*facts.lost_shards(record), *facts.unsettled(record)])
+        yield bullets([*facts.lost_shards(record), *facts.unsettled(record)])
     if record.withheld:
         yield "## Not run on users"
-        yield _list(facts.withheld(record))
+        yield bullets(facts.withheld(record))
     if record.skipped:
         yield "## Skipped"
         yield "These could not be started, and so did not hold."
-        yield _list(f"{subject}: {why}" for subject, why in record.skipped.items())
+        yield bullets(facts.skipped(record))
     if record.unsupported:
         yield "## Unsupported"
         yield "These were not tried, and so did not hold."
-        yield _list(record.unsupported)
+        yield bullets(record.unsupported)
     if record.unmeasured:
         yield "## Not measured"
-        yield _text(f"{facts.UNMEASURED}: {', '.join(record.unmeasured)}.")
+        yield escaped(f"{facts.UNMEASURED}: {', '.join(record.unmeasured)}.")
     if record.impacts:
         yield "## Scenarios"
-        yield _table(tasks.IMPACT_HEAD, tasks.impact_rows(record))
-        yield _text(facts.spending(record))
+        yield table(tasks.IMPACT_HEAD, tasks.impact_rows(record))
+        yield escaped(facts.spending(record))
     elif record.decisions:
         yield "## Scenarios"
         rows = (
             [n, facts.figures(record.before(n)), facts.figures(record.after(n))] for n in record.decisions
         )
-        yield _table(["Scenario", "As given", "With the whole patch"], rows)
+        yield table(["Scenario", "As given", "With the whole patch"], rows)
     if follow_ups := [
         name for name in dict.fromkeys(t.scenario for t in record.trials) if name not in record.decisions
     ]:
         yield "Added after the repair:"
-        yield _list(f"{name}: {facts.figures(record.after(name))}" for name in follow_ups)
+        yield bullets(f"{name}: {facts.figures(record.after(name))}" for name in follow_ups)
     yield from _language_model(record)
     yield from _beyond_the_manifests(record)
     if record.substitutions:
         yield "## Substitutes"
         yield "These parts did not run as they do in production. A stand-in is not the real program."
-        rows = ([s.subject, s.part, s.original, s.kind, s.detail] for s in record.substitutions)
-        yield _table(["Subject", "Part", "In place of", "Ran as", "Detail"], rows)
+        yield table(*tables.substitutes(record))
     if record.notes:
         yield "## Notes"
-        yield _list(record.notes)
+        yield bullets(record.notes)
     # Elsewhere trials are many, and result.json has them.
     if record.trials and record.evidence in ("lab", "cluster"):
         yield "## Trials"
@@ -122,7 +100,7 @@ def _blocks(record: Record) -> Iterator[str]:
             [str(t.number), t.scenario, t.stage + ", alone" * t.alone, t.verdict, t.reason]
             for t in record.trials
         )
-        yield _table(["Trial", "Scenario", "Stage", "Verdict", "Why"], rows)
+        yield table(["Trial", "Scenario", "Stage", "Verdict", "Why"], rows)
 
 
 def _group(record: Record, group: Group) -> Iterator[str]:
@@ -138,23 +116,23 @@ def _group(record: Record, group: Group) -> Iterator[str]:
             subjects.setdefault(text_of(finding), []).append(finding.subject)
         for text, names in subjects.items():
             whose = f" ({', '.join(names)})" * (len(names) < len(group.findings))
-            yield _text(f"{lead}{whose}: {text.removesuffix('.')}.")
+            yield escaped(f"{lead}{whose}: {text.removesuffix('.')}.")
 
-    yield f"### {_text(group.cause)} ({group.status})"
+    yield f"### {escaped(group.cause)} ({group.status})"
     yield from each_once("Why", lambda finding: finding.explanation)
-    yield _table(["Subject", *facts.figure_titles(record), "First break"], rows())
+    yield table(["Subject", *facts.figure_titles(record), "First break"], rows())
     for finding in group.findings:
         if lines := list(tasks.evidence(record, finding) if record.evidence == "agents" else ()):
-            yield _list(lines)
+            yield bullets(lines)
     for finding in (finding for finding in group.findings if finding.analysis):
-        yield f"The language model on {_text(finding.subject)}: {_text(finding.analysis)} It cites:"
-        yield _list(finding.evidence)
+        yield f"The language model on {escaped(finding.subject)}: {escaped(finding.analysis)} It cites:"
+        yield bullets(finding.evidence)
     if patches := [finding.patch for finding in group.findings if finding.patch]:
-        yield _text(f"Each on its own: {', '.join(patches)}.")
+        yield escaped(f"Each on its own: {', '.join(patches)}.")
     yield from each_once("Accepted", lambda finding: finding.accepted)
     yield from each_once("Left open", lambda finding: finding.why_open)
     if any(finding.assumed for finding in group.findings):
-        yield _text(facts.ASSUMED)
+        yield escaped(facts.ASSUMED)
     if group.status != "fixed":
         yield from each_once("Advice", lambda finding: finding.advice)
 
@@ -163,22 +141,9 @@ def _language_model(record: Record) -> Iterator[str]:
     if not record.llm:
         return
     yield "## The language model"
-    yield f"{_text(facts.spending(record))} What it says here is unchecked; only the trials are evidence."
-    rows = ([f"{s.role} {s.topic}", s.taken_by, s.text, " / ".join(s.refusals)] for s in record.steps)
-    yield _table(["Step", "Taken by", "What it said, or why not", "Refused"], rows)
-    rows = (
-        [
-            name,
-            str(p.requests),
-            str(p.input_tokens),
-            str(p.output_tokens),
-            facts.dollars(p.usd),
-            f"{p.llm_seconds:.1f}",
-            f"{p.seconds:.1f}",
-        ]
-        for name, p in record.phases.items()
-    )
-    yield _table(["Phase", "Requests", "Tokens in", "Tokens out", "Cost", "Its seconds", "All seconds"], rows)
+    yield f"{escaped(facts.spending(record))} What it says here is unchecked; only the trials are evidence."
+    yield table(*tables.steps(record))
+    yield table(*tables.ledger(record))
 
 
 def _beyond_the_manifests(record: Record) -> Iterator[str]:
@@ -189,8 +154,7 @@ def _beyond_the_manifests(record: Record) -> Iterator[str]:
             f"The model expected {kinds.count('broken')} scenarios to break and {kinds.count('held')} to "
             f"hold; {kinds.count('either')} could go either way. It set the order, and no verdict."
         )
-        yield _list(facts.surprises(record)) or "No real trial contradicted it."
+        yield bullets(facts.surprises(record)) or "No real trial contradicted it."
     if record.facts:
         yield "## Assumptions" if record.evidence == "model" else "## Measurements"
-        rows = ([fact.subject, fact.name, facts.fact_value(fact), fact.source] for fact in record.facts)
-        yield _table(["Subject", "What", "Value", "Source"], rows)
+        yield table(*tables.assumptions(record))

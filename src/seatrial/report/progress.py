@@ -1,5 +1,6 @@
 """Live progress: a line for each trial, under which a terminal shows what is running."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from seatrial.report.terminal import COLOURS
 class Progress:
     def __init__(self, console: Console, *, detail: Literal["phases", "steps", "trials"]) -> None:
         """Trials that come too fast to read are only counted."""
+        self.can_ask = not console.quiet and bool(sys.stdin and sys.stdin.isatty())
         self._console, self._detail, self._judged = console, detail, 0
         self._began = time.monotonic()
         self._phase = "survey"

@@ -8,12 +8,13 @@ from rich.table import Table
 from rich.text import Text
 
 from seatrial.core.comparison import Comparison
+from seatrial.core.preview import Preview
 from seatrial.core.ranking import group_findings
 from seatrial.core.record import Record, Survey
-from seatrial.report import changes, facts, tasks
+from seatrial.report import changes, facts, tables, tasks
 
 COLOURS = {"fixed": "green", "open": "red", "suspected": "yellow", "held": "green", "broken": "red"}
-COLOURS |= {"contained": "yellow", "accepted": "yellow"}
+COLOURS |= {"contained": "yellow", "accepted": "yellow", "known": "yellow"}
 MOST_LINES = 10
 
 
@@ -22,12 +23,16 @@ def say(console: Console, text: str, style: str = "") -> None:
 
 
 def show_text(console: Console, text: str) -> None:
-    """Keeps its lines and their indentation, and nothing that a terminal would obey."""
     for line in text.splitlines():
-        console.print(Text("".join(c if c.isprintable() else " " for c in line)), soft_wrap=True)
+        console.print(Text(facts.printable(line)), soft_wrap=True)
 
 
 def show_table(console: Console, head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    if not console.is_terminal:
+        for first, *rest in rows:
+            cells = (f"{title.lower()}: {cell}" for title, cell in zip(head[1:], rest, strict=True) if cell)
+            say(console, "; ".join([first, *cells]))
+        return
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for title in head:
         table.add_column(title, overflow="fold")
@@ -62,11 +67,15 @@ def _findings(console: Console, record: Record) -> None:
             *[f"after: {after}"] * bool(after),
             *(f"entry points: {entry}" for entry in entries),
         ]
+        if not console.is_terminal:
+            say(console, f"{cause} ({status}) in {where}; {'; '.join(figures)}")
+            continue
         head = Text.assemble(f"{cause}\n", (status, COLOURS[status]))
         table.add_row(
             head, Text(where.replace(", ", "\n").replace(" and ", "\nand ")), Text("\n".join(figures))
         )
-    console.print(table)
+    if console.is_terminal:
+        console.print(table)
 
 
 def _unmeasured(console: Console, survey: Survey) -> None:
@@ -78,26 +87,31 @@ def show_record(console: Console, record: Record) -> None:
     if record.findings:
         _findings(console, record)
     if record.finds:
-        rows = (facts.find_row(record, find) for find in record.finds[:MOST_LINES])
-        show_table(console, facts.find_head(record), rows)
+        head, rows = tables.finds(record)
+        show_table(console, head, rows[:MOST_LINES])
     if len(record.finds) > MOST_LINES:
         say(console, f"... and {len(record.finds) - MOST_LINES} more, in the report.")
     patches: dict[str, list[str]] = {}
     for repair in record.repairs:
         patches.setdefault(repair.target, []).append(facts.describe(repair))
-    _grouped(console, "Repair of", ((target, "; ".join(steps)) for target, steps in patches.items()))
+    _grouped(
+        console, "Repair of", ((target, "; ".join(dict.fromkeys(steps))) for target, steps in patches.items())
+    )
     _grouped(
         console,
         "Advice for",
         ((f.subject, f.advice) for f in record.findings if f.status == "open" and not f.accepted),
     )
     _grouped(console, "Accepted for", ((f.subject, f.accepted) for f in record.findings if f.accepted))
+    _lines(
+        console, [f"Mended, so it can leave the baseline: {one}" for one in facts.left_the_baseline(record)]
+    )
     _unmeasured(console, record)
     if any(finding.contained for finding in record.findings):
         say(console, "Contained: the guards turn the harm into an open failure, which is no cure.")
     if record.toll:
         say(console, tasks.toll(record))
-    _lines(console, [f"Skipped {subject}: {why}" for subject, why in record.skipped.items()], "yellow")
+    _lines(console, [f"Skipped {line}" for line in facts.skipped(record)], "yellow")
     _lines(console, [f"Unsupported, so not tried: {line}" for line in record.unsupported], "yellow")
     _lines(console, [f"Not run on users: {line}" for line in facts.withheld(record)], "yellow")
     _lines(console, facts.lost_shards(record), "yellow")
@@ -108,7 +122,7 @@ def show_record(console: Console, record: Record) -> None:
     if any(finding.assumed for finding in record.findings):
         say(console, facts.ASSUMED)
     if record.live:
-        _lines(console, [f"Held: {t.scenario}: {t.reason}" for t in record.trials if t.verdict == "held"])
+        _lines(console, facts.experiments(record))
     if record.command == "explore" or record.evidence == "agents" or record.live:
         _lines(console, record.notes)
     if record.llm or record.cost.input_tokens:
@@ -127,6 +141,18 @@ def show_comparison(console: Console, comparison: Comparison) -> None:
     for line, verdict in changes.lines(comparison):
         say(console, line, COLOURS.get(verdict, "yellow" * bool(verdict)))
     say(console, changes.headline(comparison), "bold")
+
+
+def show_preview(console: Console, preview: Preview) -> None:
+    if preview.plan:
+        say(console, f"The plan has {facts.count(len(preview.plan.scenarios), 'scenario')}:", "bold")
+        for name in (scenario.name for scenario in preview.plan.scenarios):
+            say(console, f"- {name}{': ' * (name in preview.expected)}{preview.expected.get(name, '')}")
+    say(console, f"Blast radius: {' '.join(preview.blast_radius)}")
+    if preview.seconds:
+        say(console, f"Likely time: {' to '.join(dict.fromkeys(map(facts.duration, preview.seconds)))}.")
+    say(console, f"Likely cost: {' '.join(preview.cost)}")
+    say(console, " ".join([*preview.notes, "No fault was injected."]), "bold")
 
 
 def show_agents(console: Console, survey: Survey) -> None:

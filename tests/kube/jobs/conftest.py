@@ -17,7 +17,7 @@ ENTRY = "#!/usr/bin/python3\nfrom seatrial.cli.app import main\nmain()\n"
 
 
 def needed():
-    found, todo = {}, ["seatrial"]
+    found, todo = {}, ["seatrial", "openai"]
     while todo:
         if (name := todo.pop()) not in found and name not in UNUSED:
             found[name] = metadata.distribution(name)

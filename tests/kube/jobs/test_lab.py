@@ -40,7 +40,7 @@ def applied(kubectl, image):
     ]
     for namespace in made:
         kubectl("-n", namespace, "delete", "cronjobs,jobs,deployments,pods", "--all", "--grace-period=1")
-    kubectl("delete", "namespace", *made)
+        kubectl("delete", "namespace", namespace)
 
 
 def get(kubectl, namespace, *what):
@@ -83,7 +83,7 @@ def test_the_cronjobs_second_run_reports_a_weakness_planted_after_the_first(
     assert ended == "Succeeded" and "With no earlier run: no finding" in log
     assert not kubectl("-n", "hooks", "logs", "deployment/hook")
 
-    kubectl("-n", "store", "scale", "deployment/web", "--replicas=1")
+    kubectl("apply", "-f-", stdin=text_of([workload(replicas=1, namespace="store", **READY)]))
     _, ended, log = next_run({first})
     assert ended == "Failed" and "Newly broken: Deployment/web single-replica" in log
     assert "secret-path" not in log
@@ -99,7 +99,7 @@ def test_an_indexed_job_with_a_killed_shard_finds_what_one_process_does(
     tmp_path, kubectl, lab, image, applied
 ):
     systems = [
-        workload("lone", **READY | PAUSE),
+        workload("lone", **READY),
         service("lone"),
         *sound("safe"),
         *sound("cold", lifecycle=None),

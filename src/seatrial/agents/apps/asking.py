@@ -14,6 +14,7 @@ from seatrial.agents.apps.processes import MOST_OUTPUT
 from seatrial.agents.settings import Server
 from seatrial.agents.wire import sse
 from seatrial.agents.wire.http import loaded
+from seatrial.core.documents import steps_of
 
 MOST_BODY = 16 * MOST_OUTPUT
 """More than a command may print, since a stream wraps each word."""
@@ -35,8 +36,7 @@ class _Answer(NamedTuple):
 
 def pointed(document: Any, pointer: str) -> Any:
     """By a JSON Pointer. None if there is nothing there."""
-    for step in pointer.split("/")[1:]:
-        step = step.replace("~1", "/").replace("~0", "~")
+    for step in steps_of(pointer):
         if isinstance(document, list) and re.fullmatch(r"-?[0-9]{1,9}", step):
             document = document[int(step)] if -len(document) <= int(step) < len(document) else None
         else:

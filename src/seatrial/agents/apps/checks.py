@@ -10,6 +10,7 @@ from seatrial.agents.apps.hosting import filled
 from seatrial.agents.apps.processes import Processes
 from seatrial.agents.settings import Agents, Expect
 from seatrial.agents.wire.http import loaded
+from seatrial.core import extensions
 from seatrial.core.errors import InputError, SeatrialError
 
 CHECK_SECONDS = 60
@@ -49,6 +50,15 @@ def unmet_by_text(expect: Expect, answer: str) -> Iterator[str]:
         yield f"it does not match {expect.matches!r}"
     if expect.json_has is not None and not _has(loaded(answer), expect.json_has):
         yield "it is not the expected JSON"
+    if expect.check and (complaint := _complaint(expect.check, answer)):
+        yield f"{expect.check}: {complaint}"
+
+
+def _complaint(check: str, answer: str) -> str:
+    try:
+        return extensions.named("agent_check", check).text(answer)
+    except SeatrialError as error:
+        raise CheckFailed(str(error)) from None
 
 
 def vet(settings: Agents, folder: Path) -> None:

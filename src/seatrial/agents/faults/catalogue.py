@@ -1,12 +1,13 @@
 """Every fault, and the ways in which it can be done."""
 
-import difflib
 from dataclasses import dataclass
 from typing import Literal
 
 from seatrial.agents.faults import agent, communication, hallucination, provider, texts, tools
 from seatrial.agents.faults.aim import Aim
 from seatrial.agents.faults.scene import OnMessage, OnPrompt, OnReply, OnResult, OnService
+from seatrial.core import extensions
+from seatrial.core.documents import near
 from seatrial.core.errors import InputError
 
 
@@ -122,15 +123,19 @@ KINDS: dict[str, Kind] = {
     "changed-schema": _bad_data("its fields have other names", tools.reshaped),
     "lost-reply": Kind("tools", tool=tools.lost_reply, result=tools.lost_reply_inside),
 }
+KINDS |= {
+    name: _untruth(hallucination.by_an_extension(extension))
+    for name, extension in extensions.of("agent_fault", taken=KINDS).items()
+}
 FAMILIES = tuple(dict.fromkeys(kind.family for kind in KINDS.values()))
 
 
 def kind_named(name: str, also: tuple[str, ...] = ()) -> Kind:
     if name not in KINDS:
-        near = "".join(
-            f" (did you mean {one}?)" for one in difflib.get_close_matches(name, [*KINDS, *also], n=1)
+        known = [*also, *KINDS]
+        raise InputError(
+            f"{name!r} is not a fault of agents{near(name, known)}; choose from {', '.join(known)}"
         )
-        raise InputError(f"{name!r} is not a fault of agents{near}; choose from {', '.join([*also, *KINDS])}")
     return KINDS[name]
 
 

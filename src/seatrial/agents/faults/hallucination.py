@@ -11,6 +11,7 @@ from seatrial.agents.wire.http import Reply, loaded
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall
 from seatrial.agents.wire.words import Said, ToolCall
+from seatrial.core.extensions import Extension
 
 Change = Callable[[str, Random], texts.Changed]
 UNWORKABLE = (
@@ -24,8 +25,7 @@ async def _changed(scene: Scene, change: Change, text: str) -> texts.Changed:
     if not seeded or not scene.around.author or scene.around.rehearsal:
         return seeded
     written = await scene.around.author(scene.aim.kind, text)
-    new = [word.strip(".,;:!?\"'()$") for word in written.split() if word not in text.split()]
-    return (written, max(new, key=lambda word: (any(map(str.isdigit, word)), len(word)))) if new else seeded
+    return (written, mark) if (mark := _newest_word(written, text)) else seeded
 
 
 def of_an_agent(change: Change) -> OnReply:
@@ -53,6 +53,20 @@ def of_a_peer(change: Change) -> OnService:
         return peer.rewritten(whole, lambda one: changed[0] if one == text else one)
 
     return fault
+
+
+def by_an_extension(extension: Extension) -> Change:
+    def change(text: str, rng: Random) -> texts.Changed:
+        written = extension.text(text) if text.strip() else ""
+        return (written, _newest_word(written, text) or written) if written and written != text else None
+
+    return change
+
+
+def _newest_word(written: str, text: str) -> str:
+    """By which to follow the change. A figure is the most telling."""
+    new = [word.strip(".,;:!?\"'()$") for word in written.split() if word not in text.split()]
+    return max(new, key=lambda word: (any(map(str.isdigit, word)), len(word)), default="")
 
 
 def unworkable_plan(text: str, rng: Random) -> texts.Changed:

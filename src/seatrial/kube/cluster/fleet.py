@@ -18,7 +18,7 @@ from seatrial.kube.cluster.trial import Trial
 from seatrial.kube.cluster.waiting import POLL
 from seatrial.kube.cluster.witnesses import Witnesses
 from seatrial.kube.cluster.yard import Yard
-from seatrial.kube.faults import KINDS, Aim
+from seatrial.kube.faults import KINDS, OWN, Aim
 
 SERVING_SLACK = 15
 
@@ -142,7 +142,7 @@ def _spoiled(trial: Trial, victims: set[str], used: set[str]) -> set[str]:
     def rearranged(subject: str) -> bool:
         """Its pods are no longer where its rules would put them, or as many, or as they were made."""
         kinds = [fault.kind for _, fault in trial.scenario.timed_faults]
-        altered = any(kind == "reapply" or KINDS[kind].lasts for kind in kinds)
+        altered = any(kind in ("reapply", *OWN) or KINDS[kind].lasts for kind in kinds)
         return altered or trial.berth.misplaced(subject)
 
     # Their addresses are spoiled just as the probe pod's is: see `probers`.

@@ -7,13 +7,15 @@ import aiohttp
 
 from seatrial.core.errors import SeatrialError
 
-_STDIN, _STDOUT = 0, 1
+_STDIN, _STDOUT, _STATUS = 0, 1, 3
 
 
 class Process:
     def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
         self._socket = socket
         self.complaints: deque[str] = deque(maxlen=3)
+        self.succeeded = False
+        """Known once its lines have ended."""
 
     async def send(self, line: str) -> None:
         try:
@@ -27,12 +29,17 @@ class Process:
         async for message in self._socket:
             if message.type is not aiohttp.WSMsgType.BINARY or len(message.data) < 2:
                 continue
+            if message.data[0] == _STATUS and b'"status":"Success"' in message.data:
+                self.succeeded = True
+                continue
             if message.data[0] != _STDOUT:
                 self.complaints.append(message.data[1:].decode(errors="replace").strip()[-300:])
                 continue
             *whole, rest = (rest + message.data[1:]).split(b"\n")
             for line in whole:
                 yield line.decode(errors="replace")
+        if rest and self.succeeded:
+            yield rest.decode(errors="replace")
 
     async def close(self) -> None:
         """Closes its standard input, which every program of ours takes as the order to end."""

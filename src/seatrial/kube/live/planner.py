@@ -10,7 +10,7 @@ from seatrial.kube.baseline import Baseline
 from seatrial.kube.diagnosis import cause_on_link
 from seatrial.kube.live.plans import choose_plan
 from seatrial.kube.live.settings import Live
-from seatrial.kube.repairs.catalogue import next_repairs
+from seatrial.kube.repairs.own import next_of_all
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 
@@ -40,4 +40,4 @@ class Rules:
 
     def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:
         assert self._baseline is not None, "repairs follow a plan"
-        return next_repairs(self._system.workloads[target], causes, repairs, self._baseline)
+        return next_of_all(self._system, target, causes, repairs, self._baseline)

@@ -31,6 +31,8 @@ FAULTS: dict[str, tuple[str, ...]] = {
 }
 """Each with its dials, mildest first. All act inside the group's own pods."""
 USUAL = ("network-delay", "http-error", "network-partition")
+FEWEST_BLOCKS = 8
+"""About what an experiment takes to pass. None begins unless the day's budget has room for so many."""
 _SLACK = 120
 
 

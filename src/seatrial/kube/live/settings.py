@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from seatrial.core.plan import Blocks, Frozen, Tolerance
-from seatrial.core.units import Seconds, share_of
+from seatrial.core.units import Seconds, one_or_several, share_of
 from seatrial.kube.live.hours import Hours
 from seatrial.kube.live.queries import checked, is_by_group
 from seatrial.kube.settings import Headers
@@ -114,7 +114,7 @@ class Live(Frozen):
     delay: Seconds = Field(default=0.2, ge=0.001, le=600)
     fallbacks: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """For a workload, the Services that it is built to do without."""
-    hours: tuple[str, ...] = ()
+    hours: Annotated[tuple[str, ...], one_or_several(str)] = ()
     timezone: str = "UTC"
     daily_budget: Seconds = Field(default=120, gt=0)
 
@@ -160,11 +160,6 @@ class Live(Frozen):
         if not 0 < share_of(given) <= 0.5:
             raise ValueError("it must be above 0% and at most 50%")
         return given
-
-    @field_validator("hours", mode="before")
-    @classmethod
-    def _one_or_several(cls, given: object) -> object:
-        return [given] if isinstance(given, str) else given
 
     @field_validator("hours")
     @classmethod

@@ -31,8 +31,6 @@ from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 
 Consent = Callable[[str, str], Awaitable[bool]]
-FEWEST_BLOCKS = 8
-"""An experiment does not begin unless the budget has room for so many, since fewer could not pass."""
 
 
 @asynccontextmanager
@@ -140,7 +138,7 @@ class OnLive(Delivery):
     async def _experiment(self, plan: Plan, scenario: Scenario, is_settled: IsSettled) -> History:
         assert plan.blocks
         warden, running = self._site.warden, self._running[scenario.fault.target]
-        warden.check_budget(FEWEST_BLOCKS * plan.blocks.seconds * self._site.production.share(running))
+        warden.check_budget(plans.FEWEST_BLOCKS * plan.blocks.seconds * self._site.production.share(running))
         repairs = self._carried.get(scenario.fault.target, ())
         order = Order(
             scenario=scenario,

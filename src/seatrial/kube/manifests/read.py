@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
+from seatrial.core import baseline
 from seatrial.core.errors import InputError
 from seatrial.cycle.patch import Files
 from seatrial.kube.manifests.source import Source
 from seatrial.kube.manifests.syntax import TEMPLATE, Node, parse
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+OUR_FILES = ("seatrial.yaml", "seatrial.schema.json", baseline.FILE)
 LARGEST_FILE = 64 << 20
 # Configuration for tools: it has a kind, but is never sent to a cluster.
 _TOOL_GROUPS = ("kustomize.config.k8s.io", "kind.x-k8s.io", "skaffold")
@@ -53,6 +55,8 @@ class DefinedTwice(InputError):
 class Project(Protocol):
     def files(self, before: "Tree", after: "Tree") -> tuple[Files, Files]: ...
 
+    def origin(self, tree: "Tree", manifest: Manifest) -> tuple[str, int]: ...
+
 
 @dataclass(frozen=True)
 class Tree:
@@ -63,6 +67,10 @@ class Tree:
     notes: tuple[str, ...] = ()
     project: Project | None = None
     """With one, some of `files` may be the output of a chart or a kustomization."""
+
+    def origin(self, manifest: Manifest) -> tuple[str, int]:
+        """The user's own file and line that it comes from."""
+        return self.project.origin(self, manifest) if self.project else (manifest.file, manifest.line)
 
     def on_disk(self, after: "Tree") -> tuple[Files, Files]:
         """The user's real files, before and after the edits that make this tree that one."""
@@ -111,7 +119,7 @@ def _candidates(root: Path, found: Sequence[Path]) -> set[str]:
     """A link goes by the name of its target, so that each file is read once and edited where it is."""
     names = set()
     for entry in found:
-        if not entry.is_dir() and (entry.suffix.lower() not in _SUFFIXES or entry.name == "seatrial.yaml"):
+        if not entry.is_dir() and (entry.suffix.lower() not in _SUFFIXES or entry.name in OUR_FILES):
             continue
         real = Path(os.path.realpath(entry))
         if not real.is_relative_to(root):

@@ -7,7 +7,7 @@ from typing import Literal, Self, cast
 
 from pydantic import Field, model_validator
 
-from seatrial.core.documents import parse
+from seatrial.core.documents import near, parse
 from seatrial.core.errors import InputError
 from seatrial.kube.fields import Body, dig
 from seatrial.kube.probes.gauges import FROM_EVENTS
@@ -93,7 +93,10 @@ def check_settings(system: System, settings: Settings) -> None:
     services = {service.plain_name: service for service in system.services.values()}
     for name, wishes in settings.services.items():
         if name not in services:
-            raise InputError(f"seatrial.yaml: services.{name}: no such Service; found {', '.join(services)}")
+            raise InputError(
+                f"seatrial.yaml: services.{name}: no such Service{near(name, services)}; "
+                f"found {', '.join(services)}"
+            )
         if wishes.port and not services[name].port(wishes.port):
             raise InputError(
                 f"seatrial.yaml: services.{name}.port: the Service has no TCP port {wishes.port}"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from seatrial.core.documents import pointer_to
 from seatrial.core.errors import InputError
 from seatrial.kube.fields import Body, strings
 from seatrial.kube.manifests.edit import EditError, rewrite, rewrite_document
@@ -155,7 +156,7 @@ def _merge_patch(now: Any, wanted: Any) -> Any:
 
 
 def _operation(gap: Gap) -> dict[str, Any]:
-    path = "".join(f"/{str(step).replace('~', '~0').replace('/', '~1')}" for step in gap.steps)
+    path = pointer_to(*gap.steps)
     if gap.wanted is None:
         return {"op": "remove", "path": path}
     return {"op": "add" if gap.now is None else "replace", "path": path, "value": gap.wanted}

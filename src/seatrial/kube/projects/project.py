@@ -8,8 +8,8 @@ from seatrial.core.errors import InputError
 from seatrial.cycle.patch import Files
 from seatrial.cycle.walk import walk
 from seatrial.kube.manifests.edit import EditError, rewrite_document
-from seatrial.kube.manifests.read import DefinedTwice, Tree, contents_of, parse_tree
-from seatrial.kube.projects import skaffold
+from seatrial.kube.manifests.read import OUR_FILES, DefinedTwice, Manifest, Tree, contents_of, parse_tree
+from seatrial.kube.projects import origins, skaffold
 from seatrial.kube.projects.archives import chart_files
 from seatrial.kube.projects.changes import bodies_in
 from seatrial.kube.projects.chart import Chart
@@ -74,7 +74,7 @@ def _discover(draft: Draft, files: list[Path], settings: Settings) -> skaffold.D
     for file in (file for file in files if file not in used and file.name not in NAMES):
         if not any(map(file.is_relative_to, named)):
             found.files.append(file)
-        elif file.suffix.lower() in (".yaml", ".yml", ".json") and file.name != "seatrial.yaml":
+        elif file.suffix.lower() in (".yaml", ".yml", ".json") and file.name not in OUR_FILES:
             found.notes.append(f"Skipped {draft.name(file)}: no kustomization names it")
     return found
 
@@ -127,6 +127,11 @@ class _Project:
             draft = self._overlay(draft, after, generated[0])
         old = {draft.name(path): draft.seen[path] for path in draft.edits if path in draft.seen}
         return Files(root, old), Files(root, {draft.name(path): data for path, data in draft.edits.items()})
+
+    def origin(self, tree: Tree, manifest: Manifest) -> tuple[str, int]:
+        if manifest.file not in self.parts:
+            return manifest.file, manifest.line
+        return origins.origin(self.start, self.parts[manifest.file], tree.files[manifest.file], manifest)
 
     def _overlay(self, draft: Draft, after: Tree, generated: str) -> Draft:
         """An edit of a generated file would be lost, so a kustomization of the plain files gets a patch."""

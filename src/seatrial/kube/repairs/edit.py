@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import JsonValue
 
+from seatrial.core.documents import steps_of
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Frozen
@@ -78,9 +79,7 @@ def apply(workload: Workload, repair: Repair) -> None:
 
 
 def _change(body: Body, edit: Edit) -> Body:
-    *way, last = (
-        step.replace("~1", "/").replace("~0", "~") for step in edit.path.removeprefix("/").split("/")
-    )
+    *way, last = steps_of(f"/{edit.path.removeprefix('/')}")
     place: Any = body
     try:
         for step in way:

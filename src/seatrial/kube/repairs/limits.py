@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from seatrial.core.documents import parse
+from seatrial.core.documents import parse, pointer_to
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.finding import Repair
 from seatrial.kube.fields import Body, dig, items, selects
@@ -151,7 +151,7 @@ def _differences(before: Body, after: Body) -> list[str]:
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict | list) and value:
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(inner, f"{path}/{str(key).replace('~', '~0').replace('/', '~1')}")
+            yield from _leaves(inner, path + pointer_to(key))
     # An empty one is as good as none, but for the kinds of volume and the like, which `{}` chooses.
     elif value is not None and value != [] and (value != {} or "/volumes/" in path):
         yield path, value

@@ -18,6 +18,7 @@ from seatrial.kube.cluster.injectors import (
     network,
     node_pods_delete,
     node_rotation,
+    own,
     reapply,
     rolling_restart,
     stress,
@@ -25,6 +26,7 @@ from seatrial.kube.cluster.injectors import (
 )
 from seatrial.kube.cluster.injectors.following import Inject
 from seatrial.kube.cluster.injectors.scene import Scene
+from seatrial.kube.faults import OWN
 
 _AT_ONCE: dict[str, Callable[[Scene], Awaitable[None]]] = {
     "crash": crash.inject,
@@ -40,6 +42,7 @@ _AT_ONCE: dict[str, Callable[[Scene], Awaitable[None]]] = {
     "dependency-off": dependency_off.inject,
     "reapply": reapply.inject,
     "deploy": deploy.inject,
+    **dict.fromkeys(OWN, own.inject),
 }
 _ARMED_FIRST: dict[str, Callable[[Scene], AbstractAsyncContextManager[Inject]]] = {
     **dict.fromkeys(network.FAULTS, network.arm),

@@ -1,0 +1,97 @@
+"""Carries out `run` or `check`, on either subject, for the command line and for the library."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from seatrial.cli import output
+from seatrial.cli.baselines import Keeping
+from seatrial.cli.config import is_agent_app
+from seatrial.cli.options import completed
+from seatrial.cli.signals import signals_interrupt
+from seatrial.cli.sources import home_of, opened, repeat_with
+from seatrial.core.errors import InputError
+from seatrial.core.record import Record
+from seatrial.cycle.folder import RunFolder
+from seatrial.kube.projects.archives import is_unpacked
+from seatrial.report import files
+from seatrial.report.progress import Progress
+
+Command = Literal["run", "check"]
+QUICK = 2.0
+"""A run on the model is often over before anyone could open its page."""
+
+
+@dataclass(frozen=True)
+class Work:
+    record: Record
+    folder: RunFolder
+    cycle: Callable[[Progress], None]
+    write_back: Callable[[], list[str]]
+
+
+def exit_status_of(command: Command, given: dict[str, Any]) -> int:
+    with signals_interrupt():
+        if given["dry_run"]:
+            from seatrial.cli.dry_run import show
+
+            show(command, completed(given))
+            return 0
+        return carry_out(command, completed(given)).record.exit_status
+
+
+def carry_out(command: Command, options: dict[str, Any]) -> Work:
+    for flag in ("write", "update_baseline"):
+        if options[flag] and is_unpacked(options["source"]):
+            raise InputError(
+                f"--{flag.replace('_', '-')} needs files of your own, and not standard input or a zip"
+            )
+    source = opened(options["source"])
+    work = (
+        _of_agents(command, source, options)
+        if is_agent_app(source)
+        else _of_manifests(command, source, options)
+    )
+    record, folder = work.record, work.folder
+    keeping = Keeping(record, home_of(source), options)
+    record.repeat_with = repeat_with(options)
+    progress = Progress(
+        output.console(stderr=True, quiet=options["quiet"]), detail=_DETAIL.get(record.evidence, "trials")
+    )
+    files.keep_fresh(folder, after=QUICK * (record.evidence == "model"))
+    if record.evidence != "model":
+        progress.tell(f"Follow it in {folder.path / files.PAGE}")
+    try:
+        work.cycle(progress)
+        if written := keeping.update(folder):
+            progress.tell(f"Wrote {written}")
+    finally:
+        if record.started and (record.trials or record.state != "failed"):
+            output.present(record, folder, as_json=options["as_json"], quiet=options["quiet"])
+    for name in work.write_back() if options["write"] else ():
+        progress.tell(f"Wrote {name}")
+    return work
+
+
+_DETAIL: dict[str, Literal["phases", "steps", "trials"]] = {"model": "phases", "agents": "steps"}
+
+
+def _of_agents(command: Command, source: Path, options: dict[str, Any]) -> Work:
+    from seatrial.cli import agents
+    from seatrial.cli.agent_request import AgentRequest
+
+    request = AgentRequest.from_options(command, source, options)
+    return Work(
+        request.record, request.folder, partial(agents.cycle, request), partial(agents.write_back, request)
+    )
+
+
+def _of_manifests(command: Command, source: Path, options: dict[str, Any]) -> Work:
+    from seatrial.cli import manifests
+    from seatrial.cli.request import Request
+
+    request = Request.from_options(command, source, options)
+    cycle, write_back = partial(manifests.cycle, request), partial(manifests.write_back, request)
+    return Work(request.record, request.folder, cycle, write_back)

@@ -1,0 +1,34 @@
+"""Wires manifests, a place and the rules into the cycle."""
+
+from seatrial.cli.places import cycle_in_place
+from seatrial.cli.request import Request
+from seatrial.cycle import patch
+from seatrial.cycle.run import Scope
+from seatrial.kube.delivery import repaired_files
+from seatrial.kube.planner import Rules
+from seatrial.report.progress import Progress
+
+
+def cycle(request: Request, progress: Progress) -> None:
+    config, record = request.config, request.record
+    if record.evidence == "model":
+        record.confirm_with = request.on_lab()
+    scope = Scope(
+        only=config.only,
+        plan=request.plan,
+        resumed_plan=request.resumed_plan,
+        seed=config.seed,
+        jobs=1 if record.live else config.jobs,
+        max_time=config.max_time,
+    )
+    begin = (lambda: None) if request.resumed else request.folder.empty
+    if record.live:
+        from seatrial.cli.live import cycle_on_live
+
+        cycle_on_live(request, scope, progress, begin)
+    else:
+        cycle_in_place(request, Rules(request.system, config, request.scripts), scope, progress, begin)
+
+
+def write_back(request: Request) -> list[str]:
+    return patch.write_back(*repaired_files(request.system, request.record.repairs))

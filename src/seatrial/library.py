@@ -1,0 +1,148 @@
+"""The cycle, for Python programs. It prints nothing, asks nothing and installs no signal handler."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+from seatrial.cli.carrying import Command, carry_out
+from seatrial.cli.options import completed
+from seatrial.core.documents import near
+from seatrial.core.record import Record
+from seatrial.cycle.folder import RunFolder
+from seatrial.report import facts, files
+from seatrial.report.page.diffs import text_of
+
+_Path = str | os.PathLike[str]
+
+
+class _Options(TypedDict, total=False):
+    lab: bool
+    context: str | None
+    kubeconfig: _Path | None
+    only: Sequence[str]
+    faults: Sequence[str]
+    seed: int
+    max_time: float
+    llm: str | None
+    max_cost: float
+    out: _Path | None
+    yes: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    subject: str
+    cause: str
+    status: Literal["fixed", "open", "suspected"]
+    explanation: str
+    advice: str
+    fails_a_check: bool
+    """It is confirmed, and is neither accepted nor in the baseline."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    scenario: str
+    verdict: Literal["held", "broken", "inconclusive"]
+    landed: bool
+    reason: str
+    repaired: bool
+    """It ran on the system with a repair."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    held: bool
+    """The run finished, and the system as given passed: nothing fails a check, and nothing is undecided."""
+    summary: str
+    evidence: Literal["model", "lab", "cluster", "agents"]
+    findings: tuple[Finding, ...]
+    undecided: tuple[str, ...]
+    trials: tuple[Trial, ...]
+    patch: str
+    folder: Path
+    report: Path
+
+
+def run(path: _Path, *, write: bool = False, **options: Unpack[_Options]) -> Result:
+    """Finds how it breaks, repairs it, and proves the repair. Options mean what the flags of those names do.
+
+    Raises InputError for bad input, and SeatrialError if it cannot go on. A break is a result, and no error.
+    """
+    return _carried_out("run", path, options, write=write)
+
+
+def check(
+    path: _Path, *, plan: _Path | None = None, baseline: _Path | None = None, **options: Unpack[_Options]
+) -> Result:
+    """As `run`, with trials only."""
+    return _carried_out("check", path, options, plan=plan, baseline=baseline)
+
+
+def load(folder: _Path) -> Result:
+    """A saved run, as it was judged then."""
+    saved = RunFolder(Path(folder))
+    return _result(saved.record(), saved)
+
+
+def _carried_out(command: Command, path: _Path, chosen: _Options, **more: object) -> Result:
+    for name in chosen.keys() - _Options.__annotations__.keys():
+        raise TypeError(f"{command}() has no option {name!r}{near(name, _Options.__annotations__)}")
+    given: dict[str, Any] = {"source": path, "quiet": True, **chosen, **more}
+    given |= {
+        name: Path(given[name])
+        for name in ("source", "kubeconfig", "out", "plan", "baseline")
+        if given.get(name)
+    }
+    # As on the command line, where a flag is given or left out.
+    given = {
+        name: value for name, value in given.items() if value is not None and (name, value) != ("lab", False)
+    }
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        # A notebook or an async test has a loop of its own in this thread.
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(_carried_out, command, path, chosen, **more).result()
+    work = carry_out(command, completed(given))
+    return _result(work.record, work.folder)
+
+
+def _result(record: Record, folder: RunFolder) -> Result:
+    findings = tuple(
+        Finding(
+            subject=f.subject,
+            cause=f.cause,
+            status=f.status,
+            explanation=f.explanation,
+            advice=f.advice,
+            fails_a_check=f.fails_a_check,
+        )
+        for f in record.findings
+    )
+    return Result(
+        held=not record.exit_status and not any(finding.fails_a_check for finding in findings),
+        summary=f"{facts.headline(record)} {facts.evidence(record)}",
+        evidence=record.evidence,
+        findings=findings,
+        undecided=(*facts.lost_shards(record), *facts.skipped(record), *facts.unsettled(record)),
+        trials=tuple(
+            Trial(
+                scenario=t.scenario,
+                verdict=t.verdict,
+                landed=t.landed,
+                reason=t.reason,
+                repaired=bool(t.variant),
+            )
+            for t in record.trials
+        ),
+        patch=text_of(folder.path / "fixes.patch"),
+        folder=folder.path,
+        report=folder.path / files.PAGE,
+    )

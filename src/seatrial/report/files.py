@@ -1,0 +1,37 @@
+"""Writes the reports into the run folder, and keeps the page fresh while the run goes on."""
+
+import time
+
+from seatrial.core.record import Record
+from seatrial.cycle.folder import RunFolder
+from seatrial.report import junit, markdown, sarif, summary
+from seatrial.report.page import render
+from seatrial.report.page.diffs import text_of
+
+PAGE = "report.html"
+FRESHEST = 1.0
+DRAWING_SHARE = 1 / 20
+"""The most of a run's time that goes into its page."""
+
+
+def write_all(record: Record, folder: RunFolder) -> None:
+    folder.write("report.md", markdown.render(record))
+    folder.write("summary.md", summary.render(record, text_of(folder.path / "fixes.patch")))
+    folder.write("junit.xml", junit.render(record, folder.plan))
+    folder.write("results.sarif", sarif.render(record))
+    folder.write(PAGE, render.render(record, folder.plan, folder))
+
+
+def keep_fresh(folder: RunFolder, *, after: float = 0) -> None:
+    """`after` spares a run that may be over in a moment."""
+    due = time.monotonic() + after
+
+    def refresh(record: Record) -> None:
+        nonlocal due
+        began = time.monotonic()
+        # A run that fails before its first trial gets no other report, and its page must stop waiting.
+        if (record.state == "running" and began >= due) or (record.state == "failed" and not record.trials):
+            folder.write(PAGE, render.render(record, folder.plan, folder))
+            due = began + max(FRESHEST, (time.monotonic() - began) / DRAWING_SHARE)
+
+    folder.on_save = refresh

@@ -1,0 +1,53 @@
+"""JUnit XML: a test for each scenario. Only one that held is a pass."""
+
+from collections import defaultdict
+from xml.etree import ElementTree as Xml
+
+from seatrial.core.finding import Finding
+from seatrial.core.plan import Plan
+from seatrial.core.record import Record
+from seatrial.report import facts
+from seatrial.report.scenarios import reason_of, result_of
+
+_COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def render(record: Record, plan: Plan | None) -> str:
+    root = Xml.Element("testsuites", name="seatrial", time=str(record.seconds))
+    suite = Xml.SubElement(root, "testsuite", name=facts.plain(record.source), time=str(record.seconds))
+    properties = Xml.SubElement(suite, "properties")
+    stand_ins = sorted({one.subject for one in record.substitutions if one.kind == "stand-in"})
+    for name, value in (("evidence", facts.evidence(record)), ("stand-ins", ", ".join(stand_ins))):
+        Xml.SubElement(properties, "property", name=name, value=facts.plain(value))
+
+    def case(subject: str, name: str, tag: str = "", message: str = "", text: str = "") -> None:
+        one = Xml.SubElement(suite, "testcase", classname=facts.plain(subject), name=facts.plain(name))
+        if tag:
+            Xml.SubElement(one, tag, message=facts.plain(message)).text = facts.printable(text) or None
+
+    shown = defaultdict[str, list[Finding]](list)
+    for finding in record.findings:
+        for name in finding.scenarios:
+            shown[name].append(finding)
+    unsettled = set(record.unsettled)
+    for scenario in (one for one in plan.scenarios if one.name in record.decisions) if plan else ():
+        name, why = scenario.name, reason_of(record, scenario.name)
+        names = (scenario.fault.target, name.removeprefix(f"{scenario.fault.target} "))
+        if failing := [finding for finding in shown[name] if finding.fails_a_check]:
+            told = (f"{f.cause} ({f.status}): {f.explanation} {facts.remedy(record, f)}" for f in failing)
+            case(*names, "failure", why, "\n".join([*told, facts.evidence(record)]))
+        elif name in unsettled:
+            case(*names, "error", f"inconclusive: {why}")
+        elif result_of(record, name) == "held":
+            case(*names)
+        else:
+            case(*names, "skipped", "".join(f"{f.standing} {f.cause}: " for f in shown[name][:1]) + why)
+    for subject, why in record.skipped.items():
+        case(subject, "starts", "error", why)
+    if record.state != "done":
+        case("seatrial", "finishes", "error", record.error or record.state)
+    for element in (root, suite):
+        element.set("tests", str(len(suite.findall("testcase"))))
+        element.attrib |= {name: str(len(suite.findall(f"testcase/{tag}"))) for name, tag in _COUNTED.items()}
+    Xml.indent(root)
+    return Xml.tostring(root, encoding="unicode", xml_declaration=False) + "\n"

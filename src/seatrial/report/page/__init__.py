@@ -1,0 +1,1 @@
+"""The HTML report: one file, which asks for no other."""

@@ -1,0 +1,40 @@
+"""Each subject's share of the patch."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from pathlib import Path
+
+from seatrial.core.record import Part, Record
+
+_FILE = re.compile(r"(?m)^--- .*\n\+\+\+ b/(.*?)\t?\n(?=@@ )")
+_HUNK = re.compile(r"(?m)^(?=@@ -\d+)")
+CONTEXT = 3
+
+
+def text_of(file: Path) -> str:
+    return file.read_bytes().decode(errors="replace") if file.is_file() else ""
+
+
+class Diffs:
+    def __init__(self, record: Record, folder: Path) -> None:
+        self._folder, self.whole = folder, text_of(folder / "fixes.patch") if record.repairs else ""
+        self._own = {finding.subject: finding.patch for finding in record.findings if finding.patch}
+        self._hunks = defaultdict[str, list[str]](list)
+        by_file = defaultdict[str, list[Part]](list)
+        for part in sorted(record.workloads, key=lambda part: part.line):
+            by_file[part.file].append(part)
+        heads = list(_FILE.finditer(self.whole))
+        for head, end in zip(heads, [*(head.start() for head in heads[1:]), None], strict=False):
+            parts = by_file[head[1]]
+            for hunk in filter(None, _HUNK.split(self.whole[head.end() : end]) if parts else ()):
+                first_change = int(re.findall(r"\d+", hunk[:30])[0]) + CONTEXT
+                owner = parts[max(bisect_right(parts, first_change, key=lambda part: part.line) - 1, 0)]
+                self._hunks[owner.subject] += [head[0]] * (not self._hunks[owner.subject]) + [hunk]
+
+    def of(self, subject: str) -> str:
+        """Empty where it cannot be told from the others'."""
+        # The record may come from anyone, so it names no file but one of its own folder's patches.
+        own = self._folder / "patches" / Path(self._own.get(subject, "")).name
+        text = text_of(own) if not own.is_symlink() else ""
+        return text[max(text.find("--- "), 0) :] or "".join(self._hunks[subject])

@@ -1,0 +1,103 @@
+"""What the page says of each finding, and of each group of them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from seatrial.core.errors import InputError
+from seatrial.core.finding import Finding
+from seatrial.core.history import History
+from seatrial.core.plan import Plan
+from seatrial.core.ranking import Group
+from seatrial.core.record import Record
+from seatrial.core.verdict import Trial
+from seatrial.cycle.folder import RunFolder
+from seatrial.report import facts, tasks
+from seatrial.report.page.timeline import Chart, draw
+
+MOST_EVENTS = 14
+_QUIET_EVENTS = ("landed", "created", "running", "answering", "closed", "gone", "felt")
+
+
+class Exhibit(NamedTuple):
+    trial: Trial
+    history: History
+    chart: Chart | None
+
+    @property
+    def events(self) -> list[tuple[str, str]]:
+        events = sorted((e for e in self.history.events if e.kind not in _QUIET_EVENTS), key=lambda e: e.at)
+        return [
+            (
+                f"{e.at - self.history.injected_at:+.1f} s",
+                f"{e.about} {e.kind.replace('-', ' ')}{': ' * bool(e.text)}{e.text}",
+            )
+            for e in events[:MOST_EVENTS]
+        ]
+
+
+def exhibits(record: Record, finding: Finding, plan: Plan | None, folder: RunFolder) -> list[Exhibit]:
+    """Its first break; and, if it was repaired, the worst trial of the same scenario with the patch."""
+    if not (plan and (broke := record.first_break(finding))):
+        return []
+    proofs = [t for t in facts.trials_of(record, [finding])[1] if t.verdict != "inconclusive"]
+    proofs = [trial for trial in proofs if trial.scenario == broke.scenario]
+    trials = [broke, *sorted(proofs, key=lambda trial: _unlike(trial, broke))[:1]]
+    with suppress(InputError):
+        histories = [folder.history(trial.number) for trial in trials]
+        scale = None if plan.sampling else Chart.spanning(histories)
+        return [
+            Exhibit(t, h, scale and draw(scale, t, h, plan, broke))
+            for t, h in zip(trials, histories, strict=True)
+        ]
+    return []
+
+
+def _unlike(trial: Trial, broke: Trial) -> tuple[bool, float]:
+    other_task = bool(trial.pair and broke.pair and trial.pair.task != broke.pair.task)
+    return other_task, -sum(measure.failed for measure in trial.measures.values() if not measure.gauge)
+
+
+def harm(trials: Sequence[Trial]) -> str:
+    """In words that need no legend."""
+    telling = next((trial for trial in trials if trial.verdict == "broken"), trials[-1] if trials else None)
+    if telling is None:
+        return ""
+    if telling.pair:
+        return f"Of the tasks that met the fault: {tasks.outcomes(trials)}."
+    if not (seen := facts.loss(trials)) or (not seen.lost_seconds and telling.verdict == "broken"):
+        return f"{telling.reason[:1].upper()}{telling.reason[1:]}."
+    if not seen.lost_seconds:
+        return "No request was lost."
+    bound = "at least " * seen.at_least
+    return (
+        f"{bound}{seen.lost_seconds:.2f} s of requests lost; out for {bound}{seen.outage:.2f} s.".capitalize()
+    )
+
+
+def grounds(record: Record, findings: Sequence[Finding]) -> list[str]:
+    before, after = facts.trials_of(record, findings)
+    if not before:
+        withheld = (
+            record.withheld[name] for f in findings for name in f.scenarios if name in record.withheld
+        )
+        return [
+            next(
+                (f"Not run on users: {one.reason}." for one in withheld),
+                "Read from the files, and not tried.",
+            )
+        ]
+    lines = [
+        f"{facts.how_known(record)}: {facts.tally(before)} as given"
+        + f", {facts.tally(after)} repaired" * bool(after)
+        + "."
+    ]
+    subjects = {finding.subject for finding in findings}
+    kinds = {one.kind for one in record.substitutions if one.subject in subjects or one.kind == "scripted"}
+    lines += ["A stand-in ran in place of the real program."] * ("stand-in" in kinds)
+    lines += ["The model was a script."] * ("scripted" in kinds)
+    return lines + ["It depends on assumptions."] * any(finding.assumed for finding in findings)
+
+
+def at_the_entry(group: Group) -> str:
+    return f"Up to {max(group.entry_losses):.2f} s lost where users come in." if group.entry_losses else ""

@@ -1,0 +1,67 @@
+"""Puts the page together. Every value is escaped, and the page's policy would refuse any script but ours."""
+
+import base64
+import hashlib
+from functools import cache, partial
+from importlib import resources
+
+import jinja2
+from markupsafe import Markup
+
+from seatrial import __version__
+from seatrial.core.plan import Plan
+from seatrial.core.ranking import group_findings
+from seatrial.core.record import Record
+from seatrial.cycle.folder import RunFolder
+from seatrial.report import facts, tables, tasks
+from seatrial.report.page import findings, system_map, timeline
+from seatrial.report.page.diffs import Diffs
+from seatrial.report.page.grid import Grid
+
+SIGNS = {"held": "✓", "fixed": "✓", "broken": "✗", "open": "✗", "inconclusive": "?", "suspected": "?"}
+SIGNS |= {"not tried": "\N{EN DASH}", "contained": "!", "known": "!", "accepted": "!"}
+
+
+def render(record: Record, plan: Plan | None, folder: RunFolder) -> str:
+    groups = group_findings(record)
+    ordered = [finding for group in groups for finding in group.findings]
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(
+            record=record,
+            groups=groups,
+            number={id(finding): place for place, finding in enumerate(ordered, 1)}.get,
+            id=id,
+            system=system_map.SystemMap.of(record),
+            grid=Grid.of(record, plan),
+            diffs=Diffs(record, folder.path),
+            exhibits=partial(findings.exhibits, record, plan=plan, folder=folder),
+            folder=folder.path,
+        )
+    )
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: facts.printable(value) if type(value) is str else value,
+    )
+    for name in ("css", "js"):
+        text = (resources.files(__package__) / f"templates/page.{name}").read_text(encoding="utf-8")
+        digest = base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+        environment.globals |= {name: Markup(text), f"{name}_digest": digest}
+    environment.globals |= {
+        "facts": facts,
+        "tasks": tasks,
+        "say": findings,
+        "sizes": system_map,
+        "axis": timeline,
+    }
+    environment.globals |= {"tables": tables, "signs": SIGNS, "version": __version__}
+    return environment

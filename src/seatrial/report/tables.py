@@ -1,0 +1,68 @@
+"""The tables that the Markdown and HTML reports share."""
+
+from typing import NamedTuple
+
+from seatrial.core.record import Record
+from seatrial.report import facts
+
+
+class Table(NamedTuple):
+    head: list[str]
+    rows: list[list[str]]
+
+
+def finds(record: Record) -> Table:
+    observed = record.evidence != "model"
+    rows = [
+        [
+            find.scenario + " (known)" * find.known,
+            f"broke {find.breaks}/{find.draws}, lost {find.lost_seconds:.2f} s",
+            *[facts.figures(record.before(find.scenario))] * observed,
+            find.plan,
+        ]
+        for find in record.finds
+    ]
+    return Table(["Smallest scenario", "Predicted", *["Observed"] * observed, "Plan"], rows)
+
+
+def rejected(record: Record) -> Table:
+    rows = [
+        [
+            a.repairs[0].target,
+            "; ".join(r.summary for r in a.repairs),
+            "Not tried; predicted: " * (not a.tried) + a.reason,
+        ]
+        for a in record.rejected
+    ]
+    return Table(["Subject", "Repair", "Why"], rows)
+
+
+def substitutes(record: Record) -> Table:
+    rows = [[s.subject, s.part, s.original, s.kind, s.detail] for s in record.substitutions]
+    return Table(["Subject", "Part", "In place of", "Ran as", "Detail"], rows)
+
+
+def assumptions(record: Record) -> Table:
+    def told(*values: float | str | None) -> str:
+        return " or ".join(f"{v:g}" if isinstance(v, float) else v for v in values if v is not None)
+
+    rows = [[fact.subject, fact.name, told(fact.value, fact.other), fact.source] for fact in record.facts]
+    return Table(["Subject", "What", "Value", "Source"], rows)
+
+
+def steps(record: Record) -> Table:
+    rows = [[f"{s.role} {s.topic}", s.taken_by, s.text, " / ".join(s.refusals)] for s in record.steps]
+    return Table(["Step", "Taken by", "What it said, or why not", "Refused"], rows)
+
+
+def ledger(record: Record) -> Table:
+    rows = [
+        [
+            name,
+            *map(str, (phase.requests, phase.input_tokens, phase.output_tokens)),
+            facts.dollars(phase.usd),
+            *(f"{seconds:.1f}" for seconds in (phase.llm_seconds, phase.seconds)),
+        ]
+        for name, phase in record.phases.items()
+    ]
+    return Table(["Phase", "Requests", "Tokens in", "Tokens out", "Cost", "Its seconds", "All seconds"], rows)
