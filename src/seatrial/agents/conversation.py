@@ -1,7 +1,7 @@
 """A run's calls, as the conversation that a person would read. System prompts are left out."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from seatrial.agents.rig import Run
 from seatrial.agents.trace import has_any
@@ -12,19 +12,26 @@ from seatrial.core.outcome import Turn
 
 MOST_TURNS = 40
 LONGEST_TURN = 600
+_AT_ONE_MOMENT = {"fault": 0, "guard": 1}
+"""Events are timed to the millisecond, and come before the replies that they shaped."""
 
 
-def conversation(asked: Sequence[str], run: Run, marks: list[str], scrub: Callable[[str], str]) -> list[Turn]:
+def conversation(
+    asked: Sequence[str],
+    run: Run,
+    marks: list[str],
+    on_the_wire: Collection[str],
+    scrub: Callable[[str], str],
+) -> list[Turn]:
+    """`on_the_wire` are the tools whose own calls are seen, by the names that the model knows."""
     events, errand, shown = run.watch.events, run.errand, set[str]()
     timed = [(-1.0, Turn(who="User", kind="asked", text=text)) for text in asked]
-    timed += [(e.at - 0.001, Turn(who=e.about, kind="fault", text=e.text)) for e in events if e.kind == "hit"]
-    timed += [
-        (e.at - 0.001, Turn(who=e.about, kind="guard", text=e.text)) for e in events if e.kind == "guard"
-    ]
-    on_the_wire = {service.name for e in run.watch.exchanges if (service := ServiceCall.of(e.call))}
+    timed += [(e.at, Turn(who=e.about, kind="fault", text=e.text)) for e in events if e.kind == "hit"]
+    timed += [(e.at, Turn(who=e.about, kind="guard", text=e.text)) for e in events if e.kind == "guard"]
     for exchange in run.watch.exchanges:
         timed += _turns(exchange, shown, on_the_wire)
-    turns = [turn for _, turn in sorted(timed, key=lambda pair: pair[0])]
+    timed.sort(key=lambda pair: (round(pair[0], 3), _AT_ONE_MOMENT.get(pair[1].kind, 2)))
+    turns = [turn for _, turn in timed]
     if len(turns) > MOST_TURNS:
         turns[MOST_TURNS:] = [Turn(who="", kind="said", text=f"... and {len(turns) - MOST_TURNS} more steps")]
     answered = errand.ended == "answered"
@@ -38,7 +45,7 @@ def conversation(asked: Sequence[str], run: Run, marks: list[str], scrub: Callab
     return turns
 
 
-def _turns(exchange: Exchange, shown: set[str], on_the_wire: set[str]) -> Iterator[tuple[float, Turn]]:
+def _turns(exchange: Exchange, shown: set[str], on_the_wire: Collection[str]) -> Iterator[tuple[float, Turn]]:
     # A call that was never answered comes just after the fault that met it.
     reply, ended = exchange.reply, exchange.ended or exchange.began + 0.005
     if model := ModelCall.of(exchange.call):
@@ -51,7 +58,7 @@ def _turns(exchange: Exchange, shown: set[str], on_the_wire: set[str]) -> Iterat
                 and call.name not in on_the_wire
             ):
                 shown.add(call.id)
-                yield exchange.began, Turn(who=f"Tool/{call.name}", kind="returned", text=result.text)
+                yield exchange.began - 0.001, Turn(who=f"Tool/{call.name}", kind="returned", text=result.text)
         if not (said := model.heard(reply) if reply else None):
             text = (
                 f"its model call got status {reply.status}"

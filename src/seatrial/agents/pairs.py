@@ -125,7 +125,9 @@ class Pairs:
                 control=control.errand,
                 faulted=run.errand,
                 trace=list(map(scrub, trace(run, control))),
-                conversation=conversation(setting.task.input, run, marks_of(run, control), scrub),
+                conversation=conversation(
+                    setting.task.input, run, marks_of(run, control), self.baseline.chart.on_the_wire, scrub
+                ),
             ),
             events=[*events, *missed],
             problems=list(map(scrub, control.watch.problems | watch.problems)),

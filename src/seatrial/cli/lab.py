@@ -6,10 +6,15 @@ from typing import Annotated
 
 import typer
 
+from seatrial.cli.options import examples
 from seatrial.lab import control
 from seatrial.lab.state import State
 
-app = typer.Typer(help="A real three-node Kubernetes in private namespaces.", no_args_is_help=True)
+app = typer.Typer(
+    help="A real three-node Kubernetes in private namespaces.",
+    no_args_is_help=True,
+    epilog=examples("lab up --load api.tar", "lab status", "lab down"),
+)
 
 
 def _describe(access: control.Access) -> None:

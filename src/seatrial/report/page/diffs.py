@@ -10,6 +10,7 @@ from seatrial.core.record import Part, Record
 _FILE = re.compile(r"(?m)^--- .*\n\+\+\+ b/(.*?)\t?\n(?=@@ )")
 _HUNK = re.compile(r"(?m)^(?=@@ -\d+)")
 CONTEXT = 3
+SHORT = 80
 
 
 def text_of(file: Path) -> str:
@@ -33,8 +34,9 @@ class Diffs:
                 self._hunks[owner.subject] += [head[0]] * (not self._hunks[owner.subject]) + [hunk]
 
     def of(self, subject: str) -> str:
-        """Empty where it cannot be told from the others'."""
+        """Where it cannot be told from the others', the whole patch if that is short, and else nothing."""
+        short = self.whole * (self.whole.count("\n") <= SHORT)
         # The record may come from anyone, so it names no file but one of its own folder's patches.
         own = self._folder / "patches" / Path(self._own.get(subject, "")).name
         text = text_of(own) if not own.is_symlink() else ""
-        return text[max(text.find("--- "), 0) :] or "".join(self._hunks[subject])
+        return text[max(text.find("--- "), 0) :] or "".join(self._hunks[subject]) or short

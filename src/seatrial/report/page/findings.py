@@ -87,17 +87,15 @@ def grounds(record: Record, findings: Sequence[Finding]) -> list[str]:
                 "Read from the files, and not tried.",
             )
         ]
-    lines = [
-        f"{facts.how_known(record)}: {facts.tally(before)} as given"
-        + f", {facts.tally(after)} repaired" * bool(after)
-        + "."
-    ]
+    repaired = tasks.outcomes(after) if any(f.contained for f in findings) else facts.tally(after)
+    lines = [f"{facts.how_known(record)}: {facts.tally(before)}{'; with the fix, ' * bool(after)}{repaired}."]
     subjects = {finding.subject for finding in findings}
-    kinds = {one.kind for one in record.substitutions if one.subject in subjects or one.kind == "scripted"}
+    kinds = {one.kind for one in record.substitutions if one.subject in subjects}
     lines += ["A stand-in ran in place of the real program."] * ("stand-in" in kinds)
-    lines += ["The model was a script."] * ("scripted" in kinds)
     return lines + ["It depends on assumptions."] * any(finding.assumed for finding in findings)
 
 
 def at_the_entry(group: Group) -> str:
-    return f"Up to {max(group.entry_losses):.2f} s lost where users come in." if group.entry_losses else ""
+    return (
+        f"Where users come in, {max(group.entry_losses):.2f} s lost at worst." if group.entry_losses else ""
+    )

@@ -1,6 +1,6 @@
 """Lays the system out in columns, from where users come in to what is called last."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -10,7 +10,7 @@ from seatrial.core.record import Part, Record
 MOST_DRAWN = 60
 """Beyond this the lines would hide the boxes, so only the boxes are shown."""
 WIDTH, HEIGHT, ACROSS, DOWN = 184, 46, 232, 60
-_ORDER = ("open", "contained", "known", "fixed", "accepted", "suspected")
+_ORDER = ("open", "contained", "known", "suspected", "accepted", "fixed")
 
 
 @dataclass(eq=False)
@@ -26,6 +26,11 @@ class Box:
     @property
     def standing(self) -> str:
         return min((finding.standing for finding in self.findings), key=_ORDER.index, default="")
+
+    @property
+    def tally(self) -> str:
+        counts = Counter(finding.standing for finding in self.findings)
+        return ", ".join(f"{counts[standing]} {standing}" for standing in _ORDER if counts[standing])
 
 
 @dataclass

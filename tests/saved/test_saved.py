@@ -1,0 +1,77 @@
+"""What users have stored must open whole, and mean the same, in every later release."""
+
+import json
+
+import pytest
+import yaml
+
+import seatrial as library
+from seatrial.agents.guards.policy import Policy
+from seatrial.cli.config import read_document
+from seatrial.core.documents import parse
+from seatrial.core.plan import Plan
+from seatrial.cycle.folder import RunFolder
+from seatrial.kube.jobs.orders import Orders
+from seatrial.kube.live.lease import Notes
+from tests.commands import seatrial
+from tests.saved.runs import unpacked
+
+
+def lost(stored, read):
+    """The stored values that reading did not keep."""
+    if isinstance(stored, dict) and isinstance(read, dict):
+        return [gone for key, value in stored.items() for gone in lost(value, read.get(key, "missing"))]
+    if isinstance(stored, list) and isinstance(read, list) and len(stored) == len(read):
+        return [gone for pair in zip(stored, read, strict=True) for gone in lost(*pair)]
+    return [] if stored == read else [stored]
+
+
+@pytest.mark.parametrize("name", ["model", "lab", "live", "agents"])
+def test_a_run_opens_whole_and_is_judged_as_it_was(tmp_path, name):
+    folder = RunFolder(unpacked(name, tmp_path))
+    stored = json.loads((folder.path / "result.json").read_text())
+    assert (
+        stored["trials"] and stored["findings"] and not lost(stored, folder.record().model_dump(mode="json"))
+    )
+    assert not lost(
+        yaml.safe_load(folder.plan_file.read_text()),
+        read_document(Plan, folder.plan_file).model_dump(mode="json"),
+    )
+    for number, file in enumerate(sorted(folder.path.glob("histories/*")), 1):
+        assert not lost(json.loads(file.read_text()), folder.history(number).model_dump(mode="json"))
+
+    again = json.loads(seatrial("report", folder.path, "--json").out)
+    for part, fields in (("trials", ("verdict", "landed")), ("findings", ("subject", "cause", "status"))):
+        assert [[one[f] for f in fields] for one in again[part]] == [
+            [one[f] for f in fields] for one in stored[part]
+        ]
+    assert len(library.load(folder.path).trials) == len(stored["trials"])
+    assert seatrial("compare", folder.path, folder.path).status == 0
+
+
+@pytest.mark.parametrize("name", ["model", "lab"])
+def test_a_saved_plan_and_baseline_still_run(tmp_path, name):
+    unpacked(name, tmp_path)
+    outcome = seatrial("check", "app", "--plan", "run/plan.yaml", "--json", cwd=tmp_path)
+    assert ("Pod/web", "bare-pod") in outcome.findings
+    assert outcome.status == (name == "lab")
+    assert "kind: Workflow" in seatrial("export", "run", "--to", "chaos-mesh", cwd=tmp_path).out
+
+
+def test_saved_cases_and_guards_still_work(tmp_path, monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    run = unpacked("agents", tmp_path)
+    case = min(run.glob("cases/*changed-number*"))
+    assert seatrial("check", "app", "--replay", case, cwd=tmp_path).status == 1
+    assert seatrial("check", run / "fixed", "--replay", case, cwd=tmp_path).status == 0
+    stored = yaml.safe_load((run / "seatrial-guards.yaml").read_text())
+    assert not lost(stored, read_document(Policy, run / "seatrial-guards.yaml").model_dump(mode="json"))
+
+
+def test_live_settings_a_leases_notes_and_an_exports_orders_still_open(tmp_path):
+    unpacked("live", tmp_path)
+    flags = ["--live", "--context", "any", "--namespace", "shop", "--plan", "run/plan.yaml", "--dry-run"]
+    assert "Real users of shop" in seatrial("check", "app", *flags, cwd=tmp_path).out
+    for model, name in ((Notes, "lease-notes.json"), (Orders, "orders.json")):
+        stored = json.loads((tmp_path / name).read_text())
+        assert not lost(stored, parse(model, stored, name).model_dump(mode="json"))
