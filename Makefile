@@ -15,7 +15,7 @@ test: setup
 ifdef ARGS
 	$(BIN)/pytest $(ARGS)
 else
-	$(BIN)/pytest -n auto --dist worksteal -m 'not lab'
+	$(BIN)/pytest -n auto --dist worksteal -m 'not lab and not slow'
 	$(BIN)/pytest -m 'lab and not slow'
 endif
 

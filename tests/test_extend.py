@@ -24,7 +24,7 @@ def misfire(pod):
 @extend.kube_check()
 def back_soon(trial):
     assert any(request.at < 0 for request in trial.requests["Service/web"]) and trial.events
-    return f"it took {trial.recovery_seconds:.0f} s" if trial.recovery_seconds > 10 else None
+    return f"it took {trial.recovery_seconds:.0f} s" if trial.recovery_seconds > 13 else None
 
 @extend.kube_check()
 def boolean(trial):

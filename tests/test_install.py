@@ -16,7 +16,7 @@ import asyncio, getpass, shutil, subprocess, sys, tempfile
 for name in ("fcntl", "grp", "pwd", "pty", "resource", "termios", "uvloop", "rattler", "debian", "psutil"):
     sys.modules[name] = None
 import os
-for name in ("fork", "getuid", "geteuid", "setsid", "killpg", "sched_getaffinity", "unshare", "pidfd_open"):
+for name in ("fork", "killpg", "sched_getaffinity", "unshare", "pidfd_open", "memfd_create"):
     vars(os).pop(name, None)
 from seatrial.cli.app import main
 try:

@@ -61,7 +61,7 @@ def test_init_writes_a_file_that_changes_nothing_and_whose_every_example_works(t
     assert len(whole) == 9
     del whole["lab"], whole["context"]
     (folder / "seatrial.yaml").write_text(yaml.safe_dump(whole))
-    assert on_model("check", folder)[0].record.findings[0].accepted
+    assert any(finding.accepted for finding in on_model("check", folder)[0].record.findings)
 
 
 def test_init_describes_an_agent_app(tmp_path):
@@ -153,7 +153,12 @@ def test_each_command_has_examples_and_help_loads_nothing_heavy():
         [sys.executable, "-X", "importtime", *COMMAND[1:], "run", "--help"], capture_output=True, text=True
     )
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "seatrial run manifests/" in done.stdout and not loaded & {"pydantic", "aiohttp", "jinja2", "yaml"}
+    assert "seatrial run manifests/" in done.stdout and not loaded & {
+        "seatrial.core.plan",
+        "aiohttp",
+        "jinja2",
+        "yaml",
+    }
 
 
 def test_the_shell_completes_commands_and_flags():

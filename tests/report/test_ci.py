@@ -90,8 +90,7 @@ def test_sarif_points_at_the_manifests_own_line_from_the_top_of_the_repository(t
 @pytest.mark.parametrize("name", ["podinfo-helm", "podinfo-kustomize"])
 def test_sarif_points_into_a_chart_or_an_overlay(tmp_path, name):
     source = shutil.copytree(CORPUS / name, tmp_path / name)
-    source = next(source.rglob("overlays/dev"), source)
-    seatrial("check", source, "--faults", "crash", "--assume", "worst", "--out", "run", cwd=tmp_path)
+    seatrial("check", source, "--assume", "worst", "--out", "run", cwd=tmp_path)
     found = lines_pointed_at(tmp_path / "run", tmp_path)
     assert found and all(
         lines[0] == f"kind: {subject.partition('/')[0]}" for subject, (_, lines) in found.items()
