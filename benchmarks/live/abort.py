@@ -62,7 +62,8 @@ async def measure(shop, number):
             assert await process.wait() == 1
     visits = shop.visits(seen["in"])
     failed = [sent for sent, ok in visits if not ok]
-    during = sum(failed[0] <= sent <= failed[-1] for sent, _ in visits)
+    # The first and the last failure only mark the span, and to count them would inflate its share.
+    during = [ok for sent, ok in visits if failed[0] < sent < failed[-1]]
     in_traffic = sum(sent <= seen["out"] for sent, _ in visits)
     shop.kubectl("delete", "lease", "seatrial-live")
     return seen["out"] - seen["visible"], failed[-1] - seen["visible"], len(failed), during, in_traffic
@@ -81,8 +82,8 @@ def main():
                 out, last, failed, during, in_traffic = asyncio.run(measure(shop, number))
                 print(
                     f"out of traffic {out:.2f} s and last failure {last:.2f} s after the breach showed; "
-                    f"{failed} failed, of {during} between the first and last failure, "
-                    f"and of {in_traffic} while the groups were in traffic",
+                    f"{failed} of {in_traffic} failed while the groups were in traffic, and "
+                    f"{during.count(False)} of {len(during)} while the fault was on",
                     flush=True,
                 )
         finally:

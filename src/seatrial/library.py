@@ -14,7 +14,6 @@ from seatrial.core.documents import near
 from seatrial.core.record import Record
 from seatrial.cycle.folder import RunFolder
 from seatrial.report import facts, files
-from seatrial.report.page.diffs import text_of
 
 _Path = str | os.PathLike[str]
 
@@ -142,7 +141,7 @@ def _result(record: Record, folder: RunFolder) -> Result:
             )
             for t in record.trials
         ),
-        patch=text_of(folder.path / "fixes.patch"),
+        patch=folder.patch(),
         folder=folder.path,
         report=folder.path / files.PAGE,
     )

@@ -13,7 +13,7 @@ from seatrial.cycle.folder import RunFolder, as_yaml
 _HEAD = "# Findings that `seatrial check` lets pass. Written by --update-baseline.\n"
 
 
-class Keeping:
+class BaselineFile:
     def __init__(self, record: Record, home: Path, options: dict[str, Any]) -> None:
         self._record, self._updates = record, options["update_baseline"]
         self._file: Path = options["baseline"] or home / FILE

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from seatrial.cli import output
-from seatrial.cli.baselines import Keeping
+from seatrial.cli.baselines import BaselineFile
 from seatrial.cli.config import is_agent_app
 from seatrial.cli.options import completed
 from seatrial.cli.signals import signals_interrupt
@@ -55,8 +55,9 @@ def carry_out(command: Command, options: dict[str, Any]) -> Work:
         else _of_manifests(command, source, options)
     )
     record, folder = work.record, work.folder
-    keeping = Keeping(record, home_of(source), options)
-    record.repeat_with = repeat_with(options)
+    baseline = BaselineFile(record, home_of(source), options)
+    # A pod's paths and login would mean nothing to the reader.
+    record.repeat_with = "" if options["run_id"] else repeat_with(options)
     progress = Progress(
         output.console(stderr=True, quiet=options["quiet"]), detail=_DETAIL.get(record.evidence, "trials")
     )
@@ -65,7 +66,7 @@ def carry_out(command: Command, options: dict[str, Any]) -> Work:
         progress.tell(f"Follow it in {folder.path / files.PAGE}")
     try:
         work.cycle(progress)
-        if written := keeping.update(folder):
+        if written := baseline.update(folder):
             progress.tell(f"Wrote {written}")
     finally:
         if record.started and (record.trials or record.state != "failed"):

@@ -96,9 +96,9 @@ def load_agent_config(source: Path, flags: dict[str, Any]) -> AgentConfig:
 
 def load_config(source: Path | None, flags: dict[str, Any]) -> Config:
     stored = _stored(source) if source else {}
-    for key in (str(key) for key in stored if key != "agents") if isinstance(stored, dict) else ():
-        if near(key, [*Config.model_fields, "agents"]) == near("agent", ["agents"]):
-            raise InputError(f"seatrial.yaml: {key}: unknown field (did you mean agents?)")
+    for key in stored.keys() - Config.model_fields.keys() - {"agents"} if isinstance(stored, dict) else ():
+        if hint := near(str(key), ["agents"]) * (not near(str(key), Config.model_fields)):
+            raise InputError(f"seatrial.yaml: {key}: unknown field{hint}")
     config = _load(
         Config, source or Path(), {} if isinstance(stored, dict) and "agents" in stored else stored, flags
     )

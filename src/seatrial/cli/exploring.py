@@ -10,6 +10,7 @@ from seatrial.cli import output
 from seatrial.cli.places import check_place, cycle_in_place
 from seatrial.cli.request import Request
 from seatrial.cli.signals import signals_interrupt
+from seatrial.cli.sources import repeat_with
 from seatrial.core.documents import digest
 from seatrial.core.errors import SeatrialError
 from seatrial.core.record import Find
@@ -32,6 +33,7 @@ def carry_out(request: Request, memory: Path | None, confirm: int) -> int:
     predicted = record.evidence == "model"
     progress = Progress(output.console(stderr=True), detail="phases" if predicted else "trials")
     check_place(request)
+    record.repeat_with = repeat_with(request.options)
     search = Search(
         system=request.system,
         settings=config,

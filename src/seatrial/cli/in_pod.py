@@ -6,6 +6,6 @@ import typer
 
 
 def in_pod(parcel: Path, records: Path) -> None:
-    from seatrial.cli.errand import Errand
+    from seatrial.cli.pod_run import PodRun
 
-    raise typer.Exit(Errand(parcel, records).run())
+    raise typer.Exit(PodRun(parcel, records).run())

@@ -15,15 +15,15 @@ from seatrial.cycle.run import Scope, run_cycle
 from seatrial.kube.live.caution import Caution
 from seatrial.kube.live.planner import Rules
 from seatrial.kube.live.plans import check_plan
-from seatrial.kube.live.subject import OnLive, at_site
+from seatrial.kube.live.subject import OnLive, at_venue
 from seatrial.report.progress import Progress
 
 
 class _AsksAboutEdits:
-    """What a language model wrote is shown to the user before it serves theirs."""
+    """What the rules did not write is shown to the user before it serves theirs."""
 
-    def __init__(self, user: User, diff: Callable[[list[Repair]], bytes]) -> None:
-        self._user, self._diff = user, diff
+    def __init__(self, user: User) -> None:
+        self._user = user
 
     async def plan(self, plan: Plan) -> Plan | None:
         return plan
@@ -31,12 +31,8 @@ class _AsksAboutEdits:
     async def repair(self, target: str, repairs: list[Repair]) -> list[Repair] | None:
         if all(repair.proposed_by == "rules" for repair in repairs):
             return repairs
-        diff = self._diff(repairs).decode(errors="replace")
-        return (
-            repairs
-            if await self._user.consent(f"Let groups of {target} serve users with this?", diff)
-            else None
-        )
+        question = f"Let groups of {target} serve users with this?"
+        return repairs if await self._user.consent(question, self._user.shown(target, repairs)) else None
 
 
 def cycle_on_live(request: Request, scope: Scope, progress: Progress, begin: Callable[[], None]) -> None:
@@ -51,13 +47,13 @@ def cycle_on_live(request: Request, scope: Scope, progress: Progress, begin: Cal
         adviser = hire_mender(request, user, progress.tell)
 
     async def cycle() -> None:
-        async with at_site(address, request.record.live, config, live, request.home) as site:
-            subject = OnLive(request.source, system, site, user.consent, progress.say)
+        async with at_venue(address, request.record.live, config, live, request.home) as venue:
+            subject = OnLive(request.source, system, venue, user.consent, progress.say)
             caution = Caution(system, config, live, request.known, subject.remembered)
             if request.measured:
                 earlier = RunFolder(request.measured)
                 caution.heed(str(earlier.path), earlier.record(), read_document(Plan, earlier.plan_file))
-            reviewer = user if request.interactive else _AsksAboutEdits(user, desk.diff)
+            reviewer = user if request.interactive else _AsksAboutEdits(user)
             crew = Crew(
                 subject,
                 Rules(system, config, live),

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import click
@@ -54,14 +55,14 @@ class User:
 
         return await self._ask(lambda: _review("plan", plan, plan_text, plan_text, read))
 
-    async def repair(self, target: str, repairs: list[Repair]) -> list[Repair] | None:
-        def show(some: list[Repair]) -> str:
-            try:
-                diff = self._desk.diff(some).decode(errors="replace")
-            except SeatrialError as error:
-                diff = f"It cannot be written into the files: {error}"
-            return "".join(f"{target}: {facts.describe(r)}; costs {r.cost}\n" for r in some) + diff
+    def shown(self, target: str, repairs: list[Repair]) -> str:
+        try:
+            diff = self._desk.diff(repairs).decode(errors="replace")
+        except SeatrialError as error:
+            diff = f"It cannot be written into the files: {error}"
+        return "".join(f"{target}: {facts.describe(r)}; costs {r.cost}\n" for r in repairs) + diff
 
+    async def repair(self, target: str, repairs: list[Repair]) -> list[Repair] | None:
         def write(some: list[Repair]) -> str:
             return as_yaml(
                 [r.model_dump(include={"kind", "params", "summary", "cost", "unconfirmed"}) for r in some]
@@ -77,7 +78,7 @@ class User:
             self._desk.check_repairs(target, edited)
             return edited
 
-        return await self._ask(lambda: _review("repair", repairs, show, write, read))
+        return await self._ask(lambda: _review("repair", repairs, partial(self.shown, target), write, read))
 
     async def _ask(self, question: Callable[[], T]) -> T:
         """In a thread, since helper pods end if our heartbeat does; one that Ctrl-C need not wait for."""

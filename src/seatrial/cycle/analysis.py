@@ -34,7 +34,8 @@ def add_findings(bench: Bench, scenarios: Sequence[Scenario]) -> list[Finding]:
     record = bench.record
     shown = {(f.subject, f.cause): f for f in record.findings if f.scenarios}
     earlier, joined = len(shown), {}
-    for scenario in scenarios:
+    expected = {name for name, withheld in record.withheld.items() if not withheld.confirmed}
+    for scenario in sorted(scenarios, key=lambda scenario: scenario.name in expected):
         target, trials = scenario.fault.target, record.before(scenario.name)
         # Pairs that were lost to noise alone have no cause.
         if decide(trials, passes=record.passes, plan=bench.plan) == "clear":
@@ -42,6 +43,9 @@ def add_findings(bench: Bench, scenarios: Sequence[Scenario]) -> list[Finding]:
         withheld = record.withheld.get(scenario.name)
         for cause in [withheld.cause] if withheld else bench.causes(trials):
             finding = shown.setdefault((target, cause.id), Finding.suspect(target, cause))
+            # A proof tries all of a finding's scenarios, and this one must be kept from users.
+            if scenario.name in expected and set(finding.scenarios) - expected:
+                continue
             finding.scenarios.append(scenario.name)
             finding.places += [cause.place] * bool(cause.place and cause.place not in finding.places)
             # One cause can show in several places, such as a caller's links, and each must be named.

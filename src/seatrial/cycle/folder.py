@@ -154,6 +154,12 @@ class RunFolder:
         name = _history_name(number)
         return parse(History, self.read(name), str(self.path / name))
 
+    def patch(self, name: str = "fixes.patch") -> str:
+        """Empty if there is none. A folder may come from anyone, so nothing outside it is read."""
+        file = self.path / name
+        is_ours = file.is_file() and file.resolve().is_relative_to(self.path.resolve())
+        return file.read_bytes().decode(errors="replace") if is_ours else ""
+
     def read(self, name: str) -> Any:
         try:
             return json.loads((self.path / name).read_bytes())

@@ -6,7 +6,6 @@ from seatrial.core.record import Record
 from seatrial.cycle.folder import RunFolder
 from seatrial.report import junit, markdown, sarif, summary
 from seatrial.report.page import render
-from seatrial.report.page.diffs import text_of
 
 PAGE = "report.html"
 FRESHEST = 1.0
@@ -16,7 +15,7 @@ DRAWING_SHARE = 1 / 20
 
 def write_all(record: Record, folder: RunFolder) -> None:
     folder.write("report.md", markdown.render(record))
-    folder.write("summary.md", summary.render(record, text_of(folder.path / "fixes.patch")))
+    folder.write("summary.md", summary.render(record, folder.patch()))
     folder.write("junit.xml", junit.render(record, folder.plan))
     folder.write("results.sarif", sarif.render(record))
     folder.write(PAGE, render.render(record, folder.plan, folder))

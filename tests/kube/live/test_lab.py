@@ -131,6 +131,7 @@ def test_a_harmful_experiment_is_aborted_and_is_not_run_again(shop, lab, tmp_pat
     assert trial.reason.startswith("aborted: in group")
     assert outcome.findings == {("Deployment/api", "hard-dependency"): "open"}
     assert list(outcome.record.withheld) == [LINK.format("network-partition")]
+    assert outcome.record.findings[0].scenarios == [LINK.format("http-error")]
     assert versions(shop) == before
     visits = shop.visits(began)
     failed = [sent for sent, ok in visits if not ok]

@@ -24,7 +24,7 @@ from seatrial.kube.live.caution import key_of
 from seatrial.kube.live.planner import diagnose
 from seatrial.kube.live.production import Production, Running, Unfit
 from seatrial.kube.live.settings import Live
-from seatrial.kube.live.trial import Order, Site, Trial
+from seatrial.kube.live.trial import Order, Trial, Venue
 from seatrial.kube.live.warden import Warden
 from seatrial.kube.repairs.catalogue import by_host, repaired
 from seatrial.kube.settings import Settings
@@ -34,9 +34,9 @@ Consent = Callable[[str, str], Awaitable[bool]]
 
 
 @asynccontextmanager
-async def at_site(
+async def at_venue(
     address: Address, namespace: str, settings: Settings, live: Live, folder: Path
-) -> AsyncIterator[Site]:
+) -> AsyncIterator[Venue]:
     """Refuses all that it can before it writes anything."""
     async with connect(address) as api, prometheus.connect(live.prometheus, folder, api) as metrics:
         production = Production(api, namespace, live)
@@ -56,7 +56,7 @@ async def at_site(
         try:
             async with warden.on_duty(), background(production.pods.follow(namespace)):
                 await until(lambda: production.pods.listed)
-                yield Site(production, metrics, warden, settings, live)
+                yield Venue(production, metrics, warden, settings, live)
         finally:
             # If the cluster is away, `seatrial clean` must still know where to look.
             if warden.has_left:
@@ -65,10 +65,10 @@ async def at_site(
 
 class OnLive(Delivery):
     def __init__(
-        self, source: Path, system: System, site: Site, consent: Consent, say: Callable[[str], None]
+        self, source: Path, system: System, venue: Venue, consent: Consent, say: Callable[[str], None]
     ) -> None:
-        super().__init__(source, system, site.settings)
-        self._site, self._consent, self._say = site, consent, say
+        super().__init__(source, system, venue.settings)
+        self._venue, self._consent, self._say = venue, consent, say
         self._running: dict[str, Running] = {}
         self._unfit: dict[str, str] = {}
         self._carried: dict[str, Sequence[Repair]] = {}
@@ -84,7 +84,7 @@ class OnLive(Delivery):
 
     async def deploy(self, targets: Collection[str]) -> None:
         """Nothing is deployed until an experiment begins."""
-        production = self._site.production
+        production = self._venue.production
         for target in targets:
             try:
                 running = await production.running(self._system.workloads[target])
@@ -108,12 +108,12 @@ class OnLive(Delivery):
             start_seconds={},
             substituted={one.subject for one in self.substitutions()},
             faults=set(plans.FAULTS),
-            nodes=len({pod.node for pod in self._site.production.pods.all()}),
-            kube_version=self._site.settings.kube_version,
+            nodes=len({pod.node for pod in self._venue.production.pods.all()}),
+            kube_version=self._venue.settings.kube_version,
         )
 
     async def vet(self, plan: Plan) -> None:
-        production = self._site.production
+        production = self._venue.production
         if unfit := [target for target in plan.by_target if target in self._unfit]:
             raise InputError(self._refusals(unfit))
         lines = (
@@ -127,7 +127,7 @@ class OnLive(Delivery):
             raise InputError("--live needs your consent; with no terminal, give it with --yes")
 
     def remembered(self, plan: Plan, scenario: Scenario) -> Withheld | None:
-        return self._site.warden.breaks.get(
+        return self._venue.warden.breaks.get(
             key_of(plan, scenario, self._running[scenario.fault.target].version)
         )
 
@@ -137,8 +137,8 @@ class OnLive(Delivery):
 
     async def _experiment(self, plan: Plan, scenario: Scenario, is_settled: IsSettled) -> History:
         assert plan.blocks
-        warden, running = self._site.warden, self._running[scenario.fault.target]
-        warden.check_budget(plans.FEWEST_BLOCKS * plan.blocks.seconds * self._site.production.share(running))
+        warden, running = self._venue.warden, self._running[scenario.fault.target]
+        warden.check_budget(plans.FEWEST_BLOCKS * plan.blocks.seconds * self._venue.production.share(running))
         repairs = self._carried.get(scenario.fault.target, ())
         order = Order(
             scenario=scenario,
@@ -148,7 +148,7 @@ class OnLive(Delivery):
             workload=repaired(running.workload, repairs),
             link=self._system.services[str(scenario.fault.params["dependency"])],
         )
-        trial = Trial(self._site, order, is_settled)
+        trial = Trial(self._venue, order, is_settled)
         trial.history.variant = variant_of(repair for some in self._carried.values() for repair in some)
         self._say(f"{scenario.name}: starting the groups")
         await trial.run()
@@ -157,7 +157,7 @@ class OnLive(Delivery):
         learned = {}
         if history.landed and not repairs and (judged.verdict == "broken" or was_aborted):
             learned[key_of(plan, scenario, running.version)] = Withheld(
-                reason=f"on {self._site.live.now():%Y-%m-%d}, with this same version: {judged.reason}",
+                reason=f"on {self._venue.live.now():%Y-%m-%d}, with this same version: {judged.reason}",
                 cause=diagnose(scenario, history),
                 confirmed=not was_aborted,
             )
@@ -195,7 +195,7 @@ class OnLive(Delivery):
                 subject=target, part=part, original=how["image"], kind=how["kind"], detail=how["detail"]
             )
             for target, running in self._running.items()
-            for pod in self._site.production.peers(running)[:1]
+            for pod in self._venue.production.peers(running)[:1]
             for part, how in pod.substitutes.items()
         ]
 
@@ -204,7 +204,7 @@ class OnLive(Delivery):
         return Omissions(unsupported=[f"{target}: {self._unfit[target]}" for target in wanted])
 
     def notes(self) -> list[str]:
-        live, warden = self._site.live, self._site.warden
+        live, warden = self._venue.live, self._venue.warden
         notes = [
             f"Today's budget of harm has {max(warden.budget_left, 0):.1f} s left of {live.daily_budget:g}."
         ]

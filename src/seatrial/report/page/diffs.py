@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from pathlib import Path
 
 from seatrial.core.record import Part, Record
+from seatrial.cycle.folder import RunFolder
 
 _FILE = re.compile(r"(?m)^--- .*\n\+\+\+ b/(.*?)\t?\n(?=@@ )")
 _HUNK = re.compile(r"(?m)^(?=@@ -\d+)")
@@ -13,13 +13,9 @@ CONTEXT = 3
 SHORT = 80
 
 
-def text_of(file: Path) -> str:
-    return file.read_bytes().decode(errors="replace") if file.is_file() else ""
-
-
 class Diffs:
-    def __init__(self, record: Record, folder: Path) -> None:
-        self._folder, self.whole = folder, text_of(folder / "fixes.patch") if record.repairs else ""
+    def __init__(self, record: Record, folder: RunFolder) -> None:
+        self._folder, self.whole = folder, folder.patch() if record.repairs else ""
         self._own = {finding.subject: finding.patch for finding in record.findings if finding.patch}
         self._hunks = defaultdict[str, list[str]](list)
         by_file = defaultdict[str, list[Part]](list)
@@ -36,7 +32,5 @@ class Diffs:
     def of(self, subject: str) -> str:
         """Where it cannot be told from the others', the whole patch if that is short, and else nothing."""
         short = self.whole * (self.whole.count("\n") <= SHORT)
-        # The record may come from anyone, so it names no file but one of its own folder's patches.
-        own = self._folder / "patches" / Path(self._own.get(subject, "")).name
-        text = text_of(own) if not own.is_symlink() else ""
+        text = self._folder.patch(self._own[subject]) if subject in self._own else ""
         return text[max(text.find("--- "), 0) :] or "".join(self._hunks[subject]) or short

@@ -35,7 +35,7 @@ def render(record: Record, plan: Plan | None, folder: RunFolder) -> str:
             id=id,
             system=system_map.SystemMap.of(record),
             grid=Grid.of(record, plan),
-            diffs=Diffs(record, folder.path),
+            diffs=Diffs(record, folder),
             exhibits=partial(findings.exhibits, record, plan=plan, folder=folder),
             folder=folder.path,
         )

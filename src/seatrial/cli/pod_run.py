@@ -21,7 +21,7 @@ from seatrial.kube.projects.archives import scratch_folder, unzip
 from seatrial.report import terminal, webhook
 
 
-class Errand:
+class PodRun:
     def __init__(self, parcel: Path, records: Path) -> None:
         self._records, self._work = records, scratch_folder()
         self._address = inside.own_cluster(self._work)
