@@ -89,7 +89,9 @@ def test_every_other_command_parses():
     texts = [text for page in PAGES for _, text in blocks(page)] + [
         one.epilog or "" for one in (top, *top.commands.values())
     ]
-    lines = [line for text in texts for line in re.findall(r"(?m)^[ $]*seatrial (.*)", text)]
+    lines = [
+        line for text in texts for line in re.findall(r"(?m)^[ $]*seatrial (.*)", text.replace("\\\n", ""))
+    ]
     assert len(lines) > 60
     for line in lines:
         words, command = shlex.split(line.partition(" | ")[0].partition(" > ")[0], comments=True), top
