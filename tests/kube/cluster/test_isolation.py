@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from seatrial.core.errors import InputError
 from seatrial.kube.addresses import Addresses
 from seatrial.kube.cluster import marks
+from seatrial.kube.cluster.ground import kinds_to_make
 from seatrial.kube.cluster.isolation import Isolation, Terms, left_out
 from seatrial.kube.cluster.needs import lacking_classes
 from seatrial.kube.cluster.quota import Rules
@@ -42,6 +43,14 @@ def test_only_listed_kinds_are_copied(tmp_path):
     assert [m.name for m in left_out(system(tmp_path, workload(), *others))] == [
         o["metadata"]["name"] for o in others
     ]
+
+
+def test_rights_are_asked_for_what_overrides_and_copied_secrets_add(tmp_path):
+    found = system(tmp_path, workload())
+    overrides = Overrides(found, [thing("ServiceAccount", "robot")])
+    assert kinds_to_make(found, Overrides(found), Settings()) == {"Deployment"}
+    kinds = kinds_to_make(found, overrides, Settings(copy_secret=["real/token"]))
+    assert kinds == {"Deployment", "ServiceAccount", "Secret"}
 
 
 def test_no_outside_address_is_claimed(tmp_path):

@@ -7,9 +7,9 @@ from pydantic import BaseModel
 from seatrial.core.errors import InputError
 from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.api import Address, ApiError, connect
-from seatrial.kube.cluster.ground import Ground
+from seatrial.kube.cluster.ground import Ground, kinds_to_make
 from seatrial.kube.cluster.helper_pod import HelperPod, container
-from seatrial.kube.cluster.isolation import Isolation, Terms
+from seatrial.kube.cluster.isolation import Isolation
 from seatrial.kube.cluster.ledger import Entry
 from seatrial.kube.cluster.namespaces import Namespaces
 from seatrial.kube.cluster.needs import find_missing
@@ -38,10 +38,10 @@ class Examination(BaseModel):
 
 
 async def examine(address: Address, settings: Settings, system: System | None) -> Examination:
+    overrides = Overrides(system, settings.override) if system else None
+    kinds = kinds_to_make(system, overrides, settings) if system and overrides else None
     async with connect(address) as api:
-        ground = await Ground.survey(
-            api, settings, {m.kind for m in system.objects} if system else None, address.context
-        )
+        ground = await Ground.survey(api, settings, kinds, address.context)
         found = Examination(chaos_mesh="", obstacles=[f"This login {ground.refusal}."] * bool(ground.lacking))
         if not ground.lacking:
             entry = Entry.begin(address, settings.namespace[:1])
@@ -57,23 +57,9 @@ async def examine(address: Address, settings: Settings, system: System | None) -
                 await space.open(ground.namespace_metadata)
                 await api.create(pod := await helper.body("seatrial-rehearsal"), rehearse=True)
                 await ground.try_namespace(api, pod)
-                if system:
-                    # Only their names matter here, so no Secret is read.
-                    names = (one.partition("/")[2] for one in settings.copy_secret)
-                    blanks = [
-                        Manifest({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": n}}, "", 1)
-                        for n in names
-                    ]
-                    overrides = Overrides(system, settings.override)
-                    terms = Terms(
-                        prepared=bool(settings.namespace),
-                        kinds=ground.kinds,
-                        overrides=overrides,
-                        borrowed=blanks,
-                    )
-                    found.missing = (
-                        await find_missing(api, system, Isolation(system, entry.run, name, terms))
-                    ).needed_by
+                if system and overrides:
+                    isolation = Isolation(system, entry.run, name, ground.terms(overrides, _blanks(settings)))
+                    found.missing = (await find_missing(api, system, isolation)).needed_by
             except (InputError, ApiError) as error:
                 found.obstacles.append(str(error))
             finally:
@@ -87,3 +73,9 @@ async def examine(address: Address, settings: Settings, system: System | None) -
             Possibility(fault=fault, allowed=fault in ground.faults and not found.obstacles, how=how)
         )
     return found
+
+
+def _blanks(settings: Settings) -> list[Manifest]:
+    """In place of the Secrets that a run would borrow. Only their names matter here, so none is read."""
+    names = (one.partition("/")[2] for one in settings.copy_secret)
+    return [Manifest({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": n}}, "", 1) for n in names]

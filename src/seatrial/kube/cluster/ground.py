@@ -3,7 +3,7 @@
 import asyncio
 import re
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from seatrial.core.errors import InputError
@@ -12,15 +12,17 @@ from seatrial.kube.cluster import marks, permissions
 from seatrial.kube.cluster.api import Api, ApiError, collection, path_of
 from seatrial.kube.cluster.capacity import usable_nodes, zone_of
 from seatrial.kube.cluster.ephemeral import NETWORK_RIGHTS
-from seatrial.kube.cluster.isolation import SUPPORTING_KINDS
+from seatrial.kube.cluster.isolation import SUPPORTING_KINDS, Terms
 from seatrial.kube.cluster.permissions import Right
 from seatrial.kube.cluster.policies import NAMESPACE_LABEL
 from seatrial.kube.cluster.tracking import untracked
 from seatrial.kube.faults import KINDS, ON_CLUSTERS
 from seatrial.kube.fields import Body, dig
 from seatrial.kube.manifests.read import Manifest
+from seatrial.kube.overrides import Overrides
 from seatrial.kube.secrets import Secrets
 from seatrial.kube.settings import Settings
+from seatrial.kube.system import System
 
 CONTROLLER_SECONDS = 10
 NO_CHAOS_MESH = "needs Chaos Mesh"
@@ -107,6 +109,15 @@ class Ground:
             *(k for k in self.settings.copy_kinds if k not in SUPPORTING_KINDS),
         ]
 
+    def terms(self, overrides: Overrides, borrowed: Sequence[Manifest]) -> Terms:
+        return Terms(
+            prepared=bool(self.settings.namespace),
+            kinds=self.kinds,
+            overrides=overrides,
+            borrowed=borrowed,
+            pull_secrets=self.settings.helpers.pull_secrets,
+        )
+
     def hide(self, text: str) -> str:
         """Takes out what was borrowed from the cluster or the environment."""
         return self.hidden.scrub_known(text) if self.hidden else text
@@ -149,6 +160,12 @@ class Ground:
         if name.startswith("zone-") and len(set(filter(None, map(zone_of, self.nodes or ())))) < 2:
             return "needs nodes in two zones"
         return ""
+
+
+def kinds_to_make(system: System, overrides: Overrides, settings: Settings) -> set[str]:
+    """They decide which rights a run needs."""
+    kinds = {manifest.kind for manifest in (*system.objects, *overrides.added)}
+    return kinds | {"Secret"} if settings.copy_secret else kinds
 
 
 async def borrowed_secrets(api: Api, names: Collection[str]) -> list[Manifest]:

@@ -19,9 +19,8 @@ from seatrial.kube.cluster.api import Address, connect
 from seatrial.kube.cluster.capacity import zone_of
 from seatrial.kube.cluster.differences import differences
 from seatrial.kube.cluster.fleet import Fleet
-from seatrial.kube.cluster.ground import NO_CHAOS_MESH, Ground, borrowed_secrets
+from seatrial.kube.cluster.ground import NO_CHAOS_MESH, Ground, borrowed_secrets, kinds_to_make
 from seatrial.kube.cluster.inspection import Inspection
-from seatrial.kube.cluster.isolation import Terms
 from seatrial.kube.cluster.ledger import Entry
 from seatrial.kube.cluster.measurements import Measurements
 from seatrial.kube.cluster.muster import Muster
@@ -60,9 +59,7 @@ async def on_cluster(
     """Without `tidy` the copies are left standing, for a cluster that is about to be thrown away."""
     overrides = Overrides(system, settings.override)
     async with connect(address) as api:
-        kinds = {m.kind for m in (*system.objects, *overrides.added)} | (
-            {"Secret"} if settings.copy_secret else set()
-        )
+        kinds = kinds_to_make(system, overrides, settings)
         ground = await Ground.survey(api, settings, kinds, address.context)
         if ground.lacking:
             raise InputError(f"context {address.context!r} {ground.refusal}")
@@ -70,15 +67,8 @@ async def on_cluster(
         variables = [value for name, value in os.environ.items() if VARIABLE.fullmatch(f"${{{name}}}")]
         lent = [manifest for manifest in (*borrowed, *overrides.added) if manifest.kind == "Secret"]
         ground.hidden = Secrets(Tree(source, {}, tuple(lent)), variables)
-        terms = Terms(
-            prepared=bool(settings.namespace),
-            kinds=ground.kinds,
-            overrides=overrides,
-            borrowed=borrowed,
-            pull_secrets=settings.helpers.pull_secrets,
-        )
         entry = Entry.begin(address, settings.namespace, run=run)
-        yard = Yard(api, entry, system, ground, terms, say)
+        yard = Yard(api, entry, system, ground, ground.terms(overrides, borrowed), say)
         try:
             yield OnCluster(source, yard, say)
         finally:
