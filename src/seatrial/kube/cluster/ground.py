@@ -16,7 +16,7 @@ from seatrial.kube.cluster.isolation import SUPPORTING_KINDS, Terms
 from seatrial.kube.cluster.permissions import Right
 from seatrial.kube.cluster.policies import NAMESPACE_LABEL
 from seatrial.kube.cluster.tracking import untracked
-from seatrial.kube.faults import KINDS, ON_CLUSTERS
+from seatrial.kube.faults import KINDS, ON_CLUSTERS, runnable
 from seatrial.kube.fields import Body, dig
 from seatrial.kube.manifests.read import Manifest
 from seatrial.kube.overrides import Overrides
@@ -84,6 +84,10 @@ class Ground:
     @property
     def faults(self) -> set[str]:
         return (set(ON_CLUSTERS) - set(self.hindrances)) | self.by_chaos_mesh
+
+    @property
+    def zones(self) -> int:
+        return len(set(filter(None, map(zone_of, self.nodes or ()))))
 
     @property
     def refusal(self) -> str:
@@ -155,9 +159,9 @@ class Ground:
             return "cordons a node, so it needs --allow-node-faults"
         if lacking := [right for right in permissions.for_a_fault(name) if right not in self.rights]:
             return f"needs the permission to {permissions.described(lacking)}"
-        if kind.cordons and len(self.nodes or ()) < 2:
+        if not runnable({name}, len(self.nodes or ())):
             return "needs a second node, for the pods to go to"
-        if name.startswith("zone-") and len(set(filter(None, map(zone_of, self.nodes or ())))) < 2:
+        if name.startswith("zone-") and self.zones < 2:
             return "needs nodes in two zones"
         return ""
 

@@ -9,6 +9,7 @@ from seatrial.kube.bundle import bundle
 from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.agent import Agent
 from seatrial.kube.cluster.api import Api, ApiError
+from seatrial.kube.cluster.ephemeral import NOBODY
 from seatrial.kube.cluster.pods import Pod, Pods
 from seatrial.kube.cluster.process import Process
 from seatrial.kube.cluster.quota import Rules
@@ -138,7 +139,7 @@ class HelperPod:
             "imagePullSecrets": [{"name": secret} for secret in helpers.pull_secrets],
             "securityContext": {
                 "runAsNonRoot": True,
-                "runAsUser": 65532,
+                "runAsUser": NOBODY,
                 "seccompProfile": {"type": "RuntimeDefault"},
             },
             "volumes": [

@@ -18,9 +18,9 @@ from seatrial.kube.cluster.berth import Berth
 from seatrial.kube.cluster.copy import Copy
 from seatrial.kube.cluster.fleet import Fleet
 from seatrial.kube.cluster.recorder import Recorder
-from seatrial.kube.cluster.sampling import sampling
+from seatrial.kube.cluster.sampling import IN_FLIGHT, sampling
 from seatrial.kube.cluster.timeline import ROUTING_LAG
-from seatrial.kube.cluster.trial import IN_FLIGHT, PROBE_START
+from seatrial.kube.cluster.trial import PROBE_START
 from seatrial.kube.cluster.waiting import POLL, until
 from seatrial.kube.repairs import edit
 from seatrial.kube.repairs.catalogue import by_host

@@ -150,6 +150,6 @@ class Muster:
         api = self._yard.berths[0].copy.api
         for pod in (pod for pod in pods if not pod.ready):
             killed = pod.restarts and (pod.out_of_memory or await killed_by_probe(api, pod))
-            if (killed and not pod.has_stand_in) or await waits_for_volume(api, pod):
+            if (killed and not pod.stand_ins) or await waits_for_volume(api, pod):
                 return True
         return False

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.api import Api, ApiError, collection
 from seatrial.kube.fields import Body, dig, items
+from seatrial.kube.workload import Workload
 
 _NO_IMAGE = ("InvalidImageName", "ErrImageNeverPull", "ImagePullBackOff")
 
@@ -74,8 +75,12 @@ class Pod:
         return {end.get("containerID", "") for end in ends if dig(end, "reason") == "OOMKilled"}
 
     @property
-    def has_stand_in(self) -> bool:
-        return any(how.get("kind") == "stand-in" for how in self.substitutes.values())
+    def stand_ins(self) -> set[str]:
+        """The names of its containers that are."""
+        return {name for name, how in self.substitutes.items() if how.get("kind") == "stand-in"}
+
+    def serves_by_stand_in(self, workload: Workload) -> bool:
+        return any(container["name"] in self.stand_ins for container in workload.serving)
 
     @property
     def unschedulable(self) -> str:

@@ -22,6 +22,8 @@ from seatrial.kube.probes.choice import Probe
 from seatrial.kube.probes.gauges import reading
 
 BATCH_SECONDS = 0.2
+IN_FLIGHT = 1.3
+"""A request may take a second, so the samples of the last moments are not all in."""
 MOST_ERRORS = 10
 """Distinct errors that one history keeps."""
 _UNANSWERED = re.compile("route|unreachable|timeout|silent")

@@ -16,7 +16,6 @@ from seatrial.kube.baseline import Baseline
 from seatrial.kube.battery import left_untried
 from seatrial.kube.cluster import marks
 from seatrial.kube.cluster.api import Address, connect
-from seatrial.kube.cluster.capacity import zone_of
 from seatrial.kube.cluster.differences import differences
 from seatrial.kube.cluster.fleet import Fleet
 from seatrial.kube.cluster.ground import NO_CHAOS_MESH, Ground, borrowed_secrets, kinds_to_make
@@ -98,6 +97,7 @@ class OnCluster(Delivery):
         self._baseline: Baseline | None = None
         self._subjects = {marks.tag(subject): subject for subject in system.workloads}
         self._substitutions: dict[tuple[str, str], Substitution] = {}
+        self._stand_ins: set[str] = set()
         self._meshed: dict[str, str] = {}
         self._asked = [kind for kind in self._settings.faults if kind in KINDS]
         self._crashes = bool({"crash", "all"} & set(self._settings.faults or ["all"]))
@@ -125,7 +125,7 @@ class OnCluster(Delivery):
 
     async def baseline(self) -> Baseline:
         muster, nodes, targets = self._muster, self._ground.nodes, self._yard.startable(self._targets)
-        stand_ins = frozenset(one.subject for one in self._substitutions.values() if self._stands_in(one))
+        stand_ins = frozenset(self._stand_ins)
         chosen = set(self._settings.faults)
         on_links = not chosen or "all" in chosen or any(KINDS[kind].on_link for kind in self._asked)
         self._baseline = Baseline(
@@ -139,7 +139,7 @@ class OnCluster(Delivery):
             used_links=await muster.used_links([t for t in targets if on_links and t not in stand_ins]),
             faults=self._ground.faults,
             nodes=len(nodes or {pod.node for pod in self._yard.berths[0].copy.pods.all()}),
-            zones=len(set(filter(None, map(zone_of, nodes or ())))),
+            zones=self._ground.zones,
             kube_version=self._settings.kube_version,
         )
         self._check_faults(self._asked)
@@ -207,14 +207,12 @@ class OnCluster(Delivery):
                 f"the fault {kind} {why}" + f", which {self._ground.chaos_mesh}" * (why == NO_CHAOS_MESH)
             )
 
-    def _stands_in(self, one: Substitution) -> bool:
-        serving = self._system.workloads[one.subject].serving
-        return one.kind == "stand-in" and any(container["name"] == one.part for container in serving)
-
     def _note_pod(self, old: Pod | None, new: Pod | None) -> None:
         if new and (subject := self._subjects.get(new.group)) and (mesh := mesh_of(new.body)):
             self._meshed[subject] = mesh
         if old is None and new and (subject := self._subjects.get(new.group)):
+            if new.serves_by_stand_in(self._system.workloads[subject]):
+                self._stand_ins.add(subject)
             for container, how in new.substitutes.items():
                 self._substitutions[subject, container] = Substitution(
                     subject=subject,

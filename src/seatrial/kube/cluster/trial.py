@@ -21,7 +21,7 @@ from seatrial.kube.cluster.injectors.scene import Missed, Scene
 from seatrial.kube.cluster.keeper import Keeper
 from seatrial.kube.cluster.pace import TRIAL, WAITING_TRIAL, Pace
 from seatrial.kube.cluster.recorder import Recorder
-from seatrial.kube.cluster.sampling import sampling
+from seatrial.kube.cluster.sampling import IN_FLIGHT, sampling
 from seatrial.kube.cluster.timeline import ROUTING_LAG, timeline
 from seatrial.kube.cluster.waiting import until
 from seatrial.kube.cluster.witnesses import Witnesses
@@ -31,8 +31,6 @@ from seatrial.kube.probes.choice import Probe
 
 PROBE_START = 30.0
 WARM_UP = 5.0
-IN_FLIGHT = 1.3
-"""A request may take a second, so the samples of the last moments are not all in."""
 QUIET = 1.0
 LANDING = 90.0
 POD_CHURN = 5.0
@@ -108,10 +106,9 @@ class Trial:
     async def _armed(self, recorder: Recorder) -> AsyncIterator[list[Inject]]:
         copy, scenes = self.berth.copy, []
         stand_in = any(
-            pod.substitutes.get(container["name"], {}).get("kind") == "stand-in"
+            pod.serves_by_stand_in(copy.workloads[target])
             for target in self.targets.values()
             for pod in copy.pods.of(target)
-            for container in copy.workloads[target].serving
         )
         kinds = [fault.kind for _, fault in self.scenario.timed_faults]
         recorder.history.doubts += doubts(kinds, self.states, stand_in=stand_in)
@@ -184,9 +181,9 @@ class Trial:
                 if (
                     settled_at is None
                     and (recorder.failures or any(state.at_most is not None for state in self.states))
-                    and judged != (state := (int(elapsed), history.landed))
+                    and judged != (moment := (int(elapsed), history.landed))
                 ):
-                    judged = state
+                    judged = moment
                     settled_at = elapsed if is_settled(history) else None
                 if settled_at is not None and elapsed - settled_at > LINGER:
                     return None

@@ -5,7 +5,7 @@ import asyncio
 from seatrial.core.plan import SteadyState
 from seatrial.kube.cluster.injectors.scene import Missed, Scene
 from seatrial.kube.cluster.recorder import Recorder
-from seatrial.kube.cluster.sampling import sampling
+from seatrial.kube.cluster.sampling import IN_FLIGHT, sampling
 from seatrial.kube.cluster.waiting import until
 
 MOST = 1000
@@ -23,7 +23,7 @@ async def inject(scene: Scene) -> None:
 
     def achieved() -> float:
         """Over the last two seconds whose requests have all had their time."""
-        last = side.now() - 1.3
+        last = side.now() - IN_FLIGHT
         return sum(last - 2 < sample.at <= last for sample in sent) / 2
 
     async with sampling(scene.copy, scene.prober, [state], seconds, side):

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from seatrial.core.errors import SeatrialError
 from seatrial.kube.cluster.agent import Agent
 from seatrial.kube.cluster.api import Api
-from seatrial.kube.cluster.capacity import zones_of_nodes
 from seatrial.kube.cluster.copy import Copy
 from seatrial.kube.cluster.ephemeral import NETWORK_RIGHTS, beside
 from seatrial.kube.cluster.injectors.following import Inject, following
-from seatrial.kube.cluster.injectors.scene import Missed, Scene
+from seatrial.kube.cluster.injectors.scene import Scene
 from seatrial.kube.cluster.pods import Pod, Pods
 from seatrial.kube.faults import KINDS, Aim
 from seatrial.kube.fields import Body, dig
@@ -36,12 +35,10 @@ LONGEST_LAG = 0.5
 async def arm(scene: Scene) -> AsyncIterator[Inject]:
     among = None
     if scene.kind == "zone-loss":
-        zones, victim = await zones_of_nodes(scene.copy.api), scene.victim()
-        if not (zone := zones.get(victim.node)):
-            raise Missed(f"node {victim.node} is in no zone")
+        zone = await scene.victim_zone()
 
         def among() -> list[Pod]:
-            return [pod for pod in scene.copy.pods.all() if pod.group and zones.get(pod.node) == zone]
+            return [pod for pod in scene.copy.pods.all() if pod.group and pod.node in zone]
 
     async with following(scene, _grip, among) as inject:
         yield inject

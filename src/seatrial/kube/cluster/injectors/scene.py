@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from seatrial.core.errors import SeatrialError
+from seatrial.kube.cluster.capacity import zones_of_nodes
 from seatrial.kube.cluster.copy import Copy
 from seatrial.kube.cluster.helper_pod import HelperPod
 from seatrial.kube.cluster.keeper import Keeper
@@ -71,6 +72,13 @@ class Scene:
     def neighbours(self, victim: Pod) -> list[Pod]:
         """The target's pods on the victim's node, itself among them."""
         return [pod for pod in self.candidates() if pod.node == victim.node]
+
+    async def victim_zone(self) -> set[str]:
+        """Chooses a victim, and gives the nodes of its zone."""
+        zones, victim = await zones_of_nodes(self.copy.api), self.victim()
+        if not (zone := zones.get(victim.node)):
+            raise Missed(f"node {victim.node} is in no zone")
+        return {node for node in zones if zones[node] == zone}
 
     def hit(self, pod: Pod, how: str) -> None:
         self.recorder.note("hit", pod.name, f"{how}, on {pod.node}")
