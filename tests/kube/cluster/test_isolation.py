@@ -18,9 +18,8 @@ from tests.systems import service, system, thing, workload
 
 def copied(tmp_path, *objects, override=(), **terms):
     found = system(tmp_path, *objects)
-    isolation = Isolation(
-        found, "run", "copy", Terms(overrides=Overrides(found, override), **terms), share_processes=True
-    )
+    isolation = Isolation(found, "run", "copy", Terms(overrides=Overrides(found, override), **terms))
+    isolation.share_processes = True
     bodies = [body for _, body in isolation.supporting()]
     bodies += [body for one in found.workloads.values() for body in isolation.workload(one)]
     return {f"{body['kind']}/{body['metadata']['name']}": body for body in bodies}

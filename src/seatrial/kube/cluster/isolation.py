@@ -88,17 +88,10 @@ class Terms:
 
 
 class Isolation:
-    def __init__(
-        self,
-        system: System,
-        run: str,
-        name: str,
-        terms: Terms | None = None,
-        *,
-        share_processes: bool = False,
-    ) -> None:
-        self._system, self.terms = system, terms or Terms()
-        self.share_processes = share_processes
+    def __init__(self, system: System, run: str, name: str, terms: Terms) -> None:
+        self._system, self.terms = system, terms
+        self.share_processes = False
+        """Not among the terms, since only an open namespace tells how a crash will be done."""
         self.name = name
         self.labels = {marks.RUN: run, marks.COPY: name}
         self._own = list(_supporting(system, self.terms.kinds))

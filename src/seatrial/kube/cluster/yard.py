@@ -1,6 +1,7 @@
 """Makes a run's copies: as many as there is room for, each fenced in before any workload starts."""
 
 from collections.abc import Callable, Collection
+from functools import cached_property
 
 from seatrial.core.errors import InputError
 from seatrial.core.tasks import together
@@ -33,7 +34,6 @@ class Yard:
         own = (f"seatrial-{entry.run}-{letter}" for letter in "abcdefghijklmnop")
         self._names = list(dict.fromkeys(settings.namespace or own))
         self._opened: list[Berth] = []
-        self.keeper = Keeper(api, entry, ground)
         self.pace = Pace()
         self.berths: list[Berth] = []
         self.listeners: list[Listener] = []
@@ -41,6 +41,12 @@ class Yard:
         self.skipped: dict[str, str] = {}
         """The workloads that cannot start, each with the reason."""
         self.notes: list[str] = []
+
+    @cached_property
+    def keeper(self) -> Keeper:
+        """There is none until the first copy is open, since a prepared namespace is its home too."""
+        home = self.berths[0].copy.isolation.name if self._terms.prepared else ""
+        return Keeper(self._api, self._entry, self.ground, home)
 
     async def open(self, targets: Collection[str]) -> None:
         """Finds out what the copy lacks, and what its namespace allows. Nothing is deployed."""
@@ -62,17 +68,17 @@ class Yard:
             self.notes.append(f"{self.missing.message}.")
             self._say(self.notes[-1])
         self.berths.append(berth)
-        if self._terms.prepared:
-            self.keeper = Keeper(self._api, self._entry, self.ground, copy.isolation.name)
         await self.ground.try_namespace(self._api, await copy.new_prober().body("seatrial-rehearsal"))
 
     async def launch(self, targets: Collection[str], *, share_processes: bool) -> None:
         first, settings = self.berths[0], self.ground.settings
         copy = first.copy
         copy.isolation.share_processes = share_processes
-        specs = await self._rehearse(copy, own_accounts=False)
-        if short := await self._shortfall(copy, specs):
-            raise InputError(f"namespace {copy.isolation.name} has no room: {short}")
+        rules = await self._rules_of(copy)
+        if any(one.quotas for one in rules):
+            sizes = await self._rehearse(copy, own_accounts=False)
+            if short := _shortfall(rules, sizes):
+                raise InputError(f"namespace {copy.isolation.name} has no room: {short}")
         keeper = [self.keeper.start(copy.pull_secrets)] if self.keeper.is_needed else []
         await together([copy.prober.agent(), *keeper])
         await self._fence_and_test(copy)
@@ -103,15 +109,19 @@ class Yard:
         return self.skipped.get(subject) or f"it calls {', '.join(needed)}, which cannot start"
 
     async def close(self) -> None:
-        await together([self.keeper.close(), *(berth.close() for berth in self._opened)])
+        keeper = [self.keeper.close()] if self.berths else []
+        await together([*keeper, *(berth.close() for berth in self._opened)])
 
     def _berth(self, name: str) -> Berth:
         isolation = Isolation(self.system, self._entry.run, name, self._terms)
         copy = Copy(self._api, self.system, isolation, self.ground)
-        berth = Berth(copy, self.pace, self.ground.settings.start_timeout, lambda: self.keeper.cordoning)
+        berth = Berth(copy, self.pace, self.ground.settings.start_timeout, self._cordoning)
         berth.copy.pods.listeners += self.listeners
         self._opened.append(berth)
         return berth
+
+    def _cordoning(self) -> bool:
+        return bool(self.berths) and self.keeper.cordoning
 
     def _fill(self, berth: Berth) -> None:
         for subject in (subject for subject in self.system.workloads if subject not in self.skipped):
@@ -127,7 +137,7 @@ class Yard:
                 if self._terms.prepared
                 else self.missing
             )
-            why = await self._shortfall(copy, specs) or lacks.message * (
+            why = _shortfall(await self._rules_of(copy), specs) or lacks.message * (
                 lacks.needed_by != self.missing.needed_by
             )
         except (Taken, ApiError) as error:
@@ -153,8 +163,6 @@ class Yard:
         """
         specs: dict[str, list[Body]] = {name: [] for name in copy.isolation.namespaces}
         specs[copy.isolation.name].append((await copy.new_prober().body(""))["spec"])
-        if not own_accounts and not any([(await Rules.of(self._api, name)).quotas for name in specs]):
-            return specs
 
         async def rehearse(subject: str) -> None:
             workload = self.system.workloads[subject]
@@ -168,7 +176,7 @@ class Yard:
                         f"the cluster refuses its pods: {str(error).rpartition('forbidden: ')[2]}"
                     )
             specs[pod["metadata"]["namespace"]] += [pod["spec"]] * (
-                workload.replicas or len(self.ground.nodes or "1")
+                workload.replicas or len(self.ground.nodes or ()) or 1
             )
 
         await together(
@@ -176,11 +184,8 @@ class Yard:
         )
         return specs
 
-    async def _shortfall(self, copy: Copy, specs: dict[str, list[Body]]) -> str:
-        pairs = zip(copy.isolation.namespaces, specs.values(), strict=True)
-        return "; ".join(
-            [line for name, pods in pairs for line in (await Rules.of(self._api, name)).shortfalls(pods)]
-        )
+    async def _rules_of(self, copy: Copy) -> list[Rules]:
+        return [await Rules.of(self._api, name) for name in copy.isolation.namespaces]
 
     async def _fence_and_test(self, copy: Copy) -> None:
         if self.ground.settings.allow_egress:
@@ -196,6 +201,12 @@ class Yard:
                 "deployed. Pass --allow-egress if that is harmless."
             )
         return await self.keeper.stand_down()
+
+
+def _shortfall(rules: list[Rules], specs: dict[str, list[Body]]) -> str:
+    """The specs may be another copy's, whose namespaces are in the same order."""
+    pairs = zip(rules, specs.values(), strict=True)
+    return "; ".join(line for one, pods in pairs for line in one.shortfalls(pods))
 
 
 def _pod_of(workload: Body, *, own_account: bool) -> Body:
