@@ -16,6 +16,7 @@ from seatrial.core.plan import Plan
 from seatrial.kube.atlas import Atlas
 from seatrial.kube.chaos_mesh.objects import KIND_OF
 from seatrial.kube.chaos_mesh.workflow import workflow_of
+from seatrial.kube.faults import KINDS, Kind
 from seatrial.kube.settings import Images
 from tests.commands import on_model, seatrial
 from tests.kube.chaos_mesh.webhook import check_workflow
@@ -91,6 +92,17 @@ def test_a_workflow_keeps_the_webhooks_rules_and_accounts_for_every_scenario(atl
     check_workflow(spec := exported.workflow["spec"])
     left_out = [note for note in exported.notes if note.startswith("Left out")]
     assert len(spec["templates"][0]["children"]) + len(left_out) == len(plan.scenarios)
+
+
+def test_a_users_own_fault_and_check_are_left_out_with_a_note(atlas, monkeypatch):
+    monkeypatch.setitem(KINDS, "freeze", Kind("sudden", only_on="cluster"))
+    scenarios = [{"name": k, "fault": {"kind": k, "target": "Deployment/web"}} for k in ("crash", "freeze")]
+    exported = workflow_of(plan_of(scenarios).with_(checks=["no-errors"]), atlas)
+    assert len(exported.workflow["spec"]["templates"][0]["children"]) == 1
+    assert exported.notes == [
+        "Left out freeze: Chaos Mesh has no freeze.",
+        "Left out the check no-errors: only Seatrial can run it.",
+    ]
 
 
 @pytest.mark.usefixtures("crds")

@@ -54,8 +54,9 @@ def workflow_of(plan: Plan, atlas: Atlas, name: str = "seatrial") -> Export:
         ]
     if not steps:
         raise InputError(f"none of the plan's scenarios can be exported. {' '.join(notes[:5])}")
+    notes += [f"Left out the check {check}: only Seatrial can run it." for check in plan.checks]
     # Its name cannot resolve, so it fails at once, and reaches nothing.
-    check = {"url": f"http://{_ABORT}.invalid/", "criteria": {"statusCode": "200"}}
+    request = {"url": f"http://{_ABORT}.invalid/", "criteria": {"statusCode": "200"}}
     abort = {
         "name": _ABORT,
         "templateType": "StatusCheck",
@@ -66,7 +67,7 @@ def workflow_of(plan: Plan, atlas: Atlas, name: str = "seatrial") -> Export:
             "mode": "Synchronous",
             "failureThreshold": 1,
             "intervalSeconds": 1,
-            "http": check,
+            "http": request,
         },
     }
     used = _reachable({"children": steps}, builder.templates)
