@@ -1,5 +1,6 @@
 """Reading Kubernetes objects, where a missing field and a null one mean the same."""
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -22,6 +23,11 @@ def strings(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
             yield from strings(inner)
+
+
+def unshared(value: Any) -> Any:
+    """A copy in JSON's types. After deepcopy, YAML aliases would still share one object, and its changes."""
+    return json.loads(json.dumps(value))
 
 
 def satisfies(rule: Mapping[str, Any], labels: Mapping[str, str]) -> bool:

@@ -1,6 +1,5 @@
 """Change manifests in their files, leaving every other byte as it was."""
 
-import json
 import re
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from seatrial.core.errors import InputError, SeatrialError
+from seatrial.kube.fields import unshared
 from seatrial.kube.manifests.promote import is_promotion, nest_spec
 from seatrial.kube.manifests.read import Manifest, Tree, implied_by, parse_tree
 from seatrial.kube.manifests.scalars import same
@@ -87,7 +87,7 @@ def _rewrite_file(source: Source, changed: list[Edit], added: list[Edit]) -> Sou
     style = Style.of(source, roots)
     values = _intended(roots, changed, added)
     touched = {manifest.document for manifest, _ in (*changed, *added)}
-    following = [(manifest.document, _plain(body)) for manifest, body in added if not manifest.path]
+    following = [(manifest.document, unshared(body)) for manifest, body in added if not manifest.path]
     expected = []
     for index, value in enumerate(values):
         expected += [value, *(body for document, body in following if document == index)]
@@ -118,7 +118,7 @@ def _shows_its_style(root: Node) -> bool:
 
 def _intended(roots: list[Node], changed: list[Edit], added: list[Edit]) -> list[Any]:
     """The new value of each document that is already there."""
-    values: list[Any] = _plain([root.value for root in roots])
+    values: list[Any] = unshared([root.value for root in roots])
 
     def container(manifest: Manifest) -> Any:
         value = values[manifest.document]
@@ -128,17 +128,19 @@ def _intended(roots: list[Node], changed: list[Edit], added: list[Edit]) -> list
 
     for manifest, body in changed:
         if not manifest.path:
-            values[manifest.document] = _plain(body)
+            values[manifest.document] = unshared(body)
             continue
         items, index = container(manifest)["items"], manifest.path[-1]
         unwritten = [pair for pair in implied_by(container(manifest)).items() if pair[0] not in items[index]]
         keep_implied = all(pair in body.items() for pair in unwritten)
-        items[index] = _plain(dict(pair for pair in body.items() if not (keep_implied and pair in unwritten)))
+        items[index] = unshared(
+            dict(pair for pair in body.items() if not (keep_implied and pair in unwritten))
+        )
     # From the last to the first, so that an insertion does not shift those still to come.
     in_order = sorted(added, key=lambda edit: _place(edit[0]))
     for manifest, body in reversed(in_order):
         if manifest.path:
-            container(manifest)["items"].insert(int(manifest.path[-1]) + 1, _plain(body))
+            container(manifest)["items"].insert(int(manifest.path[-1]) + 1, unshared(body))
     return values
 
 
@@ -180,10 +182,5 @@ def _sibling(source: Source, body: dict[str, Any], root: Path, taken: Container[
     while name in taken or (root / name).exists():
         count += 1
         name = str(path.with_name(f"{path.stem}-{kind}-{count}.json"))
-    text = Style.of(source, []).flow(_plain(body), "" if "\n" in source.text.strip() else None)
+    text = Style.of(source, []).flow(unshared(body), "" if "\n" in source.text.strip() else None)
     return Source(name, (text + "\n").replace("\n", source.newline))
-
-
-def _plain(value: Any) -> Any:
-    """A copy in JSON's types that shares nothing."""
-    return json.loads(json.dumps(value))

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from seatrial.core import baseline
 from seatrial.core.errors import InputError
 from seatrial.cycle.patch import Files
+from seatrial.kube.fields import unshared
 from seatrial.kube.manifests.source import Source
 from seatrial.kube.manifests.syntax import TEMPLATE, Node, parse
 
@@ -85,7 +86,7 @@ def load_yaml(data: bytes, name: str) -> Any:
     roots = parse(source)
     if len(roots) > 1:
         raise source.error(roots[1].start, "a second document starts here; this file must hold only one")
-    return _unshared(roots[0].value) if roots else None
+    return unshared(roots[0].value) if roots else None
 
 
 def contents_of(root: Path, found: Sequence[Path], *, any_name: bool = False) -> dict[str, bytes]:
@@ -199,7 +200,7 @@ def _objects(
         return
     _refuse_templates(source, node, kind)
     _check_identity(source, node, body)
-    yield Manifest(_unshared(body), source.name, source.line(node.start), document, path)
+    yield Manifest(unshared(body), source.name, source.line(node.start), document, path)
 
 
 def _check_identity(source: Source, node: Node, body: dict[str, Any]) -> None:
@@ -240,8 +241,3 @@ def _refuse_duplicates(manifests: list[Manifest]) -> None:
             raise DefinedTwice(
                 f"{manifest.where}: {manifest.kind}/{manifest.name} is defined twice, first at {first.where}"
             )
-
-
-def _unshared(value: Any) -> Any:
-    """Aliases share one Python object, even after deepcopy, so a change to one would reach them all."""
-    return json.loads(json.dumps(value))

@@ -1,12 +1,11 @@
 """The difference between what a project renders and what it should, and the search that closes it."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from seatrial.core.errors import InputError
-from seatrial.kube.fields import Body
+from seatrial.kube.fields import Body, unshared
 from seatrial.kube.manifests.edit import EditError
 from seatrial.kube.manifests.read import parse_tree
 from seatrial.kube.projects.draft import Draft
@@ -64,7 +63,7 @@ def at(value: Any, steps: Steps) -> Any:
 def with_value(document: Any, steps: Steps, value: Any) -> Any:
     """A copy. None takes the field out."""
     if not steps:
-        return json.loads(json.dumps(value))
+        return unshared(value)
     inner = with_value(at(document, steps[:1]), steps[1:], value)
     if isinstance(steps[0], int):
         return [inner if index == steps[0] else one for index, one in enumerate(document or [])]
@@ -98,8 +97,8 @@ class Goal:
             wanted = self.wanted.get(of)
             if of in self._old:
                 gaps += [Gap(of, *one) for one in differences(old.get(of), wanted)]
-            elif twin := next((body for body in new if wanted and _is_alike(body, wanted)), None):
-                new.remove(twin)
+            elif alike := next((body for body in new if wanted and _is_alike(body, wanted)), None):
+                new.remove(alike)
             else:
                 gaps.append(Gap(of, (), None, wanted))
         gaps += [Gap(("unwanted", *identity(body)[::2]), (), body, None) for body in new]

@@ -1,6 +1,5 @@
 """Which repair answers which cause, and how repairs are put on a workload and into its files."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Protocol
@@ -8,7 +7,7 @@ from typing import Protocol
 from seatrial.core.finding import Cause, Repair
 from seatrial.kube import causes
 from seatrial.kube.baseline import Baseline
-from seatrial.kube.fields import Body
+from seatrial.kube.fields import Body, unshared
 from seatrial.kube.manifests.edit import rewrite
 from seatrial.kube.manifests.read import Manifest, Tree
 from seatrial.kube.manifests.rearrange import add_files, remove
@@ -98,8 +97,7 @@ def next_repairs(
 
 def repaired(original: Workload, repairs: Sequence[Repair]) -> Workload:
     """Free edits come last, and those of other workloads' objects are passed over."""
-    # A round trip, not deepcopy, which would keep the parts that YAML aliases share tied together.
-    body, autoscaler = json.loads(json.dumps([original.body, original.autoscaler]))
+    body, autoscaler = unshared([original.body, original.autoscaler])
     workload = replace(
         original, body=body, autoscaler=autoscaler, budgets=list(original.budgets), added=[], edited={}
     )

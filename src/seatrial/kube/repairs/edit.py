@@ -1,6 +1,5 @@
 """A free edit: any one change to an object, which the catalogue does not have. `limits` says which may be."""
 
-import json
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -10,7 +9,7 @@ from seatrial.core.documents import steps_of
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Frozen
-from seatrial.kube.fields import Body
+from seatrial.kube.fields import Body, unshared
 from seatrial.kube.system import System
 from seatrial.kube.workload import Workload
 
@@ -60,7 +59,7 @@ def files_wanted(repairs: Iterable[Repair]) -> dict[str, str]:
 
 
 def apply(workload: Workload, repair: Repair) -> None:
-    edit = Edit.model_validate(json.loads(json.dumps(repair.params)))
+    edit = Edit.model_validate(unshared(repair.params))
     if edit.action == "create":
         if repair.target == workload.subject and isinstance(edit.value, dict):
             workload.added.append(edit.value)
@@ -73,7 +72,7 @@ def apply(workload: Workload, repair: Repair) -> None:
         _change(body, edit)
         return
     # The original is shared with other workloads, and with every other variant.
-    changed = None if edit.action == "delete" else _change(json.loads(json.dumps(body)), edit)
+    changed = None if edit.action == "delete" else _change(unshared(body), edit)
     workload.edited[edit.object] = changed
     workload.budgets = [one for budget in workload.budgets if (one := changed if budget is body else budget)]
 
