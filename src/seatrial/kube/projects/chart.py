@@ -147,12 +147,18 @@ class Chart:
         lines = (
             m.line for m in parse_tree(Path(), {"rendered": rendered}).manifests if identity(m.body) == gap.of
         )
-        above = rendered.decode(errors="replace").split("\n")[: next(lines, 0)]
-        names = [line.strip().split("/", 1)[1] for line in above if re.match(r"# Source: [^/]+/", line)]
+        name = template_above(rendered, next(lines, 0))
         dependencies = items(draft.mapping(self.path / "Chart.yaml"), "dependencies")
         fetched = tuple(f"charts/{one.get('name')}/" for one in dependencies if one.get("repository"))
-        file = self.path / names[-1] if names and not names[-1].startswith(fetched) else None
+        file = self.path / name if name and not name.startswith(fetched) else None
         return file if file and file.is_file() and draft.may_edit(file) else None
+
+
+def template_above(rendered: bytes, line: int) -> str:
+    """The file of the chart that this line of helm's output came from, if helm says."""
+    above = rendered.decode(errors="replace").split("\n")[:line]
+    sources = (text for text in reversed(above) if re.match(r"# Source: [^/]+/", text))
+    return next(sources, "").strip().partition("/")[2]
 
 
 def _chart_name(files: dict[str, bytes]) -> str:

@@ -12,7 +12,7 @@ from seatrial.kube.manifests.read import OUR_FILES, DefinedTwice, Manifest, Tree
 from seatrial.kube.projects import origins, skaffold
 from seatrial.kube.projects.archives import chart_files
 from seatrial.kube.projects.changes import bodies_in
-from seatrial.kube.projects.chart import Chart
+from seatrial.kube.projects.chart import OVERLAY, OWN_VALUES, Chart
 from seatrial.kube.projects.draft import Draft
 from seatrial.kube.projects.kustomization import HEAD, NAMES, Kustomization, is_generated, references
 from seatrial.kube.settings import Settings
@@ -63,7 +63,7 @@ def _discover(draft: Draft, files: list[Path], settings: Settings) -> skaffold.D
     found.parts += (
         Chart(path=chart, kube_version=settings.kube_version or "") for chart in charts + packages
     )
-    ours = [draft.root / name for name in ("seatrial-overlay", "seatrial-values.yaml")] if packages else []
+    ours = [draft.root / name for name in (OVERLAY, OWN_VALUES)] if packages else []
     files = [file for file in files if file not in packages and not any(map(file.is_relative_to, ours))]
 
     named = {file.parent: references(draft, file.parent) for file in files if file.name in NAMES}
