@@ -26,12 +26,12 @@ class Forecast:
         try:
             if self._made is None or self._made[0] != known:
                 self._made = (known, Twin(self._system, self._settings, known, plan.seed))
+            twin = self._made[1]
+            if workload:
+                twin.adopt(workload.subject, repairs)
         except InputError:
-            # The cluster has taken these manifests, so the model's doubts about them do not count.
+            # It is for the cluster to take or refuse manifests and repairs; the model's doubts do not count.
             return []
-        twin = self._made[1]
-        if workload:
-            twin.adopt(workload.subject, repairs)
         histories = [simulate(s, plan, scenario, n) for s in (twin.best, twin.worst) for n in range(DRAWS)]
         if workload and repairs:
             twin.adopt(workload.subject, [])
