@@ -16,7 +16,7 @@ from seatrial.kube.battery import possible_faults
 from seatrial.kube.explore.memory import Memory
 from seatrial.kube.explore.space import Blows, Space
 from seatrial.kube.explore.worker import Break, Examine, Worker, employ
-from seatrial.kube.faults import KINDS, LOSSES
+from seatrial.kube.faults import KINDS, LOSSES, ON_THE_MODEL
 from seatrial.kube.model.twin import Twin
 from seatrial.kube.planner import Rules
 from seatrial.kube.scenarios import Composer, name_of
@@ -174,17 +174,14 @@ def chosen_kinds(settings: Settings) -> list[str]:
     """A fault on whole nodes is a combination already, so it is searched only when asked for."""
     for kind in (kind for kind in settings.faults if kind in KINDS and KINDS[kind].lasts):
         raise InputError(f"a search combines losses of pods, and {kind} is none; try it with `check`")
-    if "all" in settings.faults:
-        return LOSSES
-    return [
-        kind
-        for kind in LOSSES
-        if (
-            kind in settings.faults
-            if settings.faults
-            else not (KINDS[kind].everyone or KINDS[kind].many_nodes)
+    for kind in (kind for kind in settings.faults if kind in KINDS and kind not in ON_THE_MODEL):
+        raise InputError(
+            f"a search runs on the model, which cannot simulate {kind}; try it with `check` on a cluster"
         )
-    ]
+    losses = [kind for kind in LOSSES if kind in ON_THE_MODEL]
+    if settings.faults:
+        return [kind for kind in losses if {kind, "all"} & set(settings.faults)]
+    return [kind for kind in losses if not (KINDS[kind].everyone or KINDS[kind].many_nodes)]
 
 
 def until(seconds: float) -> Callable[[], bool]:

@@ -50,6 +50,7 @@ class Worker(NamedTuple):
         return Break(small, len(broken(small)), round(median(max(one, default=0) for one in losses), 2))
 
     def _broken(self, blows: Blows, draws: int) -> list[Judgement]:
+        """The user's own checks are not made here. That can keep a trial from holding, but hides no break."""
         plan = self.composer.plan([blows], self.seed)
         histories = (simulate(self.site, plan, plan.scenarios[0], self.seed + n) for n in range(draws))
         judgements = (judge(history, plan) for history in histories)
