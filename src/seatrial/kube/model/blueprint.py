@@ -17,7 +17,9 @@ _PROBES = ("startup", "readiness", "liveness")
 _UNREACHABLE = "node.kubernetes.io/unreachable"
 
 
-class Check(NamedTuple):
+class Probing(NamedTuple):
+    """When the kubelet runs one of a container's probes, and how many results in a row count."""
+
     delay: int
     period: int
     successes: int
@@ -26,9 +28,9 @@ class Check(NamedTuple):
 
 class Program(NamedTuple):
     name: str
-    startup: Check | None
-    readiness: Check | None
-    liveness: Check | None
+    startup: Probing | None
+    readiness: Probing | None
+    liveness: Probing | None
     pause: float
 
 
@@ -79,19 +81,19 @@ class Blueprint:
     @property
     def start_allowed(self) -> float:
         """The slowest start that is sure to outlive its probes."""
-        checks = [check for program in self.programs if (check := program.startup or program.liveness)]
-        return min((c.delay + (c.failures - 1) * c.period for c in checks), default=math.inf)
+        probings = [probing for program in self.programs if (probing := program.startup or program.liveness)]
+        return min((p.delay + (p.failures - 1) * p.period for p in probings), default=math.inf)
 
 
 def _program(container: Body) -> Program:
-    startup, readiness, liveness = (_check(container.get(f"{kind}Probe")) for kind in _PROBES)
+    startup, readiness, liveness = (_probing(container.get(f"{kind}Probe")) for kind in _PROBES)
     return Program(container["name"], startup, readiness, liveness, pause_of(container))
 
 
-def _check(probe: Body | None) -> Check | None:
+def _probing(probe: Body | None) -> Probing | None:
     if not probe:
         return None
-    return Check(
+    return Probing(
         delay=probe.get("initialDelaySeconds") or 0,
         period=probe.get("periodSeconds") or 10,
         successes=probe.get("successThreshold") or 1,

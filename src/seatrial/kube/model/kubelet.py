@@ -9,7 +9,7 @@ from typing import Any
 import simpy
 
 from seatrial.kube.model import timings
-from seatrial.kube.model.blueprint import Check
+from seatrial.kube.model.blueprint import Probing
 from seatrial.kube.model.volumes import Volumes
 from seatrial.kube.model.world import Container, Pod, Steps, World
 
@@ -83,7 +83,7 @@ class Kubelets:
         self._world.set_answers(pod, container, True)
 
     def _probe(
-        self, pod: Pod, container: Container, check: Check, began: float, *, readiness: bool = False
+        self, pod: Pod, container: Container, probing: Probing, began: float, *, readiness: bool = False
     ) -> Generator[simpy.Event, Any, bool]:
         """Probes until it has passed, or has failed often enough to be killed.
 
@@ -91,21 +91,21 @@ class Kubelets:
         """
         world = self._world
         # The delay counts from the container's start time, which the API rounds down to a second.
-        first = began - world.random.random() + check.delay
+        first = began - world.random.random() + probing.delay
         # Readiness is tried out of turn at this look and at the next, and its period starts anew from there.
         early = [world.now] * (readiness and world.now >= first)
         origin = world.now + timings.RELIST if readiness else pod.admitted_at or 0.0
-        skipped = max(0, math.ceil((max(first, world.now) - origin) / check.period))
+        skipped = max(0, math.ceil((max(first, world.now) - origin) / probing.period))
         passed = failed = 0
-        for moment in chain(early, count(origin + skipped * check.period, check.period)):
+        for moment in chain(early, count(origin + skipped * probing.period, probing.period)):
             yield world.wait(max(0.0, moment - world.now))
             passed, failed = (passed + 1, 0) if container.answers else (0, failed + 1)
-            if passed >= check.successes or (failed >= check.failures and not readiness):
+            if passed >= probing.successes or (failed >= probing.failures and not readiness):
                 break
         return bool(passed)
 
-    def _watch_liveness(self, pod: Pod, container: Container, check: Check, began: float) -> Steps:
-        if not container.answers and not (yield from self._probe(pod, container, check, began)):
+    def _watch_liveness(self, pod: Pod, container: Container, probing: Probing, began: float) -> Steps:
+        if not container.answers and not (yield from self._probe(pod, container, probing, began)):
             self._give_up_on(pod, container, "liveness")
 
     def _give_up_on(self, pod: Pod, container: Container, probe: str) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from seatrial.kube.fields import Body, dig, items, satisfies
 from seatrial.kube.system import System
-from seatrial.kube.workload import Workload
+from seatrial.kube.workload import HOSTNAME, Workload
 
 HOST, ZONE, REGION = "host", "zone", "region"
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -34,7 +34,7 @@ class Spread(NamedTuple):
 
 
 def _topology(key: str) -> str | None:
-    if key == "kubernetes.io/hostname":
+    if key == HOSTNAME:
         return HOST
     return next((name for name in (ZONE, REGION) if key.endswith(f"kubernetes.io/{name}")), None)
 
@@ -50,7 +50,7 @@ class Placement:
             return Peers(tuple(found), _topology(term["topologyKey"]) or ZONE, same_revision)
 
         pinned = [_one_of(key, value) for key, value in (spec.get("nodeSelector") or {}).items()]
-        pinned += [_one_of("kubernetes.io/hostname", spec["nodeName"])] if spec.get("nodeName") else []
+        pinned += [_one_of(HOSTNAME, spec["nodeName"])] if spec.get("nodeName") else []
         node, near, apart = (dig(spec, "affinity", f"{k}Affinity") for k in ("node", "pod", "podAnti"))
         terms = [items(term, "matchExpressions") for term in items(node, _REQUIRED, "nodeSelectorTerms")]
         self._allowed = [list(_known(pinned + term)) for term in terms or [[]]]
