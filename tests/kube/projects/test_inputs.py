@@ -33,8 +33,10 @@ def test_standard_input_and_a_zip_give_the_folders_findings(tmp_path):
     ]
     read = [json.loads(survey) for survey in surveys]
     assert [one["workloads"][0]["file"] for one in read] == ["manifests.yaml", "shop/api.yaml", "api.yaml"]
-    for part in (part for one in read for part in one["workloads"]):
-        del part["file"], part["line"]
+    for one in read:
+        del one["root"]
+        for part in one["workloads"]:
+            del part["file"], part["line"]
     assert read[0] == read[1] == read[2]
     assert "--write needs files of your own" in seatrial("run", archive, "--write").message
 
