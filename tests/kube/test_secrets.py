@@ -37,8 +37,28 @@ def test_what_looks_like_a_credential_is_hidden_though_no_manifest_has_it(line):
     assert "hunter2" not in secrets_of().scrub(line)
 
 
+@pytest.mark.parametrize("name", ["password", "user:me,DB_PASS", "--db.pwd", "x-api-key", "accessToken"])
+@pytest.mark.parametrize("value", ["1234", "12-monkeys"])
+def test_a_credential_that_looks_like_a_port_is_hidden(name, value):
+    assert secrets_of().scrub(f"{name}:{value} was refused") == f"{name}:[secret] was refused"
+
+
+def test_a_value_within_another_or_within_the_mark_leaves_nothing_behind():
+    values = {"a": "secret", "b": "hunter2", "c": "hunter2-and-more"}
+    secrets = secrets_of(thing("Secret", "s", stringData=values))
+    assert secrets.scrub_known(" ".join(values.values())) == "[secret] [secret] [secret]"
+
+
 @pytest.mark.parametrize(
-    "line", ["proxy_pass http://api:8000;", "PASSWORD=$(DB_PASSWORD)", "author: me", "http://auth:8080/x"]
+    "line",
+    [
+        "proxy_pass http://api:8000;",
+        "PASSWORD=$(DB_PASSWORD)",
+        "author: me",
+        "http://auth:8080/x",
+        "http://reset-password:8080/x",
+        "dial auth:8080, password-service:8080, compass:8080",
+    ],
 )
 def test_configuration_is_left_readable(line):
     assert secrets_of().scrub(line) == line

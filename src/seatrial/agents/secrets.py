@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from seatrial.agents.wire.http import Call
+from seatrial.core.secrets import hide
 
 HIDDEN = "[hidden]"
 SHORTEST = 8
@@ -31,7 +32,5 @@ class Secrets:
                 self._note(name, value.rpartition(" ")[2])
 
     def scrub(self, text: str) -> str:
-        for secret in sorted(self._known, key=len, reverse=True):
-            text = text.replace(secret, HIDDEN)
         # JSON on the wire can hold half of a character, which cannot be written to a file.
-        return text.encode(errors="replace").decode()
+        return hide(self._known, text, HIDDEN).encode(errors="replace").decode()

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
+from seatrial.core.secrets import hide
 from seatrial.kube.fields import Body, dig
 from seatrial.kube.manifests.read import Tree
 
@@ -22,9 +23,17 @@ _NAME = re.compile(_WORD + r"|^key$", re.IGNORECASE)
 _IN_TEXT = [
     re.compile(r"(?<=://)[^\s/:@]*:(?P<secret>[^\s/]+)@"),
     re.compile(r"\b(?:bearer|basic)\s+(?P<secret>[\w.+/=~-]{8,})", re.IGNORECASE),
+    # Not a host and its port, such as `auth:8080`.
     re.compile(
         rf"""(?:{_WORD})[\w.-]{{0,40}}(?!:\d{{2,5}}\b)["']?[ \t]*[=:][ \t]*["']?"""
         r"""(?P<secret>(?!\[secret]|[$({])[^\s"',;&]+)""",
+        re.IGNORECASE,
+    ),
+    # But `password:1234` is none, unless it stands where an address has its host.
+    re.compile(
+        r"(?<![\w.@-])(?<!//)[\w.-]*?"
+        r"(?:passw(?:or)?d|passphrase|pwd|(?<![a-z])pass|secret|token|(?:[_.-]|api)key)"
+        r""":(?P<secret>\d[^\s"',;&]*)""",
         re.IGNORECASE,
     ),
     re.compile(
@@ -42,19 +51,18 @@ class Secrets:
             found.update(_of_a_secret(manifest.body) if manifest.kind == "Secret" else _within(manifest.body))
         # A user's name that is also a workload's, say, cannot be hidden without hiding the workload.
         names = "\n".join(manifest.name for manifest in tree.manifests)
-        found = {f for value in found if value not in names for f in _forms(value) if len(f) >= SHORTEST}
-        ordered = sorted(found, key=lambda value: (-len(value), value))
-        self._known = re.compile("|".join(map(re.escape, ordered))) if found else None
+        forms = (form for value in found if value not in names for form in _forms(value))
+        self._known = {form for form in forms if len(form) >= SHORTEST}
 
     def scrub(self, text: str) -> str:
         text = self.scrub_known(text)
         for pattern in _IN_TEXT:
-            text = pattern.sub(_hide, text)
+            text = pattern.sub(_hide_match, text)
         return text
 
     def scrub_known(self, text: str) -> str:
         """For text of our own, in which the patterns would hide what is no secret."""
-        return self._known.sub(HIDDEN, text) if self._known else text
+        return hide(self._known, text, HIDDEN)
 
     def shown(self, value: Any, secret: bool = False, key: str = "") -> Any:
         """An object, or a part of one, with its credentials hidden."""
@@ -67,7 +75,7 @@ class Secrets:
         return (HIDDEN if secret else self.scrub(value)) if isinstance(value, str) else value
 
 
-def _hide(match: re.Match[str]) -> str:
+def _hide_match(match: re.Match[str]) -> str:
     return (
         match[0][: match.start("secret") - match.start()]
         + HIDDEN
