@@ -81,6 +81,13 @@ async def test_what_cannot_be_mended_fails_openly_and_the_sdk_does_not_multiply_
     assert len(between.landed) == calls
 
 
+@pytest.mark.parametrize("kind", ["server-error", "reset"])
+async def test_an_inspector_that_is_down_does_not_take_the_app_with_it(kind):
+    async with model(script, {"kind": kind, "target": "Agent/inspector"}, guards=[INSPECT]) as between:
+        assert (await Client(between.url, "chat", False)(ASKS)).text == SAYS
+    assert between.acted == [("inspector", "it gave no opinion, so the answer passes unchecked", False)]
+
+
 async def test_a_guard_cannot_see_what_was_lost_inside_the_app():
     """It would otherwise be proven on knowledge that it does not have in production."""
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from seatrial.agents.guards.policy import CrossCheck, Inspector
 from seatrial.agents.guards.post import Post
-from seatrial.agents.wire.http import Handler, Reply
+from seatrial.agents.wire.http import Handler, Reply, Severed
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.words import Prompt, Said
 
@@ -106,7 +106,10 @@ async def inspector(guard: Inspector, post: Post, to: ModelCall, onward: Handler
         call = replace(
             to.call.with_json(to.dialect.question(guard.model, INSPECTING, text)), agent="inspector"
         )
-        opinion = ModelCall(call, to.dialect).heard(await (await onward(call)).whole())
+        try:
+            opinion = ModelCall(call, to.dialect).heard(await (await onward(call)).whole())
+        except Severed:
+            opinion = None
         if opinion is None:
             # An inspector that is down must not take the app with it.
             post.acted("inspector", "it gave no opinion, so the answer passes unchecked", False)
