@@ -26,7 +26,7 @@ def authors(record):
 @pytest.mark.parametrize(
     "llm",
     [
-        "openai:gpt-5",
+        "openai:gpt-4.1-mini",
         "anthropic:claude-sonnet-4-5",
         "anthropic:claude-3-haiku-20240307",
         "google:gemini-2.5-pro",
@@ -92,12 +92,12 @@ def test_it_stops_at_the_limit_and_resumes_without_paying_twice(app, provider, a
     ("llm", "flags", "failure", "words"),
     [
         ("anthropic:claude-sonnet-4-5", [], None, "ANTHROPIC_API_KEY"),
-        ("gpt-5", [], None, "PROVIDER:MODEL"),
-        ("opneai:gpt-5", [], None, "Unknown model"),
+        ("gpt-4.1-mini", [], None, "PROVIDER:MODEL"),
+        ("opneai:gpt-4.1-mini", [], None, "Unknown model"),
         ("openai-chat:home-made", ["--max-cost", 1], None, "price of openai-chat:home-made is unknown"),
         ("openai-chat:gtp-5", [], Failure(404, "no such model", "model_not_found"), "no such model"),
         (
-            "openai-chat:gpt-5",
+            "openai-chat:gpt-4.1-mini",
             [],
             Failure(401, f"Incorrect API key: {KEY}", "invalid_api_key"),
             "check the key",

@@ -8,7 +8,7 @@ from seatrial.cli.request import Request
 from seatrial.cli.review import User
 from seatrial.kube.manifests.read import Tree
 from seatrial.kube.secrets import Secrets
-from seatrial.llm.adviser import LanguageModel, Mender
+from seatrial.llm.adviser import LanguageModel, RepairsOnly
 from seatrial.llm.briefing import Briefing, Place, Unseen
 from seatrial.llm.coder import Coder, read_files
 from seatrial.llm.conversation import Conversation
@@ -44,7 +44,7 @@ def hire_coder(
 
 def hire_mender(request: Request, user: User, say: Callable[[str], None]) -> LanguageModel:
     """On live traffic it explains and repairs. What users meet is not its to choose."""
-    return hire(request, user, say, Mender)(Unseen())
+    return hire(request, user, say, RepairsOnly)(Unseen())
 
 
 def hire(

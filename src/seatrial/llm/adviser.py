@@ -40,7 +40,7 @@ class LanguageModel:
         await summary.summarise(self._talk, self._brief.record)
 
 
-class Mender(LanguageModel):
+class RepairsOnly(LanguageModel):
     """It has no say in the plan."""
 
     async def plan(self, baseline: Baseline, rules: Plan) -> Plan:

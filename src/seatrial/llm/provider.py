@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from genai_prices import Usage, calc_price
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import (
@@ -23,6 +22,7 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
 from seatrial.core.errors import InputError, SeatrialError
+from seatrial.core.prices import price
 
 
 class Unanswered(SeatrialError):
@@ -52,13 +52,7 @@ class Provider:
             raise InputError(f"--llm {name}: {error}") from None
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
-        usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens)
-        try:
-            return float(
-                calc_price(usage, self._model.model_name, provider_id=self._model.system).total_price
-            )
-        except LookupError:
-            return None
+        return price(self._model.model_name, input_tokens, output_tokens, self._model.system)
 
     async def ask(self, system: str, turns: Sequence[str], schema: dict[str, Any], most_tokens: int) -> Reply:
         """`turns` are ours and the model's by turns. Raises InputError if no request can succeed."""
@@ -92,10 +86,8 @@ class Provider:
             raise Unanswered(f"{type(error).__name__}: {str(error)[:300]}") from None
         calls = [part.args_as_json_str() for part in response.parts if isinstance(part, ToolCallPart)]
         usage = response.usage
-        price = self.price(usage.input_tokens, usage.output_tokens)
-        return Reply(
-            calls[0] if calls else response.text or "", usage.input_tokens, usage.output_tokens, price
-        )
+        usd = self.price(usage.input_tokens, usage.output_tokens)
+        return Reply(calls[0] if calls else response.text or "", usage.input_tokens, usage.output_tokens, usd)
 
     def _typed(self, schema: dict[str, Any]) -> ModelRequestParameters:
         if self._model.profile.get("supports_json_schema_output"):

@@ -15,7 +15,7 @@ MOST_LOG_LINES = 6
 LONGEST_LINE = 200
 _TELLING = {"hit", "stopping", "none-ready", "ready", "ready-early", "closed-early", "restarted", "unready"}
 _TELLING |= {"out-of-memory", "probe-killed", "data-lost", "volume-in-use"}
-_TELLING |= {"eviction-refused", "unschedulable", "volume-in-use", "probe-killed"}
+_TELLING |= {"eviction-refused", "unschedulable"}
 
 
 class Reading(Answer):
