@@ -39,7 +39,7 @@ class Measures(BaseModel):
     @classmethod
     def of(cls, runs: Sequence[Run]) -> "Measures":
         exchanges = [exchange for run in runs for exchange in run.watch.exchanges]
-        models = [model for exchange in exchanges if (model := ModelCall.of(exchange.call))]
+        models = [model for run in runs for model in run.watch.model_calls()]
         made = (Counter((call.name, call.arguments) for call in model.prompt.calls) for model in models)
         waits = (e.ended - e.began for e in exchanges if ModelCall.of(e.call) or ServiceCall.of(e.call))
         return cls(

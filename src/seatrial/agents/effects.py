@@ -5,7 +5,6 @@ from collections import Counter
 from seatrial.agents.chart import Chart
 from seatrial.agents.watch import Watch
 from seatrial.agents.wire.http import loaded
-from seatrial.agents.wire.model import ModelCall
 from seatrial.core.documents import digest
 
 
@@ -13,7 +12,7 @@ def effects_of(watch: Watch, chart: Chart) -> Counter[str]:
     """By the tool and a digest of what was asked. A tool inside the app shows only in the results it gave."""
     done = Counter({f"{target} {identity}": times for (target, identity), times in watch.delivered.items()})
     inside = {}
-    for model in filter(None, (ModelCall.of(exchange.call) for exchange in watch.exchanges)):
+    for model in watch.model_calls():
         for call in filter(None, map(model.prompt.tool_of, model.prompt.of("tool"))):
             if call.name not in chart.on_the_wire and (arguments := loaded(call.arguments)) is not None:
                 inside[call.id] = f"Tool/{call.name} {digest(arguments)}"

@@ -1,7 +1,7 @@
 """One trial: a task with no fault, and the same task with it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from seatrial.agents.conversation import conversation
 from seatrial.agents.effects import effects_of, tool_of
 from seatrial.agents.faults.aim import Aim
-from seatrial.agents.faults.scene import Surroundings
+from seatrial.agents.faults.scene import Author, Surroundings
 from seatrial.agents.guards.policy import Policy
 from seatrial.agents.rig import Rig, Run
 from seatrial.agents.settings import Task
@@ -21,8 +21,6 @@ from seatrial.core.documents import digest
 from seatrial.core.history import Event, History
 from seatrial.core.outcome import Errands
 from seatrial.core.tasks import stop
-
-Author = Callable[[str, str], Awaitable[str]]
 
 
 @dataclass(frozen=True, kw_only=True)

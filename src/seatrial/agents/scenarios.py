@@ -1,6 +1,6 @@
 """Which faults can be done to which parts, and the plan that tries them."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -88,14 +88,14 @@ async def tasks_for(aim: Aim, healthy: Mapping[int, Sequence[Run]], chart: Chart
 
 async def landable(
     chart: Chart, healthy: Mapping[int, Sequence[Run]], kinds: Sequence[str], targets: Collection[str]
-) -> tuple[list[Aim], list[tuple[Aim, str]]]:
-    """The faults that can land; and those that the wire cannot do, with the reason."""
-    aims, left = [], []
+) -> tuple[dict[Aim, list[int]], list[tuple[Aim, str]]]:
+    """The faults that can land, each with its tasks; and those that the wire cannot do, with the reason."""
+    aims, left = {}, []
     for aim in candidates(chart, kinds, targets):
         if why := unsupported(chart, aim):
             left.append((aim, why))
-        elif await tasks_for(aim, healthy, chart):
-            aims.append(aim)
+        elif tasks := await tasks_for(aim, healthy, chart):
+            aims[aim] = tasks
     if not aims:
         why = "".join(f" Unsupported: {aim.target} {aim.kind}: {why}." for aim, why in left[:3])
         raise SeatrialError(f"none of the chosen faults can land on this app, so nothing was tried.{why}")
@@ -121,7 +121,7 @@ def check_plan(plan: Plan, chart: Chart | None = None) -> None:
             )
 
 
-def plan_for(aims: Sequence[Aim], settings: Agents, seconds: float, seed: int) -> Plan:
+def plan_for(aims: Iterable[Aim], settings: Agents, seconds: float, seed: int) -> Plan:
     states = (
         SteadyState(name=SUCCEED, probe={}, outcomes=Outcomes(admission=settings.admission)),
         SteadyState(

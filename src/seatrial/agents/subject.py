@@ -39,6 +39,8 @@ class OnAgents:
     breaks: dict[str, Break] = field(default_factory=dict)
     """The smallest of each scenario."""
     _targets: Collection[str] = ()
+    _tasks: dict[Aim, list[int]] = field(default_factory=dict)
+    """Those on which each fault can land."""
     _adopted: dict[str, Sequence[Repair]] = field(default_factory=dict)
     _folders: dict[str, Path] = field(default_factory=dict)
     _rotations: dict[str, Rotation] = field(default_factory=dict)
@@ -53,21 +55,25 @@ class OnAgents:
     async def baseline(self) -> list[Aim]:
         """The faults that can land."""
         aims, left = await landable(self.pairs.baseline.chart, self.pairs.healthy, self.kinds, self._targets)
+        self._tasks |= aims
         self.record.unsupported += [f"{aim.target} {aim.kind}: {why}" for aim, why in left]
         accounted = {aim.kind for aim in (*aims, *(aim for aim, _ in left))}
         if untried := [kind for kind in self.kinds if kind not in accounted]:
             self.record.notes.append(
                 f"Not tried, since no call of the app's could take them: {', '.join(untried)}."
             )
-        return aims
+        return list(aims)
+
+    async def _tasks_for(self, aim: Aim) -> list[int]:
+        """A saved or edited plan may have faults that the baseline did not rehearse."""
+        if aim not in self._tasks:
+            self._tasks[aim] = await tasks_for(aim, self.pairs.healthy, self.pairs.baseline.chart)
+        return self._tasks[aim]
 
     async def vet(self, plan: Plan) -> None:
         self.plan = plan
         for scenario in plan.scenarios:
-            aims = aims_of(scenario)
-            fitting = [
-                set(await tasks_for(aim, self.pairs.healthy, self.pairs.baseline.chart)) for aim in aims
-            ]
+            fitting = [set(await self._tasks_for(aim)) for aim in aims_of(scenario)]
             tasks = sorted(set.intersection(*fitting) or self.pairs.healthy)
             seed, repairing = f"{plan.seed} {scenario.name}", self.record.command == "run"
             rotation = self._rotations[scenario.name] = Rotation(tasks, seed, keep_back=repairing)
@@ -122,6 +128,7 @@ class OnAgents:
         self.spending.book()
         history = self.pairs.history(scenario.name, setting, control, run, aims)
         history.variant = variant
+        # The cycle judges it too, but only here are the runs at hand, whose tapes a case needs.
         judged = judge(history, plan)
         if not variant and judged.verdict == "broken" and judged.pair and not judged.pair.blocked:
             rotation.broke(number, aims[0].at)
@@ -169,7 +176,21 @@ class OnAgents:
         return ()
 
     def substitutions(self) -> list[Substitution]:
-        return substitutions(self.pairs)
+        site, found = self.pairs.rig.site, []
+        if site.board.used & set(site.scripted):
+            script = str(site.settings.scripted_model)
+            found.append(
+                Substitution(
+                    subject=PROVIDER, part="model", original="the model", kind="scripted", detail=script
+                )
+            )
+        for name in (name for name, service in site.settings.services.items() if service.replay):
+            found.append(
+                Substitution(
+                    subject=name, part="server", original=name, kind="replayed", detail="from the tape"
+                )
+            )
+        return found
 
     def facts(self) -> list[Fact]:
         return []
@@ -179,17 +200,3 @@ class OnAgents:
 
     def notes(self) -> list[str]:
         return []
-
-
-def substitutions(pairs: Pairs) -> list[Substitution]:
-    site, found = pairs.rig.site, []
-    if site.board.used & set(site.scripted):
-        script = str(site.settings.scripted_model)
-        found.append(
-            Substitution(subject=PROVIDER, part="model", original="the model", kind="scripted", detail=script)
-        )
-    for name in (name for name, service in site.settings.services.items() if service.replay):
-        found.append(
-            Substitution(subject=name, part="server", original=name, kind="replayed", detail="from the tape")
-        )
-    return found

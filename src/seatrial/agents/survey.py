@@ -1,7 +1,7 @@
 """Learns an app from runs with no fault: its agents, their tools, and who passes what to whom."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import reduce
 from operator import and_
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from seatrial.agents.effects import effects_of
 from seatrial.agents.guards.policy import Policy
 from seatrial.agents.rig import Rig, Run
 from seatrial.agents.watch import Terms
-from seatrial.agents.wire.model import ModelCall
 from seatrial.core.errors import SeatrialError
 from seatrial.core.tasks import together
 
@@ -94,8 +93,9 @@ async def take_baseline(rig: Rig, policy: Policy, jobs: int, say: Callable[[str]
 
     healthy = {number: [run for run in tried if is_healthy(run)] for number, tried in runs.items()}
     every = [run for tried in healthy.values() for run in tried]
-    notes = rig.cast.learn(model.prompt for run in every for model in _model_calls(run))
-    for model in (model for run in every for model in _model_calls(run)):
+    models = [model for run in every for model in run.watch.model_calls()]
+    notes = rig.cast.learn(model.prompt for model in models)
+    for model in models:
         model.call.agent = rig.cast.name_of(model.prompt)
     chart = draw([run.watch.exchanges for run in every], settings, Measures.of(every))
     if untied:
@@ -122,7 +122,3 @@ async def take_baseline(rig: Rig, policy: Policy, jobs: int, say: Callable[[str]
         tokens=settings.budget.tokens or max(50_000, 20 * most.tokens),
     )
     return Surveyed(baseline, healthy, notes)
-
-
-def _model_calls(run: Run) -> Iterator[ModelCall]:
-    return filter(None, (ModelCall.of(exchange.call) for exchange in run.watch.exchanges))

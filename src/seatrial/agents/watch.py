@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from seatrial.agents.cast import Cast
@@ -85,6 +85,9 @@ class Watch:
     @property
     def now(self) -> float:
         return time.monotonic() - self._began
+
+    def model_calls(self) -> Iterator[ModelCall]:
+        return filter(None, (ModelCall.of(exchange.call) for exchange in self.exchanges))
 
     def begin(self) -> None:
         self._began = time.monotonic()

@@ -9,7 +9,7 @@ from seatrial.agents.faults.scene import Edit, OnPrompt, Scene
 from seatrial.agents.talk import HANDOFF
 from seatrial.agents.wire.http import Reply, Severed
 from seatrial.agents.wire.model import ModelCall
-from seatrial.agents.wire.service import ServiceCall
+from seatrial.agents.wire.service import AnyCall
 from seatrial.agents.wire.words import Said, ToolCall, dicts, fresh_id
 
 _ROLES = {
@@ -30,7 +30,7 @@ async def silence(scene: Scene, model: ModelCall) -> Reply:
 silent_peer = answered_as("is empty", lambda scene, peer, text: "")
 
 
-async def kill(scene: Scene, to: ModelCall | ServiceCall) -> Reply:
+async def kill(scene: Scene, to: AnyCall) -> Reply:
     """Ends the server's process while it has this task in hand."""
     if scene.around.rehearsal or (scene.around.kill and scene.around.kill(scene.aim.target)):
         scene.land("its process is killed")

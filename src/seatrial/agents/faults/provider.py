@@ -8,10 +8,8 @@ from seatrial.agents.faults.texts import first_half
 from seatrial.agents.wire import sse
 from seatrial.agents.wire.http import Reply, Severed, Stream
 from seatrial.agents.wire.model import ModelCall
-from seatrial.agents.wire.service import ServiceCall
+from seatrial.agents.wire.service import AnyCall
 from seatrial.agents.wire.words import Said
-
-AnyCall = ModelCall | ServiceCall
 
 
 async def rate_limit(scene: Scene, model: ModelCall) -> Reply:

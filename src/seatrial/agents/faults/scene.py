@@ -12,6 +12,9 @@ from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall
 from seatrial.agents.wire.words import Said
 
+Author = Callable[[str, str], Awaitable[str]]
+"""Writes a hallucination of the given kind into the given text."""
+
 
 class Landing(NamedTuple):
     aim: Aim
@@ -32,8 +35,7 @@ class Surroundings:
     """Tools whose own calls pass through the proxy."""
     shared: dict[str, Any] = field(default_factory=dict)
     """Among the tasks that run at the same time."""
-    author: Callable[[str, str], Awaitable[str]] | None = None
-    """Writes a hallucination of the given kind into the given text."""
+    author: Author | None = None
     kill: Callable[[str], bool] | None = None
     parked: Callable[[], object] = lambda: None
     """Is told when a call begins to hang."""

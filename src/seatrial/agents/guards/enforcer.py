@@ -6,10 +6,10 @@ from typing import Any
 
 from seatrial.agents.guards import cross_check, limits, once, persistence, validation
 from seatrial.agents.guards.policy import Guard, Policy
-from seatrial.agents.guards.post import Guarded, Post
+from seatrial.agents.guards.post import Post
 from seatrial.agents.wire.http import Call, Handler, Reply, stacked
 from seatrial.agents.wire.model import ModelCall
-from seatrial.agents.wire.service import ServiceCall
+from seatrial.agents.wire.service import AnyCall, ServiceCall
 
 _GUARDS: dict[str, Callable[[Any, Post, Any, Handler], Awaitable[Reply]]] = {
     "limits": limits.limits,
@@ -39,7 +39,7 @@ class Enforcer:
         guards = (guard for guard in self._guards if getattr(guard, "target", "Provider/model") in names)
         return await stacked((partial(self._one, guard, to) for guard in guards), onward)(call)
 
-    async def _one(self, guard: Guard, to: Guarded, call: Call, onward: Handler) -> Reply:
+    async def _one(self, guard: Guard, to: AnyCall, call: Call, onward: Handler) -> Reply:
         # An outer guard may have sent a call of its own.
         if call is not to.call and isinstance(to, ModelCall):
             to = ModelCall(call, to.dialect)

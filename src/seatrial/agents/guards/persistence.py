@@ -7,16 +7,17 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 
 from seatrial.agents.guards.policy import Deadline, Fallback, Retry
-from seatrial.agents.guards.post import Guarded, Post
+from seatrial.agents.guards.post import Post
 from seatrial.agents.wire.http import OURS, Call, Handler, Reply, Severed, Stream
 from seatrial.agents.wire.model import ModelCall
+from seatrial.agents.wire.service import AnyCall
 
 LONGEST_WAIT = 60.0
 _SPENT = re.compile(rb"insufficient_quota|credit balance|billing_error")
 _TOO_LONG = re.compile(rb"context_length_exceeded|prompt is too long")
 
 
-async def deadline(guard: Deadline, post: Post, to: Guarded, onward: Handler) -> Reply:
+async def deadline(guard: Deadline, post: Post, to: AnyCall, onward: Handler) -> Reply:
     late = f"no answer within {guard.seconds:g} s"
     try:
         async with asyncio.timeout(guard.seconds):
@@ -49,7 +50,7 @@ async def deadline(guard: Deadline, post: Post, to: Guarded, onward: Handler) ->
     return replace(reply, stream=watched(reply.stream)) if reply.stream else reply
 
 
-async def _tried(to: Guarded, call: Call, onward: Handler) -> tuple[Reply | None, str]:
+async def _tried(to: AnyCall, call: Call, onward: Handler) -> tuple[Reply | None, str]:
     """The reply, if one came, and what is wrong with it that may pass."""
     try:
         reply = await onward(call)
@@ -71,7 +72,7 @@ def _asked_wait(reply: Reply | None) -> float:
     return 0.0
 
 
-async def retry(guard: Retry, post: Post, to: Guarded, onward: Handler) -> Reply:
+async def retry(guard: Retry, post: Post, to: AnyCall, onward: Handler) -> Reply:
     for attempt in range(guard.tries):
         reply, trouble = await _tried(to, to.call, onward)
         spent = reply and not reply.ok and _SPENT.search(reply.body)

@@ -9,11 +9,10 @@ from typing import Any, Generic, TypeVar
 
 from seatrial.agents.wire.http import OURS, Call, Reply, refusal
 from seatrial.agents.wire.model import ModelCall
-from seatrial.agents.wire.service import ServiceCall
+from seatrial.agents.wire.service import AnyCall
 
 TASK_HEADER = "X-Seatrial-Task"
 MOST_REMEMBERED = 10_000
-Guarded = ModelCall | ServiceCall
 T = TypeVar("T")
 
 
@@ -51,7 +50,7 @@ class Post:
     """Is told the guard, what it did, and whether that was to refuse the call."""
     memory: Recent[Any] = field(default_factory=Recent)
 
-    def refuse(self, guard: str, to: Guarded, why: str) -> Reply:
+    def refuse(self, guard: str, to: AnyCall, why: str) -> Reply:
         self.acted(guard, why, True)
         if isinstance(to, ModelCall):
             return refusal(422, f"the {guard} guard stopped this call: {why}")

@@ -3,10 +3,10 @@
 from typing import Any
 
 from seatrial.agents.guards.policy import Validate
-from seatrial.agents.guards.post import Guarded, Post
+from seatrial.agents.guards.post import Post
 from seatrial.agents.wire.http import Handler, Reply, Severed, loaded
 from seatrial.agents.wire.model import ModelCall
-from seatrial.agents.wire.service import ServiceCall
+from seatrial.agents.wire.service import AnyCall, ServiceCall
 
 _UNFINISHED = {
     "length": "the answer was cut at the token limit",
@@ -15,7 +15,7 @@ _UNFINISHED = {
 }
 
 
-async def validate(guard: Validate, post: Post, to: Guarded, onward: Handler) -> Reply:
+async def validate(guard: Validate, post: Post, to: AnyCall, onward: Handler) -> Reply:
     for left in reversed(range(guard.tries)):
         reply = await onward(to.call)
         if not reply.ok:

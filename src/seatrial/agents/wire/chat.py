@@ -49,10 +49,6 @@ def instruct(body: Json, text: str) -> None:
     body["messages"].insert(0, {"role": "system", "content": text})
 
 
-def tell(body: Json, text: str) -> None:
-    body["messages"].append({"role": "user", "content": text})
-
-
 def question(model: str, system: str, text: str) -> Json:
     turns = [{"role": "system", "content": system}, {"role": "user", "content": text}]
     return {"model": model, "messages": turns}

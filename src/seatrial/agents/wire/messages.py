@@ -52,10 +52,6 @@ def instruct(body: Json, text: str) -> None:
     body["system"] = text
 
 
-def tell(body: Json, text: str) -> None:
-    body["messages"].append({"role": "user", "content": text})
-
-
 def question(model: str, system: str, text: str) -> Json:
     turns = [{"role": "user", "content": text}]
     return {"model": model, "max_tokens": 300, "system": system, "messages": turns}

@@ -17,9 +17,6 @@ class Dialect(Protocol):
     def instruct(self, body: Json, text: str) -> None:
         """Gives a system prompt to a request that has none."""
 
-    def tell(self, body: Json, text: str) -> None:
-        """Adds a user's turn."""
-
     def question(self, model: str, system: str, text: str) -> Json: ...
 
     def read(self, document: Json) -> Said | None: ...

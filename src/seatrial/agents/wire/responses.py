@@ -48,12 +48,6 @@ def instruct(body: Json, text: str) -> None:
     body["instructions"] = text
 
 
-def tell(body: Json, text: str) -> None:
-    earlier = body.get("input") or []
-    earlier = earlier if isinstance(earlier, list) else [{"role": "user", "content": earlier}]
-    body["input"] = [*earlier, {"role": "user", "content": text}]
-
-
 def question(model: str, system: str, text: str) -> Json:
     return {"model": model, "instructions": system, "input": text, "store": False}
 

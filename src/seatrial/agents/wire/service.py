@@ -132,3 +132,6 @@ class ServiceCall:
                 spot.text = rewrite(value)
             else:
                 spot.holder[spot.key] = loaded(rewrite(json.dumps(value)))
+
+
+AnyCall = ModelCall | ServiceCall
