@@ -55,7 +55,8 @@ def test_a_break_is_repaired_handed_over_and_replayed(tmp_path):
     impact = record.impacts[name]
     assert (impact.drop, impact.pass_k, impact.control_pass_k) == (1, 0, 1) and impact.interval[0] > 0
     assert record.toll.healthy_runs and not record.toll.blocked
-    assert "real tools" in done.err.splitlines()[0] and "model was a script" in done.err
+    assert done.err.index("real tools") < done.err.index("The app is healthy")
+    assert "model was a script" in done.err
     assert not (app / "seatrial-guards.yaml").exists() and not (run.path / "fixed" / ".env").exists()
     assert seatrial("report", run.path, "--json").record.findings == record.findings
 
