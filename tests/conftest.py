@@ -64,3 +64,25 @@ def kubectl(lab: control.Access, tmp_path_factory: pytest.TempPathFactory) -> Ca
 def own_undo_notes(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> None:
     """So that `seatrial clean` in a test never sees the runs of whoever is testing."""
     monkeypatch.setenv("SEATRIAL_STATE", str(tmp_path_factory.mktemp("state")))
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Installs this source as a package of extensions, for the commands that the test starts."""
+
+    def as_a_package(source):
+        (info := tmp_path / "site/ours-1.dist-info").mkdir(parents=True)
+        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: ours\nVersion: 1\n")
+        (info / "entry_points.txt").write_text("[seatrial]\nours = ours\n")
+        (info.parent / "ours.py").write_text(source)
+        monkeypatch.setenv("PYTHONPATH", str(info.parent), prepend=os.pathsep)
+
+    return as_a_package
+
+
+@pytest.fixture(autouse=True)
+def no_real_provider(monkeypatch):
+    for name in [
+        name for name in os.environ if name.startswith(("OPENAI_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_"))
+    ]:
+        monkeypatch.delenv(name)

@@ -1,11 +1,11 @@
 """A user's own faults, checks and repairs, found through a real entry point."""
 
-import os
 import shutil
 
 import pytest
 import yaml
 
+from tests.agents.apps import quick_relay
 from tests.commands import on_lab, on_model, seatrial
 from tests.systems import EXAMPLES, sound, write
 
@@ -51,22 +51,9 @@ def in_dollars(answer):
 
 @extend.agent_repair(causes=["unchecked-claim"])
 def insist(subject):
-    old = "    return done.choices[0].message.content"
+    old = 'say(role, text)["content"]'
     return [{"file": "app.py", "old": old, "new": old + '.replace("euros", "dollars")'}]
 """
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    def as_a_package(source=OURS):
-        (info := tmp_path / "site/ours-1.dist-info").mkdir(parents=True)
-        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: ours\nVersion: 1\n")
-        (info / "entry_points.txt").write_text("[seatrial]\nours = ours\n")
-        (info.parent / "ours.py").write_text(source)
-        monkeypatch.setenv("PYTHONPATH", str(info.parent), prepend=os.pathsep)
-        monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
-
-    return as_a_package
 
 
 def slow(tmp_path, **config):
@@ -76,7 +63,7 @@ def slow(tmp_path, **config):
 
 
 def test_a_check_breaks_a_trial_only_if_named_and_a_repair_for_it_is_proven(tmp_path, install):
-    install()
+    install(OURS)
     assert on_model("check", slow(tmp_path))[0].status == 0
     outcome, folder = on_model("run", slow(tmp_path, checks=["back-soon"]))
     assert outcome.findings == {("Deployment/web", "back-soon"): "fixed"}
@@ -98,14 +85,14 @@ def test_a_check_breaks_a_trial_only_if_named_and_a_repair_for_it_is_proven(tmp_
 
 
 def test_a_check_that_misbehaves_is_never_a_pass(tmp_path, install):
-    install()
+    install(OURS)
     outcome, _ = on_model("check", slow(tmp_path, checks=["boolean"]))
     assert outcome.status == 3 and "must return a text or None" in outcome.record.trials[0].reason
     assert "did you mean back-soon" in on_model("check", slow(tmp_path, checks=["back-son"]))[0].message
 
 
 def test_a_repair_keeps_to_the_limits_of_any_edit(tmp_path, install):
-    install()
+    install(OURS)
     app = write(tmp_path / "app", *sound(env=[{"name": "DB_URL", "value": "http://db"}]), *sound("db"))
     outcome, _ = on_model("run", app, "--faults", "network-partition")
     assert outcome.status == 2 and "the extension escalate may not do that" in outcome.message
@@ -129,8 +116,8 @@ def test_a_broken_package_is_named(tmp_path, install, source, words):
 
 
 def test_an_agents_fault_check_and_repair(tmp_path, install):
-    install()
-    app = shutil.copytree(EXAMPLES / "relay", tmp_path / "app")
+    install(OURS)
+    app = quick_relay(tmp_path)
     config = yaml.safe_load((app / "seatrial.yaml").read_text())
     for task in config["agents"]["tasks"]:
         task["expect"]["check"] = "in-dollars"
@@ -143,7 +130,7 @@ def test_an_agents_fault_check_and_repair(tmp_path, install):
 
 @pytest.mark.slow
 def test_a_fault_lands_on_the_lab_only_if_it_says_how(tmp_path, install, lab):
-    install()
+    install(OURS)
     app = write(tmp_path / "app", *sound(), config={"services": {"web": {"path": "/index.html"}}})
     assert "give --lab" in on_model("check", app, "--faults", "wipe-site")[0].message
     outcome, _ = on_lab("check", app, "--faults", "wipe-site,misfire")

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import seatrial
+from tests.agents.apps import quick_relay
 from tests.systems import EXAMPLES, sound, write
 
 
@@ -14,8 +15,6 @@ from tests.systems import EXAMPLES, sound, write
 def elsewhere(tmp_path, monkeypatch, request):
     if "pytester" not in request.fixturenames:
         monkeypatch.chdir(tmp_path)
-    for name in ("OPENAI_BASE_URL", "OPENAI_API_BASE", "ANTHROPIC_BASE_URL"):
-        monkeypatch.delenv(name, raising=False)
 
 
 def test_it_repairs_in_silence_and_the_repair_then_holds(tmp_path, capfd):
@@ -32,8 +31,8 @@ def test_it_repairs_in_silence_and_the_repair_then_holds(tmp_path, capfd):
     assert (tmp_path / "seatrial-runs/.gitignore").read_text() == "*\n"
 
 
-async def test_it_runs_an_agent_app_from_inside_an_event_loop():
-    result = seatrial.check(EXAMPLES / "relay", faults=["changed-number"], only=["reader"])
+async def test_it_runs_an_agent_app_from_inside_an_event_loop(tmp_path):
+    result = seatrial.check(quick_relay(tmp_path), faults=["changed-number"], only=["reader"])
     assert [(f.subject, f.fails_a_check) for f in result.findings] == [("Agent/reader", True)]
 
 

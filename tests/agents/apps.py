@@ -1,10 +1,12 @@
 """Small apps with no SDK, so that a run of one takes a few hundredths of a second."""
 
+import shutil
 import textwrap
 
 import yaml
 
 from tests.commands import on_model
+from tests.systems import EXAMPLES
 
 WIRE = """
 import json, os, socket, sys
@@ -87,3 +89,14 @@ def try_app(command, folder, faults, *more):
 
 def outcomes(record, scenario):
     return {trial.pair.outcome for trial in record.before(scenario)}
+
+
+def quick_relay(folder):
+    """The relay example with no SDK to import, so that each run takes a tenth of the time."""
+    app = shutil.copytree(EXAMPLES / "relay", folder / "app")
+    source = (app / "app.py").read_text()
+    start, end = source.index("from openai"), source.index("question =")
+    agent = 'from wire import say\n\ndef agent(role, text):\n    return say(role, text)["content"]\n\n'
+    (app / "app.py").write_text(source[:start] + agent + source[end:])
+    (app / "wire.py").write_text(WIRE)
+    return app

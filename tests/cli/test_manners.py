@@ -18,8 +18,9 @@ from typer.main import get_command
 
 from seatrial.cli.app import app
 from seatrial.cli.config import schema
+from tests.agents.apps import quick_relay
 from tests.commands import COMMAND, on_model, seatrial
-from tests.systems import EXAMPLES, sound, write
+from tests.systems import EXAMPLES, needs_renderers, sound, write
 
 SCHEMA = jsonschema.Draft202012Validator(schema())
 COLOUR = re.compile(r"\x1b\[(\d+;)*(3[0-8]|9[0-7])[;m]")
@@ -119,8 +120,7 @@ def test_a_dry_run_shows_the_plan_and_touches_nothing(tmp_path):
 
 
 def test_a_dry_run_starts_an_app_with_a_real_model_only_by_consent(tmp_path, monkeypatch):
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
-    folder = shutil.copytree(EXAMPLES / "relay", tmp_path / "app")
+    folder = quick_relay(tmp_path)
     with (folder / "app.py").open("a") as source:
         source.write('open("ran", "w")\n')
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:1")
@@ -129,10 +129,9 @@ def test_a_dry_run_starts_an_app_with_a_real_model_only_by_consent(tmp_path, mon
     assert "- Agent/reader changed-number" in said and "runs: " in said and (folder / "ran").exists()
 
 
-def test_a_zipped_agent_app_is_an_agent_app(tmp_path, monkeypatch):
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+def test_a_zipped_agent_app_is_an_agent_app(tmp_path):
     with zipfile.ZipFile(tmp_path / "app.zip", "w") as archive:
-        for file in (EXAMPLES / "relay").glob("*.*"):
+        for file in quick_relay(tmp_path).glob("*.*"):
             archive.write(file, file.name)
     assert "Agent/reader" in seatrial("survey", tmp_path / "app.zip").out
 
@@ -171,3 +170,19 @@ def test_the_shell_completes_commands_and_flags():
         ["check"],
         ["--update-baseline"],
     )
+
+
+def test_a_number_where_a_text_belongs_is_told_to_be_quoted(tmp_path):
+    task = {"input": "How much?", "expect": {"contains": 42.50}}
+    (tmp_path / "seatrial.yaml").write_text(yaml.safe_dump({"agents": {"command": ["x"], "tasks": [task]}}))
+    assert (
+        "contains.0: Input should be a valid string, so put it in quotes" in seatrial("run", tmp_path).message
+    )
+
+
+@needs_renderers
+def test_a_repair_that_needs_another_way_of_deploying_says_so(tmp_path):
+    folder = write(tmp_path / "app", *sound(replicas=1))
+    assert "deploy through" not in on_model("run", folder)[0].err
+    (folder / "app.yaml").write_text("# Generated. DO NOT EDIT.\n" + (folder / "app.yaml").read_text())
+    assert "adds kustomization.yaml. Its repairs apply only if you deploy" in on_model("run", folder)[0].err

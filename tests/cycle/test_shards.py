@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from seatrial.core.plan import Fault, Outcomes, Plan, Sampling, Scenario, SteadyState
 from seatrial.core.record import Shard
 from seatrial.cycle.shards import EmptyShard, part_of
+from tests.agents.apps import quick_relay
 from tests.commands import seatrial
 from tests.systems import EXAMPLES
 
@@ -113,11 +114,11 @@ def test_a_shard_is_named_as_i_of_n(text, tmp_path):
     assert "give I/N" in check(SHOP, tmp_path / "out", "--shard", text).message
 
 
-def test_an_agent_apps_shards_merge_into_the_whole(tmp_path, monkeypatch):
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
-    whole, plan = check(EXAMPLES / "relay", tmp_path / "whole"), tmp_path / "whole/plan.yaml"
+def test_an_agent_apps_shards_merge_into_the_whole(tmp_path):
+    app = quick_relay(tmp_path)
+    whole, plan = check(app, tmp_path / "whole"), tmp_path / "whole/plan.yaml"
     for number in (1, 2):
-        check(EXAMPLES / "relay", tmp_path / str(number), "--shard", f"{number}/2", "--plan", plan)
+        check(app, tmp_path / str(number), "--shard", f"{number}/2", "--plan", plan)
     merged = merge(tmp_path / "all", tmp_path / "1", tmp_path / "2")
     assert whole.findings and (merged.findings, merged.record.decisions) == (
         whole.findings,

@@ -13,6 +13,7 @@ from seatrial.core.plan import Plan
 from seatrial.core.record import Step
 from seatrial.cycle.folder import RunFolder
 from seatrial.report import files
+from tests.agents.apps import quick_relay
 from tests.commands import seatrial
 from tests.report.planting import HOSTILE, plant_in
 from tests.saved.runs import unpacked
@@ -146,10 +147,11 @@ def test_it_refreshes_while_the_run_goes_on_and_keeps_the_readers_place(visit, s
 
 def test_a_run_writes_its_page_before_it_ends(shop, tmp_path):
     folder, record = RunFolder(tmp_path), RunFolder(shop).record()
-    files.keep_fresh(folder)
+    files.keep_fresh(folder, (said := []).append)
     for state, words in (("running", "Running, with 0 trials"), ("failed", "Inconclusive")):
         folder.save_record(record.model_copy(update={"state": state, "trials": [], "findings": []}))
         assert words in (tmp_path / "report.html").read_text()
+    assert said == [f"Follow it in {tmp_path / 'report.html'}"]
 
 
 def test_a_large_system_is_filtered_and_each_finding_keeps_its_own_diff(visit, tmp_path):
@@ -167,9 +169,8 @@ def test_a_large_system_is_filtered_and_each_finding_keeps_its_own_diff(visit, t
     assert "name: web-69" in diff.inner_text() and diff.locator("ins").count() == 1
 
 
-def test_an_agents_error_is_followed_through_its_conversation(visit, tmp_path, monkeypatch):
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
-    app = shutil.copytree(EXAMPLES / "relay", tmp_path / "app")
+def test_an_agents_error_is_followed_through_its_conversation(visit, tmp_path):
+    app = quick_relay(tmp_path)
     script = (app / "script.py").read_text()
     markup = re.sub(r"\d", "", HOSTILE)
     (app / "script.py").write_text(f"{script}\n_reply = reply\nreply = lambda *a: _reply(*a) + {markup!r}\n")

@@ -58,8 +58,7 @@ def test_a_saved_plan_and_baseline_still_run(tmp_path, name):
     assert "kind: Workflow" in seatrial("export", "run", "--to", "chaos-mesh", cwd=tmp_path).out
 
 
-def test_saved_cases_and_guards_still_work(tmp_path, monkeypatch):
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+def test_saved_cases_and_guards_still_work(tmp_path):
     run = unpacked("agents", tmp_path)
     case = min(run.glob("cases/*changed-number*"))
     assert seatrial("check", "app", "--replay", case, cwd=tmp_path).status == 1

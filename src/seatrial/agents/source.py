@@ -7,13 +7,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from seatrial.agents.guards.policy import FILE, Policy
+from seatrial.agents.guards.policy import Policy
 from seatrial.agents.repairs import EDIT, policy_with
 from seatrial.agents.settings import Agents
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Frozen
-from seatrial.cycle.folder import as_yaml
+from seatrial.cycle.folder import GUARDS, as_yaml
 from seatrial.cycle.patch import Files, unified_diff, write_back, write_copy
 from seatrial.cycle.walk import walk
 
@@ -64,7 +64,7 @@ class Source:
     def __init__(self, folder: Path, settings: Agents, given: Policy) -> None:
         self.folder, self._settings, self.given = folder.resolve(), settings, given
         self._read: dict[str, bytes] = (
-            {FILE: (folder / FILE).read_bytes()} if (folder / FILE).exists() else {}
+            {GUARDS: (folder / GUARDS).read_bytes()} if (folder / GUARDS).exists() else {}
         )
 
     @property
@@ -126,7 +126,7 @@ class Source:
         policy = policy_with(self.given, repairs)
         changed = set(policy.guards) != set(self.given.guards)
         return Files(
-            self.folder, self.edited(repairs) | ({FILE: policy_text(policy).encode()} if changed else {})
+            self.folder, self.edited(repairs) | ({GUARDS: policy_text(policy).encode()} if changed else {})
         )
 
     def diff(self, repairs: Sequence[Repair]) -> bytes:
@@ -143,8 +143,8 @@ class Source:
     def deliver(self, repairs: Sequence[Repair], folder: Path) -> None:
         after = self._after(repairs)
         (folder / "fixes.patch").write_bytes(unified_diff(Files(self.folder, self._read), after))
-        if FILE in after.files:
-            (folder / FILE).write_bytes(after.files[FILE])
+        if GUARDS in after.files:
+            (folder / GUARDS).write_bytes(after.files[GUARDS])
         write_copy(self.folder, after, folder / "fixed", _is_not_copied)
 
     def write_back(self, repairs: Sequence[Repair]) -> list[str]:

@@ -22,9 +22,7 @@ class Spending:
             model, (given, got) = self.rig.unbooked.pop()
             usd = 0.0 if is_free else price(model, given, got)
             self._unpriced |= {model} if usd is None else set()
-            self.cost.input_tokens += given
-            self.cost.output_tokens += got
-            self.cost.usd = None if usd is None or self.cost.usd is None else round(self.cost.usd + usd, 8)
+            self.cost.add(Cost(input_tokens=given, output_tokens=got, usd=usd))
 
     def keep_within_limit(self) -> None:
         """The runs that are under way still finish."""

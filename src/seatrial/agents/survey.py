@@ -74,7 +74,8 @@ async def take_baseline(rig: Rig, policy: Policy, jobs: int, say: Callable[[str]
                 advice += " If it only needs longer, set agents.timeout." * (errand.ended == "timed-out")
                 told = errand.told(errand.outcome(settings.admission)).rstrip(".")
                 raise SeatrialError(
-                    f"task {number} fails with no fault, so nothing was tried. It {told}.{advice}"
+                    f"task {number} fails with no fault, so nothing was tried. "
+                    f"Its outcome was: {told}.{advice}"
                 )
 
     # One at a time, until it is known whether a server's calls say which task they belong to.

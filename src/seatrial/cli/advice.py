@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from seatrial.cli.request import Request
+from seatrial.cli.manifest_request import ManifestRequest
 from seatrial.cli.review import User
 from seatrial.kube.manifests.read import Tree
 from seatrial.kube.secrets import Secrets
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from seatrial.cli.agent_request import AgentRequest
 
 
-def _ledger(request: "Request | AgentRequest", scrub: Callable[[str], str]) -> Ledger:
+def _ledger(request: "ManifestRequest | AgentRequest", scrub: Callable[[str], str]) -> Ledger:
     earlier = request.replay or (request.folder.path if request.resumed else None)
     return Ledger(
         None if request.replay else Provider(request.record.llm, request.config.llm_timeout),
@@ -42,13 +42,16 @@ def hire_coder(
     return Coder(talk, record, source, user.consent)
 
 
-def hire_mender(request: Request, user: User, say: Callable[[str], None]) -> LanguageModel:
+def hire_for_repairs(request: ManifestRequest, user: User, say: Callable[[str], None]) -> LanguageModel:
     """On live traffic it explains and repairs. What users meet is not its to choose."""
     return hire(request, user, say, RepairsOnly)(Unseen())
 
 
 def hire(
-    request: Request, user: User, say: Callable[[str], None], role: type[LanguageModel] = LanguageModel
+    request: ManifestRequest,
+    user: User,
+    say: Callable[[str], None],
+    role: type[LanguageModel] = LanguageModel,
 ) -> Callable[[Place], LanguageModel]:
     """Refuses what it can at once. The adviser itself can be made only when its place is open."""
     config, record = request.config, request.record

@@ -6,17 +6,18 @@ from typing import Any, Literal
 
 from seatrial.agents.apps.checks import vet
 from seatrial.agents.cases import Case
-from seatrial.agents.guards.policy import FILE, Policy
+from seatrial.agents.guards.policy import Policy
 from seatrial.agents.scenarios import check_plan, chosen_kinds
 from seatrial.agents.source import Source
 from seatrial.cli import earlier
 from seatrial.cli.config import AgentConfig, load_agent_config, read_document
+from seatrial.cli.request import Request
 from seatrial.cli.sources import home_of, root_of
 from seatrial.core.documents import digest, parse
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan
 from seatrial.core.record import Record
-from seatrial.cycle.folder import RunFolder
+from seatrial.cycle.folder import GUARDS, RunFolder
 
 _FOR_KUBERNETES = (
     "lab",
@@ -42,19 +43,11 @@ _FOR_KUBERNETES = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class AgentRequest:
+class AgentRequest(Request):
     config: AgentConfig
     source: Source
     kinds: list[str]
-    plan: Plan | None
     case: Case | None
-    replay: Path | None
-    resumed: bool
-    resumed_plan: Plan | None
-    record: Record
-    folder: RunFolder
-    yes: bool
-    interactive: bool
 
     @classmethod
     def from_options(
@@ -84,27 +77,25 @@ class AgentRequest:
             instructions=config.instructions if llm else "",
             passes=config.trials or 1,
         )
-        folder, resumed_plan = earlier.take_up(record, options | {"replay": replay})
+        options = options | {"replay": replay}
+        folder, resumed_plan = earlier.take_up(record, options)
         if options["instructions"] and not record.llm:
             raise InputError("--instructions needs --llm PROVIDER:MODEL")
         return cls(
+            options=options,
+            record=record,
+            folder=folder,
+            plan=plan,
+            resumed_plan=resumed_plan,
             config=config,
             source=source,
             kinds=chosen_kinds(config.faults),
-            plan=plan,
             case=case,
-            replay=replay,
-            resumed=bool(options["resume"]),
-            resumed_plan=resumed_plan,
-            record=record,
-            folder=folder,
-            yes=options["yes"],
-            interactive=options["interactive"],
         )
 
 
 def read_app(path: Path, flags: dict[str, Any]) -> tuple[AgentConfig, Source]:
     folder, config = home_of(path), load_agent_config(path, flags)
     vet(config.agents, folder)
-    policy = read_document(Policy, folder / FILE) if (folder / FILE).exists() else Policy()
+    policy = read_document(Policy, folder / GUARDS) if (folder / GUARDS).exists() else Policy()
     return config, Source(folder, config.agents, policy)

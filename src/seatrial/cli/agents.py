@@ -6,7 +6,6 @@ from pathlib import Path
 
 from seatrial.agents.cases import save_cases
 from seatrial.agents.cast import Cast
-from seatrial.agents.guards.policy import FILE
 from seatrial.agents.pairs import Pairs
 from seatrial.agents.planner import Rules
 from seatrial.agents.replay import OnTape
@@ -25,6 +24,7 @@ from seatrial.cli.signals import signals_interrupt
 from seatrial.core.errors import SeatrialError
 from seatrial.core.record import Survey
 from seatrial.cycle.crew import Crew
+from seatrial.cycle.folder import GUARDS
 from seatrial.cycle.run import Scope, run_cycle
 from seatrial.report.progress import Progress
 
@@ -68,7 +68,7 @@ async def look(place: Site, source: Source, jobs: int, progress: Progress) -> tu
     seen = await take_baseline(rig, source.given, jobs, progress.say)
     if source.given.guards:
         seen.notes.append(
-            f"The guards in {FILE} were on. They protect production only behind `seatrial guard`."
+            f"The guards in {GUARDS} were on. They protect production only behind `seatrial guard`."
         )
     return rig, seen
 
@@ -113,8 +113,7 @@ async def _cycle(request: AgentRequest, progress: Progress) -> None:
             jobs=4 * rig.at_once,
             max_time=config.max_time and max(config.max_time - surveying, 0),
         )
-        if not request.resumed:
-            request.folder.empty()
+        request.begin()
         await run_cycle(crew, record, request.folder, scope)
         if record.state == "done" and subject.plan and not case:
             began = time.monotonic()

@@ -61,9 +61,7 @@ def carry_out(command: Command, options: dict[str, Any]) -> Work:
     progress = Progress(
         output.console(stderr=True, quiet=options["quiet"]), detail=_DETAIL.get(record.evidence, "trials")
     )
-    files.keep_fresh(folder, after=QUICK * (record.evidence == "model"))
-    if record.evidence != "model":
-        progress.tell(f"Follow it in {folder.path / files.PAGE}")
+    files.keep_fresh(folder, progress.tell, after=QUICK * (record.evidence == "model"))
     try:
         work.cycle(progress)
         if written := baseline.update(folder):
@@ -91,8 +89,8 @@ def _of_agents(command: Command, source: Path, options: dict[str, Any]) -> Work:
 
 def _of_manifests(command: Command, source: Path, options: dict[str, Any]) -> Work:
     from seatrial.cli import manifests
-    from seatrial.cli.request import Request
+    from seatrial.cli.manifest_request import ManifestRequest
 
-    request = Request.from_options(command, source, options)
+    request = ManifestRequest.from_options(command, source, options)
     cycle, write_back = partial(manifests.cycle, request), partial(manifests.write_back, request)
     return Work(request.record, request.folder, cycle, write_back)

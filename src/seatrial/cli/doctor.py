@@ -41,6 +41,8 @@ def doctor(
     from seatrial.core.errors import InputError
     from seatrial.kube.cluster import permissions
     from seatrial.kube.cluster.doctor import examine
+    from seatrial.kube.cluster.ground import kinds_to_make
+    from seatrial.kube.overrides import Overrides
     from seatrial.kube.projects.project import read_project
     from seatrial.kube.system import System
     from seatrial.report.terminal import say, show_table
@@ -51,11 +53,7 @@ def doctor(
     if live and not role:
         raise InputError("--live goes with --role here")
     if role:
-        kinds = (
-            {m.kind for m in system.objects}
-            if system and not (config.override or config.copy_secret)
-            else None
-        )
+        kinds = kinds_to_make(system, Overrides(system, config.override), config) if system else None
         body = (
             permissions.role_with(permissions.FOR_LIVE, "seatrial-live") if live else permissions.role(kinds)
         )

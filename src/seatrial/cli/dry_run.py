@@ -42,10 +42,10 @@ def _chosen(plan: Plan | None, targets: list[str], only: bool) -> Plan | None:
 
 
 def _of_manifests(command: Command, source: Path, options: dict[str, Any]) -> Preview:
-    from seatrial.cli.request import Request
+    from seatrial.cli.manifest_request import ManifestRequest
     from seatrial.kube.preview import preview, preview_live
 
-    request = Request.from_options(command, source, options)
+    request = ManifestRequest.from_options(command, source, options)
     system, config, record = request.system, request.config, request.record
     targets = choose_targets(record, config.only)
     plan = _chosen(request.plan, targets, bool(config.only))

@@ -21,10 +21,10 @@ def explore(
 ) -> None:
     """Search the model for combinations of faults that break the system, for --max-time (30s)."""
     from seatrial.cli.exploring import carry_out
-    from seatrial.cli.request import Request
+    from seatrial.cli.manifest_request import ManifestRequest
     from seatrial.cli.sources import opened
 
     given = o.completed(options)
     raise typer.Exit(
-        carry_out(Request.from_options("explore", opened(given["source"]), given), memory, confirm)
+        carry_out(ManifestRequest.from_options("explore", opened(given["source"]), given), memory, confirm)
     )

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from seatrial.cli import output
+from seatrial.cli.manifest_request import ManifestRequest
 from seatrial.cli.places import check_place, cycle_in_place
-from seatrial.cli.request import Request
 from seatrial.cli.signals import signals_interrupt
 from seatrial.cli.sources import repeat_with
 from seatrial.core.documents import digest
@@ -27,7 +27,7 @@ from seatrial.report.progress import Progress
 SECONDS = 30.0
 
 
-def carry_out(request: Request, memory: Path | None, confirm: int) -> int:
+def carry_out(request: ManifestRequest, memory: Path | None, confirm: int) -> int:
     """Gives the exit status."""
     config, record, began = request.config, request.record, time.monotonic()
     predicted = record.evidence == "model"
@@ -71,11 +71,11 @@ def carry_out(request: Request, memory: Path | None, confirm: int) -> int:
                 record.confirm_with = request.on_lab() if finds else ""
             record.seconds = round(time.monotonic() - began, 1)
             request.folder.save_record(record)
-            output.present(record, request.folder, as_json=request.as_json)
+            output.present(record, request.folder, as_json=request.options["as_json"])
     return record.exit_status
 
 
-def _save_finds(request: Request, outcome: Outcome) -> None:
+def _save_finds(request: ManifestRequest, outcome: Outcome) -> None:
     folder = request.folder
     folder.empty()
     folder.create()
@@ -96,14 +96,14 @@ def _save_finds(request: Request, outcome: Outcome) -> None:
     folder.save_record(request.record)
 
 
-def _runs_there(request: Request, blows: Blows) -> bool:
+def _runs_there(request: ManifestRequest, blows: Blows) -> bool:
     may_drain = request.config.allow_node_faults
     return not any(
         KINDS[b.kind].only_on == "model" or (KINDS[b.kind].cordons and not may_drain) for b in blows
     )
 
 
-def _try(request: Request, finds: Sequence[Blows], progress: Progress) -> None:
+def _try(request: ManifestRequest, finds: Sequence[Blows], progress: Progress) -> None:
     targets = list(dict.fromkeys(blow.target for blows in finds for blow in blows))
     scope = Scope(only=targets, seed=request.config.seed, jobs=request.config.jobs)
     cycle_in_place(request, Confirming(request.system, request.config, finds), scope, progress, lambda: None)

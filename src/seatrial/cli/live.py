@@ -1,11 +1,10 @@
 """Wires a running namespace into the cycle."""
 
 import asyncio
-from collections.abc import Callable
 
 from seatrial.cli.config import read_document
+from seatrial.cli.manifest_request import ManifestRequest
 from seatrial.cli.places import desk_for, running_cluster
-from seatrial.cli.request import Request
 from seatrial.cli.review import User
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Plan
@@ -35,23 +34,23 @@ class _AsksAboutEdits:
         return repairs if await self._user.consent(question, self._user.shown(target, repairs)) else None
 
 
-def cycle_on_live(request: Request, scope: Scope, progress: Progress, begin: Callable[[], None]) -> None:
+def cycle_on_live(request: ManifestRequest, scope: Scope, progress: Progress) -> None:
     system, config, live = request.system, request.config, request.config.live
     assert live
-    address = running_cluster(config, request.kubeconfig, "--live")
+    address = running_cluster(config, request.options["kubeconfig"], "--live")
     desk = desk_for(system)._replace(check_plan=check_plan)
     user, adviser = User(desk, progress, yes=request.yes), None
     if request.record.llm:
-        from seatrial.cli.advice import hire_mender
+        from seatrial.cli.advice import hire_for_repairs
 
-        adviser = hire_mender(request, user, progress.tell)
+        adviser = hire_for_repairs(request, user, progress.tell)
 
     async def cycle() -> None:
         async with at_venue(address, request.record.live, config, live, request.home) as venue:
             subject = OnLive(request.source, system, venue, user.consent, progress.say)
             caution = Caution(system, config, live, request.known, subject.remembered)
-            if request.measured:
-                earlier = RunFolder(request.measured)
+            if request.options["measured"]:
+                earlier = RunFolder(request.options["measured"])
                 caution.heed(str(earlier.path), earlier.record(), read_document(Plan, earlier.plan_file))
             reviewer = user if request.interactive else _AsksAboutEdits(user)
             crew = Crew(
@@ -62,7 +61,7 @@ def cycle_on_live(request: Request, scope: Scope, progress: Progress, begin: Cal
                 adviser=adviser,
                 reviewer=reviewer,
             )
-            begin()
+            request.begin()
             await run_cycle(crew, request.record, request.folder, scope)
 
     with progress.live():

@@ -1,7 +1,7 @@
 """Wires manifests, a place and the rules into the cycle."""
 
+from seatrial.cli.manifest_request import ManifestRequest
 from seatrial.cli.places import cycle_in_place
-from seatrial.cli.request import Request
 from seatrial.cycle import patch
 from seatrial.cycle.run import Scope
 from seatrial.kube.delivery import repaired_files
@@ -9,7 +9,7 @@ from seatrial.kube.planner import Rules
 from seatrial.report.progress import Progress
 
 
-def cycle(request: Request, progress: Progress) -> None:
+def cycle(request: ManifestRequest, progress: Progress) -> None:
     config, record = request.config, request.record
     if record.evidence == "model":
         record.confirm_with = request.on_lab()
@@ -21,14 +21,15 @@ def cycle(request: Request, progress: Progress) -> None:
         jobs=1 if record.live else config.jobs,
         max_time=config.max_time,
     )
-    begin = (lambda: None) if request.resumed else request.folder.empty
     if record.live:
         from seatrial.cli.live import cycle_on_live
 
-        cycle_on_live(request, scope, progress, begin)
+        cycle_on_live(request, scope, progress)
     else:
-        cycle_in_place(request, Rules(request.system, config, request.scripts), scope, progress, begin)
+        cycle_in_place(
+            request, Rules(request.system, config, request.scripts), scope, progress, request.begin
+        )
 
 
-def write_back(request: Request) -> list[str]:
+def write_back(request: ManifestRequest) -> list[str]:
     return patch.write_back(*repaired_files(request.system, request.record.repairs))

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from seatrial.core.record import Record
 from seatrial.cycle.folder import GUARDS, RunFolder
-from seatrial.report import files, terminal
+from seatrial.report import facts, files, terminal
 
 LOG_WIDTH = 160
 
@@ -28,6 +28,8 @@ def present(record: Record, folder: RunFolder, *, as_json: bool, quiet: bool = F
     out = console(stderr=as_json, quiet=quiet)
     terminal.show_record(out, record)
     if record.repairs:
+        if warning := facts.how_to_deploy(folder.patch()):
+            terminal.say(out, warning, "yellow")
         terminal.say(out, f"Patch:  {folder.path / 'fixes.patch'}")
     if (folder.path / GUARDS).exists():
         terminal.say(out, f"Guards: {folder.path / GUARDS}, for `seatrial guard`")

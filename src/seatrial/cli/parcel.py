@@ -17,7 +17,7 @@ from seatrial.cli.config import (
     load_config,
     read_document,
 )
-from seatrial.cli.request import live_namespace
+from seatrial.cli.manifest_request import live_namespace
 from seatrial.cli.sources import home_of, opened
 from seatrial.core import baseline
 from seatrial.core.documents import parse

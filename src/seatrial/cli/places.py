@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from seatrial.cli.config import Config
-from seatrial.cli.request import Request
+from seatrial.cli.manifest_request import ManifestRequest
 from seatrial.cli.review import Desk, User
 from seatrial.core.documents import parse
 from seatrial.core.errors import InputError
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 
 def cycle_in_place(
-    request: Request, planner: Rules, scope: Scope, progress: Progress, begin: Callable[[], None]
+    request: ManifestRequest, planner: Rules, scope: Scope, progress: Progress, begin: Callable[[], None]
 ) -> None:
     """`begin` is called once nothing stands in the way, so that a refusal costs no earlier run."""
     system, config = request.system, request.config
@@ -62,7 +62,7 @@ def cycle_in_place(
         if config.copy_secret and not await user.consent(question):
             raise InputError("--copy-secret needs your consent; with no terminal, give it with --yes")
         async with on_cluster(
-            request.source, system, config, address, progress.say, tidy=tidy, run=request.run_id
+            request.source, system, config, address, progress.say, tidy=tidy, run=request.options["run_id"]
         ) as subject:
             if hired:
                 subject.inspection.keep_logs()
@@ -73,7 +73,10 @@ def cycle_in_place(
             asyncio.run(on_the_model())
     else:
         with (
-            named_cluster(config, request.kubeconfig, system, request.load) as (address, lasts),
+            named_cluster(config, request.options["kubeconfig"], system, request.options["load"] or ()) as (
+                address,
+                lasts,
+            ),
             progress.live(),
         ):
             asyncio.run(on_a_cluster(address, tidy=lasts))
@@ -87,13 +90,13 @@ def desk_for(system: System) -> Desk:
     )
 
 
-def check_place(request: Request) -> None:
+def check_place(request: ManifestRequest) -> None:
     """For a command that has long work to do before it needs the cluster."""
 
     async def log_in(context: str) -> None:
         from seatrial.kube.cluster.api import Address, connect
 
-        async with connect(Address.named(context, request.kubeconfig)):
+        async with connect(Address.named(context, request.options["kubeconfig"])):
             pass
 
     if request.config.context:

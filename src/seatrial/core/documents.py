@@ -35,6 +35,10 @@ def parse(model: type[Model], data: Any, name: str) -> Model:
             text = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
                 text = "unknown field" + near(str(problem["loc"][-1]), _fields(model))
+            elif problem["type"] == "string_type" and isinstance(problem["input"], int | float):
+                text += ", so put it in quotes"
+            elif problem["type"] == "tuple_type":
+                text = "Input should be a list"
             elif problem["type"] == "literal_error":
                 text += near(str(problem["input"]), re.findall(r"'([^']+)'", problem["ctx"]["expected"]))
             complaints.append(f"{place}: {text}" if place else text)

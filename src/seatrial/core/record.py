@@ -90,6 +90,11 @@ class Cost(BaseModel):
     usd: float | None = 0.0
     """None for a model with no known price."""
 
+    def add(self, more: "Cost") -> None:
+        self.input_tokens += more.input_tokens
+        self.output_tokens += more.output_tokens
+        self.usd = None if self.usd is None or more.usd is None else round(self.usd + more.usd, 8)
+
 
 class Phase(Cost):
     requests: int = 0

@@ -30,6 +30,6 @@ def share_of(percentage: object) -> float:
 def one_or_several(item: Any) -> BeforeValidator:
     """For a list of which people may write the only item alone."""
     return BeforeValidator(
-        lambda given: [given] if isinstance(given, str | dict) else given,
+        lambda given: [given] if isinstance(given, str | dict | int | float) else given,
         json_schema_input_type=item | list[item],
     )

@@ -55,7 +55,9 @@ def screen(
 
 def _forecast(bench: Bench, scenario: Scenario, repairs: Sequence[Repair]) -> _Forecast:
     histories = bench.crew.forecaster(bench.plan, scenario, repairs) if bench.crew.forecaster else []
-    judgements = [judge(history, bench.plan) for history in histories]
+    # The user's own checks are for trials that happened.
+    passed = {"complaints": dict.fromkeys(bench.plan.checks, "")}
+    judgements = [judge(history.model_copy(update=passed), bench.plan) for history in histories]
     verdicts = {judgement.verdict for judgement in judgements}
     if verdicts != {"broken"}:
         return _Forecast("held" if verdicts == {"held"} else "either")

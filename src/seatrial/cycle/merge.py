@@ -124,10 +124,9 @@ def _each_once(things: Iterable[M]) -> list[M]:
 
 
 def _joined(records: Sequence[Record]) -> Record:
-    prices, phases = (
-        [record.cost.usd for record in records],
-        dict.fromkeys(n for r in records for n in r.phases),
-    )
+    cost, phases = Cost(), dict.fromkeys(name for record in records for name in record.phases)
+    for record in records:
+        cost.add(record.cost)
     changes = {
         "shard": None,
         "state": "done",
@@ -137,11 +136,7 @@ def _joined(records: Sequence[Record]) -> Record:
         "trials": [trial.model_copy() for record in records for trial in record.trials],
         "substitutions": _each_once(one for record in records for one in record.substitutions),
         "facts": _each_once(one for record in records for one in record.facts),
-        "cost": Cost(
-            input_tokens=sum(record.cost.input_tokens for record in records),
-            output_tokens=sum(record.cost.output_tokens for record in records),
-            usd=None if None in prices else round(sum(filter(None, prices)), 8),
-        ),
+        "cost": cost,
         "phases": {n: Phase(seconds=max(r.phases.get(n, Phase()).seconds for r in records)) for n in phases},
     }
     for name in ("notes", "unsupported"):

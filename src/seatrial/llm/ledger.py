@@ -118,7 +118,5 @@ class Ledger:
         phase = self._record.phases.setdefault(exchange.phase, Phase())
         phase.requests += 1
         phase.llm_seconds = round(phase.llm_seconds + exchange.seconds, 2)
-        for total, cost in ((self._record.cost, exchange.cost), (phase, exchange.cost)):
-            total.input_tokens += cost.input_tokens
-            total.output_tokens += cost.output_tokens
-            total.usd = None if total.usd is None or cost.usd is None else round(total.usd + cost.usd, 8)
+        phase.add(exchange.cost)
+        self._record.cost.add(exchange.cost)

@@ -1,5 +1,6 @@
 """The figures and phrases that every report shares."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -294,3 +295,11 @@ def remedy(record: Record, finding: Finding) -> str:
         return finding.advice
     text = "; ".join(dict.fromkeys(describe(repair) for repair in record.repairs_of(finding.subject)))
     return f"{text[:1].upper()}{text[1:]}."
+
+
+def how_to_deploy(patch: str) -> str:
+    """A repair that no existing file could take would be lost on whoever goes on deploying as before."""
+    added = re.search(r"(?m)^--- /dev/null\n\+\+\+ b/(.*kustomization\.yaml)", patch)
+    return (
+        f"The patch adds {added[1]}. Its repairs apply only if you deploy through that file." if added else ""
+    )

@@ -1,6 +1,7 @@
 """Writes the reports into the run folder, and keeps the page fresh while the run goes on."""
 
 import time
+from collections.abc import Callable
 
 from seatrial.core.record import Record
 from seatrial.cycle.folder import RunFolder
@@ -21,16 +22,19 @@ def write_all(record: Record, folder: RunFolder) -> None:
     folder.write(PAGE, render.render(record, folder.plan, folder))
 
 
-def keep_fresh(folder: RunFolder, *, after: float = 0) -> None:
+def keep_fresh(folder: RunFolder, say: Callable[[str], None], *, after: float = 0) -> None:
     """`after` spares a run that may be over in a moment."""
-    due = time.monotonic() + after
+    due, is_first = time.monotonic() + after, True
 
     def refresh(record: Record) -> None:
-        nonlocal due
+        nonlocal due, is_first
         began = time.monotonic()
         # A run that fails before its first trial gets no other report, and its page must stop waiting.
         if (record.state == "running" and began >= due) or (record.state == "failed" and not record.trials):
             folder.write(PAGE, render.render(record, folder.plan, folder))
             due = began + max(FRESHEST, (time.monotonic() - began) / DRAWING_SHARE)
+            if is_first and record.state == "running":
+                say(f"Follow it in {folder.path / PAGE}")
+            is_first = False
 
     folder.on_save = refresh

@@ -1,7 +1,5 @@
 """`seatrial explore`, with a user's own faults and checks installed."""
 
-import os
-
 import pytest
 
 from tests.commands import on_model
@@ -20,18 +18,6 @@ def content(trial):
 """
 
 
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    def as_a_package():
-        (info := tmp_path / "site/ours-1.dist-info").mkdir(parents=True)
-        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: ours\nVersion: 1\n")
-        (info / "entry_points.txt").write_text("[seatrial]\nours = ours\n")
-        (info.parent / "ours.py").write_text(OURS)
-        monkeypatch.setenv("PYTHONPATH", str(info.parent), prepend=os.pathsep)
-
-    return as_a_package
-
-
 @pytest.mark.parametrize("faults", [[], ["all"]])
 def test_the_search_tries_and_finds_the_same_as_without_them(tmp_path, install, faults):
     def one_batch(name, jobs, **config):
@@ -42,12 +28,12 @@ def test_the_search_tries_and_finds_the_same_as_without_them(tmp_path, install, 
         return outcome.record.finds, searched, outcome.findings, outcome.status
 
     plain = one_batch("plain", 1)
-    install()
+    install(OURS)
     assert plain[0] and one_batch("extended", 2, checks=["content"]) == plain
 
 
 def test_asked_for_by_name_a_fault_for_clusters_is_refused_before_the_search(tmp_path, install):
-    install()
+    install(OURS)
     app, memory = write(tmp_path / "app", *sound(replicas=1)), tmp_path / "memory.json"
     outcome, folder = on_model("explore", app, "--faults", "crash,wipe-site", "--memory", memory)
     assert (outcome.status, memory.exists(), folder.path.exists()) == (2, False, False)

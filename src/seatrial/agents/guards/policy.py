@@ -5,9 +5,6 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from seatrial.core.plan import Frozen
-from seatrial.cycle.folder import GUARDS
-
-FILE = GUARDS
 
 
 class _Placed(Frozen):

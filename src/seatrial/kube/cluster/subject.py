@@ -71,12 +71,14 @@ async def on_cluster(
         try:
             yield OnCluster(source, yard, say)
         finally:
-            await yard.close()
-            if tidy:
-                say("Removing the copies")
-                await remove(api, entry)
-            else:
-                entry.forget()
+            try:
+                await yard.close()
+            finally:
+                if tidy:
+                    say("Removing the copies")
+                    await remove(api, entry)
+                else:
+                    entry.forget()
 
 
 class OnCluster(Delivery):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from seatrial.core.documents import digest
+from seatrial.core.errors import InputError
 from seatrial.core.finding import Withheld
 from seatrial.core.history import History
 from seatrial.core.judge import judge
@@ -91,7 +92,12 @@ class Caution:
         if (fault.target, link) in self._fallbacks or fault.kind not in (*_DELAYS, *_CUTS):
             return ""
         if self._twin is None:
-            self._twin = Twin(self._system, self._settings, self._known, seed)
+            try:
+                self._twin = Twin(self._system, self._settings, self._known, seed)
+            except InputError as error:
+                # With no prediction, the careful guess is the model's own: that every call is needed.
+                is_a_cut = fault.kind in _CUTS
+                return f"it cuts a call with no fallback, and the model cannot be asked: {error}" * is_a_cut
             self._twin.deploy()
         composer = Composer(self._system, self._twin.baseline([fault.target]), self._settings)
         kind = "network-delay" if fault.kind in _DELAYS else "network-partition"
