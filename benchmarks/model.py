@@ -137,11 +137,12 @@ def main() -> int:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         benchmarks = {
+            # First, since a child's peak memory is never below ours, which generating a system raises.
+            "apps": lambda: max([cycle(app.name, app, given.runs)[0] for app in given.apps], default=99) <= 5,
             "scale": lambda: scale(Path(scratch), given.runs),
             "search": lambda: search(Path(scratch)),
-            "apps": lambda: max([cycle(app.name, app, given.runs)[0] for app in given.apps], default=99) <= 5,
         }
-        met = [benchmarks[name]() for name in given.names]
+        met = [measure() for name, measure in benchmarks.items() if name in given.names]
     return 0 if all(met) else 1
 
 

@@ -28,7 +28,10 @@ def free_port() -> int:
 
 class Hosted:
     def __init__(self, name: str, url: str, start: Sequence[str] | None, cwd: Path, owner: Processes) -> None:
-        self._port = free_port() if "{port}" in url else urlsplit(url).port
+        parts = urlsplit(url)
+        self._port = (
+            free_port() if "{port}" in url else parts.port or (443 if parts.scheme == "https" else 80)
+        )
         self.name, self.url = name, url.replace("{port}", str(self._port))
         self._start, self._cwd, self._owner = start, cwd, owner
         self._process: Process | None = None
@@ -81,10 +84,10 @@ class Hosted:
             await self._owner.end(process)
 
     async def _answers(self) -> bool:
-        parts = urlsplit(self.url)
         try:
-            port = parts.port or (443 if parts.scheme == "https" else 80)
-            _, writer = await asyncio.wait_for(asyncio.open_connection(parts.hostname, port), 2)
+            _, writer = await asyncio.wait_for(
+                asyncio.open_connection(urlsplit(self.url).hostname, self._port), 2
+            )
         except OSError:
             return False
         writer.close()
