@@ -57,11 +57,9 @@ def repository(tmp_path_factory):
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_both_subjects_run_from_a_clean_install_with_no_compiler(tmp_path, repository, way):
     venv.create(tmp_path / "env", with_pip=True)
-    pip, seatrial, source = (
-        tmp_path / "env/bin/pip",
-        tmp_path / "env/bin/seatrial",
-        f"git+{repository.as_uri()}",
-    )
+    pip, seatrial = tmp_path / "env/bin/pip", tmp_path / "env/bin/seatrial"
+    # An older pip refuses a named requirement whose URL has no host.
+    source = f"git+file://localhost{repository}"
     if way == "wheel":
         run(pip, "wheel", "--no-deps", repository, cwd=tmp_path)
         source = next(tmp_path.glob("*.whl")).as_uri()

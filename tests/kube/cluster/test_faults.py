@@ -143,7 +143,8 @@ def test_every_built_in_fault_that_lasts_is_tried_here():
 
 
 @pytest.mark.parametrize(
-    "killed", ["nothing", "seatrial", pytest.param("the taps too", marks=pytest.mark.slow)]
+    "killed",
+    ["nothing", *(pytest.param(what, marks=pytest.mark.slow) for what in ("seatrial", "the taps too"))],
 )
 def test_each_fault_is_felt_and_ends(tmp_path, start, diaries, lab, killed):
     objects = [body for kind in FAULTS for body in sufferer(kind)] + server("far") + server("spare")
@@ -215,6 +216,7 @@ def test_a_volume_on_the_nodes_disk_is_filled_until_the_kubelet_evicts(tmp_path)
     assert "it was evicted" in folder.history(1).happened("landed")[0].text
 
 
+@pytest.mark.slow
 def test_a_slow_redis_takes_the_shops_api_down(tmp_path):
     out = tmp_path / "run"
     outcome = seatrial(

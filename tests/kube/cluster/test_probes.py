@@ -87,6 +87,7 @@ def server(name, program, port, *, image=IMAGE, warm_up=0, **changes):
     return workload(name, **container | changes)
 
 
+@pytest.mark.slow
 def test_a_grpc_server_is_probed_and_repaired(tmp_path, grpc_image):
     pause = {"lifecycle": {"preStop": {"sleep": {"seconds": 3}}}}
     app = write(

@@ -133,6 +133,7 @@ def test_stateful_sets_daemon_sets_and_workers(tmp_path):
     assert outcome.record.unmeasured == ["Deployment/worker"]
 
 
+@pytest.mark.slow
 async def test_pods_that_were_placed_during_a_cordon_are_placed_again(tmp_path, lab):
     rule = {
         "maxSkew": 1,
