@@ -16,6 +16,6 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     result = seatrial.run(shutil.copytree(ROOT / "examples/shop", "shop"), only=["storefront"], out="run")
     quiet = ["--disable-background-networking", "--disable-component-update"]
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-    page = browser.new_page(viewport={"width": 1100, "height": 860})
+    page = browser.new_page(viewport={"width": 1100, "height": 930})
     page.goto(result.report.resolve().as_uri())
     page.screenshot(path=ROOT / "docs/report.png")

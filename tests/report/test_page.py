@@ -154,6 +154,14 @@ def test_a_run_writes_its_page_before_it_ends(shop, tmp_path):
     assert said == [f"Follow it in {tmp_path / 'report.html'}"]
 
 
+def test_the_map_tells_a_part_that_held_from_one_that_was_not_tried(visit, tmp_path):
+    app = write(tmp_path / "app", *sound("tried"), *sound("spared"))
+    seatrial("check", app, "--only", "tried", "--faults", "crash", "--out", tmp_path / "run")
+    boxes = visit(tmp_path / "run").locator(".box")
+    assert "no finding" in boxes.filter(has_text="Deployment/tried").text_content()
+    assert "not tried" in boxes.filter(has_text="Deployment/spared").text_content()
+
+
 def test_a_large_system_is_filtered_and_each_finding_keeps_its_own_diff(visit, tmp_path):
     app = write(tmp_path / "app", *(one for n in range(70) for one in sound(f"web-{n:02}", replicas=1)))
     seatrial("run", app, "--faults", "crash", "--out", tmp_path / "run")

@@ -43,6 +43,11 @@ class Grid(NamedTuple):
         subjects = dict.fromkeys([*(part.subject for part in record.workloads), *(s for s, _ in scenarios)])
         return cls(faults, {s: [cell(scenarios.get((s, fault), [])) for fault in faults] for s in subjects})
 
+    def without_finding(self, subject: str) -> str:
+        """What to say of a part that has none, so that only trials that held read as good news."""
+        results = {cell.result for cell in self.rows[subject]} - {"not tried"}
+        return "no finding" if results == {"held"} else "not settled" if results else "not tried"
+
 
 def _column(scenario: Scenario) -> str:
     """A check is known by its own name, and not by the fault that it uses."""
