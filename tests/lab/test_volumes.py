@@ -33,3 +33,12 @@ def test_a_volume_of_any_class_has_one_writer_outlasts_its_pod_and_goes_with_its
     volume = space.get("pvc/data")["spec"]["volumeName"]
     space("delete", "pod/second", "pvc/data")
     space.eventually(lambda: volume in space("get", "pv", "-oname"), False)
+
+
+def test_a_claim_with_the_most_annotations_that_kubernetes_allows_gets_its_volume(space):
+    large = claim("large", "ReadWriteOnce")
+    # The API writes each of these as six bytes.
+    large["metadata"]["annotations"] = {"note": "<" * 250_000}
+    space.create(large, user(space, "reader", "large"))
+    space.ready("reader")
+    assert space.get("pvc/large")["status"]["phase"] == "Bound"

@@ -152,7 +152,10 @@ async def _serve(parts: Parts, door: socket.socket) -> None:
     tls = ssl.create_default_context(cafile="ca.crt")
     tls.load_cert_chain("hub.crt", "hub.key")
     connector = aiohttp.TCPConnector(ssl=tls)
-    async with aiohttp.ClientSession(network.API, connector=connector, raise_for_status=True) as api:
+    # A watch sends each object as one line, which the buffer must hold.
+    async with aiohttp.ClientSession(
+        network.API, connector=connector, raise_for_status=True, read_bufsize=2**21
+    ) as api:
         hub = Hub(parts, api)
         volumes = await hub.start()
         await asyncio.gather(relay.serve(door), volumes.serve())
