@@ -4,6 +4,7 @@ import asyncio
 import json
 from contextlib import asynccontextmanager
 
+import pytest
 import yaml
 from aiohttp import web
 
@@ -11,7 +12,7 @@ from seatrial.core.tasks import background
 from seatrial.cycle.folder import RunFolder
 from seatrial.kube.cluster import api as client
 from seatrial.kube.cluster import marks
-from seatrial.kube.cluster.api import Address, connect
+from seatrial.kube.cluster.api import Address, ApiError, connect
 from seatrial.kube.cluster.pods import Pods
 from seatrial.kube.cluster.waiting import until
 from tests.commands import eventually, lab_processes
@@ -67,6 +68,21 @@ async def test_a_list_outlasts_429s_and_a_page_that_expires(lab, tmp_path, monke
     async with troubled(lab, tmp_path, trouble) as (api, real):
         assert await api.every(ROLES) == await real.every(ROLES) == (await real.call("GET", ROLES))["items"]
     assert statuses == []
+
+
+async def test_a_clash_of_generated_names_after_an_absence_is_the_servers_error(lab, tmp_path):
+    statuses = [503, 409]
+
+    def trouble(request):
+        if request.method == "POST":
+            return web.json_response({"message": "taken"}, status=statuses.pop(0))
+        return None
+
+    metadata = {"generateName": "one-", "namespace": "default", "labels": {"ours": "yes"}}
+    async with troubled(lab, tmp_path, trouble) as (api, _):
+        await api.every(ROLES)
+        with pytest.raises(ApiError, match="taken"):
+            await api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
 
 
 async def test_a_watch_that_expires_is_taken_up_again_and_counted(lab, tmp_path):

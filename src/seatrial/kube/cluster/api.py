@@ -116,8 +116,9 @@ class Api:
             )
         except ApiError as error:
             # An earlier try may have made it, and only its answer been lost.
-            if error.status == 409 and self.absences != absences and (ours := body["metadata"].get("labels")):
-                found = await self.find(f"{at}/{body['metadata']['name']}")
+            name, ours = dig(body, "metadata", "name"), dig(body, "metadata", "labels")
+            if error.status == 409 and self.absences != absences and name and ours:
+                found = await self.find(f"{at}/{name}")
                 if found and ours.items() <= (dig(found, "metadata", "labels") or {}).items():
                     return found
             raise
