@@ -119,6 +119,13 @@ def test_a_replayed_tool_is_called_only_in_the_survey(tmp_path):
     assert "the tape has no answer" in done.record.before("Agent/clerk wrong-arguments")[0].reason
 
 
+def test_a_server_gets_its_own_port_whatever_the_shell_has_set(tmp_path, monkeypatch):
+    monkeypatch.setenv("PORT", "none")
+    app = write_app(tmp_path, PAYS_OVER_HTTP + WITH_A_TOOL, **A_BANK, tasks=TASKS[:1])
+    assert seatrial("survey", app, "--yes").status == 0
+    assert (app / "ledger").read_text().startswith("Order 17 is due.")
+
+
 def test_a_redirect_does_not_lead_past_the_proxy(tmp_path):
     code = """
     import urllib.request
