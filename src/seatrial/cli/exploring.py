@@ -17,7 +17,8 @@ from seatrial.core.record import Find
 from seatrial.cycle.folder import state_folder
 from seatrial.cycle.run import Scope
 from seatrial.cycle.survey import choose_targets
-from seatrial.kube.explore.search import Confirming, Outcome, Search, chosen_kinds, describe, until
+from seatrial.kube.explore.confirming import Confirming
+from seatrial.kube.explore.search import Outcome, Search, chosen_kinds, describe, until
 from seatrial.kube.explore.space import Blows
 from seatrial.kube.explore.worker import DRAWS
 from seatrial.kube.faults import KINDS

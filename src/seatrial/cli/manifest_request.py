@@ -19,10 +19,10 @@ from seatrial.kube.knowledge import acceptances, add_calls, facts_measured, fact
 from seatrial.kube.live.plans import check_plan as check_live_plan
 from seatrial.kube.live.plans import check_settings as check_live_settings
 from seatrial.kube.overrides import Overrides
+from seatrial.kube.plan_check import check_plan
 from seatrial.kube.probes.choice import check_settings
 from seatrial.kube.probes.validation import users_scripts
 from seatrial.kube.projects.project import read_project
-from seatrial.kube.scenarios import check_plan
 from seatrial.kube.survey import survey
 from seatrial.kube.system import System
 from seatrial.lab.state import CONTEXT as LAB_CONTEXT

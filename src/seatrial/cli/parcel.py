@@ -30,10 +30,10 @@ from seatrial.kube.jobs import orders
 from seatrial.kube.jobs.objects import Export
 from seatrial.kube.live.plans import check_plan as check_live_plan
 from seatrial.kube.overrides import Overrides
+from seatrial.kube.plan_check import check_plan
 from seatrial.kube.probes.choice import check_settings
 from seatrial.kube.projects.archives import zipped
 from seatrial.kube.projects.project import read_project
-from seatrial.kube.scenarios import check_plan
 from seatrial.kube.settings import Helpers, minor_version
 from seatrial.kube.survey import survey
 from seatrial.kube.system import System

@@ -20,10 +20,10 @@ from seatrial.kube.fields import items
 from seatrial.kube.model.forecast import Forecast
 from seatrial.kube.model.subject import OnModel
 from seatrial.kube.model.twin import Twin
+from seatrial.kube.plan_check import check_plan
 from seatrial.kube.planner import Rules
 from seatrial.kube.projects.archives import scratch_folder
 from seatrial.kube.repairs.limits import check_repairs
-from seatrial.kube.scenarios import check_plan
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 from seatrial.report.progress import Progress

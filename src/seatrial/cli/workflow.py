@@ -11,7 +11,7 @@ from seatrial.core.plan import Plan
 from seatrial.cycle.folder import RunFolder, as_yaml
 from seatrial.kube import atlas
 from seatrial.kube.chaos_mesh.workflow import workflow_of
-from seatrial.kube.scenarios import check_plan
+from seatrial.kube.plan_check import check_plan
 from seatrial.kube.settings import Settings
 from seatrial.report.facts import plain
 

@@ -5,17 +5,14 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import JsonValue
 
-from seatrial.core import extensions
-from seatrial.core.documents import near, parse
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Fault, LaterFault, Occasion, Plan, Scenario, SteadyState
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.battery import usual_faults
 from seatrial.kube.checks import gauge_name
-from seatrial.kube.faults import CHECKS, CHOOSABLE, KINDS, Aim, Blow, Check
+from seatrial.kube.faults import CHECKS, KINDS, Aim, Blow, Check
 from seatrial.kube.pressure import fillable, written_volumes
 from seatrial.kube.probes.choice import Probe
-from seatrial.kube.probes.gauges import FROM_EVENTS
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
 from seatrial.kube.workload import patience_of
@@ -54,33 +51,6 @@ def choose_plan(
             "link needs a known call, and pressure needs a limit on the CPU, the memory or the volume."
         )
     return Composer(system, baseline, settings, more).plan(blows, seed)
-
-
-def check_plan(plan: Plan) -> None:
-    """For a plan that a person may have edited."""
-    if plan.blocks:
-        raise InputError("the plan has `blocks`, so it is one for --live")
-    for name in plan.checks:
-        extensions.named("kube_check", name)
-    for scenario in plan.scenarios:
-        for _, fault in scenario.timed_faults:
-            if fault.kind not in KINDS:
-                raise InputError(
-                    f"{fault.kind!r} is not a fault{near(fault.kind, KINDS)}; choose from {', '.join(KINDS)}"
-                )
-            if fault.kind not in CHOOSABLE and scenario.then:
-                raise InputError(
-                    f"scenario {scenario.name!r}: {fault.kind} cannot be combined with other faults"
-                )
-            parse(Aim, fault.params, f"scenario {scenario.name!r}: fault.params")
-    for state in plan.steady_states:
-        probe = parse(Probe, state.probe, f"steady state {state.name!r}: probe")
-        scripted = probe.type in ("k6", "python")
-        if probe.type in FROM_EVENTS and state.at_most is None:
-            raise InputError(f"steady state {state.name!r}: a probe of type {probe.type} needs at_most")
-        if not probe.is_gauge and (bool(probe.script) != scripted or not (scripted or probe.port)):
-            needs = "a script" if scripted else "a port, and no script"
-            raise InputError(f"steady state {state.name!r}: a probe of type {probe.type} needs {needs}")
 
 
 def name_of(blows: Sequence[Blow]) -> str:

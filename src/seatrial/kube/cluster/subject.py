@@ -30,9 +30,9 @@ from seatrial.kube.delivery import Delivery
 from seatrial.kube.faults import KINDS
 from seatrial.kube.manifests.read import Tree
 from seatrial.kube.overrides import Overrides
+from seatrial.kube.plan_check import check_plan
 from seatrial.kube.probes.choice import VARIABLE, Probe, with_variables
 from seatrial.kube.repairs.catalogue import by_host
-from seatrial.kube.scenarios import check_plan
 from seatrial.kube.secrets import Secrets
 from seatrial.kube.settings import Settings
 from seatrial.kube.sidecars import mesh_of

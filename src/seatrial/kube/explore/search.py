@@ -9,7 +9,6 @@ from pathlib import Path
 
 from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
-from seatrial.core.plan import Plan
 from seatrial.core.record import Fact
 from seatrial.kube.baseline import Baseline
 from seatrial.kube.battery import possible_faults
@@ -18,7 +17,6 @@ from seatrial.kube.explore.space import Blows, Space
 from seatrial.kube.explore.worker import Break, Examine, Worker, employ
 from seatrial.kube.faults import KINDS, LOSSES, ON_THE_MODEL
 from seatrial.kube.model.twin import Twin
-from seatrial.kube.planner import Rules
 from seatrial.kube.scenarios import Composer, name_of
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import System
@@ -157,17 +155,6 @@ class Search:
             )
             for subject, w in self.system.workloads.items()
         }
-
-
-class Confirming(Rules):
-    """Plans the search's finds, with the probes and the deadlines of the place that will try them."""
-
-    def __init__(self, system: System, settings: Settings, finds: Sequence[Blows]) -> None:
-        super().__init__(system, settings)
-        self._finds = finds
-
-    def plan(self, baseline: Baseline, seed: int) -> Plan:
-        return Composer(self._system, baseline, self._settings).plan(self._finds, seed)
 
 
 def chosen_kinds(settings: Settings) -> list[str]:

@@ -19,8 +19,8 @@ from seatrial.kube.faults import KINDS
 from seatrial.kube.model.site import Site
 from seatrial.kube.model.trial import simulate
 from seatrial.kube.model.twin import Twin
+from seatrial.kube.plan_check import check_plan
 from seatrial.kube.repairs.catalogue import by_host
-from seatrial.kube.scenarios import check_plan
 from seatrial.kube.system import System
 
 CALLS = (
