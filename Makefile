@@ -10,8 +10,10 @@ demo: setup
 demo-agents: setup
 	env -u OPENAI_BASE_URL -u OPENAI_API_BASE $(BIN)/seatrial run examples/support
 
-# The lab's tests measure time, so they have the machine to themselves.
+# The lab's tests measure time, so they have the machine to themselves. Under PYTHONDONTWRITEBYTECODE, each
+# command that a test starts would compile the source anew.
 test: setup
+	$(BIN)/python -m compileall -q src
 ifdef ARGS
 	$(BIN)/pytest $(ARGS)
 else
