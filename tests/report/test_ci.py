@@ -17,7 +17,7 @@ from tests.commands import on_model, seatrial
 from tests.report.planting import HOSTILE, plant_in
 from tests.report.test_page import rendered
 from tests.saved.runs import unpacked
-from tests.systems import CORPUS, EXAMPLES, ROOT, needs_corpus, needs_renderers, sound, write
+from tests.systems import CORPUS, EXAMPLES, ROOT, needs_corpus, needs_renderers, service, sound, write
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
@@ -83,6 +83,16 @@ def test_sarif_points_at_the_manifests_own_line_from_the_top_of_the_repository(t
         ("single-replica", "error"),
         ("no-readiness-probe", "note"),
     }
+
+
+def test_sarif_points_at_a_service_that_no_workload_is_behind(tmp_path):
+    """GitHub refuses the whole file for one result that has no line."""
+    write(tmp_path / "app", *sound(), service("lonely", selector={"tier": "gone"}))
+    seatrial("check", "app", "--out", "run", cwd=tmp_path)
+    assert lines_pointed_at(tmp_path / "run", tmp_path)["Service/lonely"] == (
+        "app/app.yaml",
+        ["apiVersion: v1", "kind: Service", "metadata:", "  name: lonely"],
+    )
 
 
 @needs_corpus

@@ -59,6 +59,9 @@ class Finding(BaseModel):
     scenarios: list[str] = []
     """The scenarios that showed it. None did if it was only read from the system's description."""
     places: list[str] = []
+    file: str = ""
+    line: int = 0
+    """Where its subject is written, if that is none of the survey's parts."""
     known: bool = False
     """The team's baseline has it, so it fails no check."""
     why_open: str = ""

@@ -15,11 +15,10 @@ from seatrial.kube.workload import Workload
 def survey(system: System) -> Survey:
     workloads = system.workloads.values()
     findings = [Finding.suspect(w.subject, cause) for w in workloads for cause in _suspicions(w)]
-    findings += [
-        Finding.suspect(subject, causes.SELECTS_NOTHING)
-        for subject, service in system.services.items()
-        if service.spec.get("selector") and not (service.backends or service.meant_for)
-    ]
+    for subject, service in system.services.items():
+        if service.spec.get("selector") and not (service.backends or service.meant_for):
+            findings.append(finding := Finding.suspect(subject, causes.SELECTS_NOTHING))
+            finding.file, finding.line = system.tree.origin(service.manifest)
     return Survey(
         workloads=[
             Part(

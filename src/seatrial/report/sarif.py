@@ -56,12 +56,13 @@ def _result(record: Record, finding: Finding, part: Part | None) -> dict[str, An
     )
     said = f"{finding.subject}: {finding.explanation} {known} {facts.remedy(record, finding)}"
     location: dict[str, Any] = {"logicalLocations": [{"name": facts.plain(finding.subject)}]}
-    if record.root and part and part.file:
-        path = posixpath.normpath(posixpath.join(record.root, part.file))
+    written = part or finding
+    if record.root and written.file:
+        path = posixpath.normpath(posixpath.join(record.root, written.file))
         uri = Path(path).as_uri() if Path(path).is_absolute() else quote(path, errors="replace")
         location["physicalLocation"] = {
             "artifactLocation": {"uri": uri},
-            "region": {"startLine": part.line or 1},
+            "region": {"startLine": written.line or 1},
         }
     result = {
         "ruleId": finding.cause,
