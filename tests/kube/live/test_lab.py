@@ -7,7 +7,7 @@ import time
 import pytest
 import yaml
 
-from benchmarks.live.shop import SERVED, Shop, app
+from benchmarks.live.shop import API, SERVED, Shop, app
 from benchmarks.llm.endpoint import serve
 from benchmarks.llm.scripted import competent
 from seatrial.cycle.folder import RunFolder
@@ -266,6 +266,22 @@ def test_after_kill_9_the_cluster_removes_the_groups_and_production_is_whole(sho
     assert all(ok for _, ok in shop.visits(killed + 2))
     assert "Removed what run" in seatrial("clean").out
     assert not shop.get("leases")[0]["spec"].get("holderIdentity")
+
+
+@pytest.mark.slow
+def test_a_pod_that_the_fault_kills_is_a_break_though_its_metrics_go_first(shop):
+    linger = 'os.execlp("python3", "python3", "-c", "import time; time.sleep(2)")'
+    dying = API.replace(
+        "    except OSError", f"    except urllib.error.HTTPError: {linger}\n    except OSError"
+    )
+    redeploy(shop, app(REPLICAS, fallback=True, command=["python3", "-c", dying]))
+    try:
+        outcome, _ = live(shop, "check", ["http-error"])
+        (trial,) = outcome.record.trials
+        assert (outcome.status, trial.verdict) == (1, "broken"), trial.reason
+        assert trial.reason.startswith("aborted: in group") and notes(shop)["breaks"]
+    finally:
+        redeploy(shop, app(REPLICAS, fallback=False))
 
 
 @pytest.mark.slow

@@ -31,6 +31,8 @@ from seatrial.kube.workload import Service, Workload
 OVERRUN = 2.0
 """A fault ends by itself this long after its block."""
 GLANCE = 0.1
+KUBELET_SECONDS = 5.0
+"""For a pod's status to show what became of its containers."""
 UNEVEN = 1.1
 """For Prometheus' own estimates of a count."""
 _REQUESTS = "live.requests"
@@ -117,6 +119,7 @@ class Trial:
         self._check_production()
         self._restarts = {pod.uid: pod.restarts for group in groups.now() for pod in group}
         tasks: list[asyncio.Task[None]] = []
+        lost: NoMetrics | None = None
         try:
             await groups.enter_traffic(venue.settings.start_timeout)
             self._note("in-traffic", text=", ".join(name for group in groups.names for name in group))
@@ -127,18 +130,35 @@ class Trial:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
                 task.result()
+        except NoMetrics as error:
+            lost = error
         finally:
             for task in tasks:
                 task.cancel()
             await groups.leave_traffic()
             self._note("out-of-traffic")
             await stop(tasks)
+            self._cut_the_block_short()
+            if lost and await self._pods_settle_it(groups):
+                lost = None
             await self._close(groups)
+        if lost:
+            raise lost
 
-    async def _close(self, groups: Groups) -> None:
+    def _cut_the_block_short(self) -> None:
         if self.history.blocks and (last := self.history.blocks[-1]).end > self._now:
             self.exposed -= (last.end - self._now) * self._share * (last.faulted is not None)
             last.end = self._now
+
+    async def _pods_settle_it(self, groups: Groups) -> bool:
+        """A pod that dies takes its metrics with it, often before the kubelet tells of it."""
+        if not self._is_settled(self.history):
+            with suppress(SeatrialError, TimeoutError):
+                await asyncio.wait_for(self._watch(groups), KUBELET_SECONDS)
+                return True
+        return False
+
+    async def _close(self, groups: Groups) -> None:
         # The taps carry the last requests, until every node has heard.
         await asyncio.sleep(ROUTING_SECONDS)
         with suppress(SeatrialError):
