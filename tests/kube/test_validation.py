@@ -119,6 +119,7 @@ def check():
 
 
 @pytest.mark.usefixtures("lab")
+@pytest.mark.slow
 def test_a_users_script_runs_in_a_pod_that_can_only_read_the_copy(tmp_path):
     config = {"copies": 1, "scripts": [{"file": "nosy.py", "service": "web"}]}
     app = write(tmp_path / "app", *sound(), thing("Secret", "web"), config=config)

@@ -125,6 +125,7 @@ async def test_a_token_that_runs_out_is_fetched_again(lab, kubectl, tmp_path):
     kubectl("delete", "serviceaccount", "second")
 
 
+@pytest.mark.slow
 def test_a_restart_in_mid_trial_voids_that_trial_alone(lab, tmp_path, start, ours):
     app = write(tmp_path / "app", *sound(), config={"copies": 1})
     process = start(["check", app, "--lab", "--faults", "rolling-restart", "--out", tmp_path / "run"])

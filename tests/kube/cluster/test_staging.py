@@ -191,6 +191,7 @@ def test_all_that_is_missing_is_listed_before_anything_is_made(tmp_path, ours):
         assert thing_ in outcome.message
 
 
+@pytest.mark.slow
 def test_the_copy_is_supplied_and_what_still_cannot_start_is_skipped(tmp_path, namespace, start, ours):
     value = "swordfish-4711"
     label = "pod-security.kubernetes.io/enforce=baseline"
