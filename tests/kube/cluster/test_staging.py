@@ -109,6 +109,7 @@ def test_the_shipped_role_is_the_one_that_doctor_prints():
     assert yaml.safe_load(seatrial("doctor", "--role").out) == yaml.safe_load(ROLE.read_text())
 
 
+@pytest.mark.slow
 def test_the_cycle_with_only_the_role_leaves_the_same_app_beside_it_alone(
     tmp_path, tenant, namespace, kubectl
 ):
