@@ -1,97 +1,21 @@
-"""Bugs between programs, each with a twin that differs only in not having it.
-
-No manifest names a dependency, except nginx's configuration, so the calls must be observed.
-"""
+"""Bugs between programs, each with a twin that differs only in not having it."""
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
+
+from benchmarks.programs import systems
 
 CHARGE = {
     "service": "api",
     "steps": [{"method": "POST", "path": "/orders/{id}", "json": {"amount": 100}}],
     "verify": {"path": "/orders/{id}", "applied": {"/charged": 100}, "absent": {"/charged": 0}, "within": 5},
 }
-NGINX = """
-upstream api {{ server api:8000 max_fails=0; server api:8000 max_fails=0; }}
-server {{
-  listen 8000;
-  location / {{ proxy_pass http://api; proxy_read_timeout 300ms; proxy_next_upstream error timeout {also}; }}
-}}
-"""
-
-
-def _deployed(
-    name: str, container: dict, port: int = 0, replicas: int = 1, volumes: tuple = ()
-) -> list[dict]:
-    labels, container = {"app": name}, {"name": name} | container
-    if port:
-        container.setdefault("readinessProbe", {"tcpSocket": {"port": port}, "periodSeconds": 1})
-    pod = {"containers": [container], "volumes": list(volumes), "terminationGracePeriodSeconds": 4}
-    template = {"metadata": {"labels": labels}, "spec": pod}
-    spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}
-    objects = [{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec}]
-    if port:
-        spec = {"selector": labels, "ports": [{"port": port}]}
-        objects.append({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec})
-    return objects
-
-
-def _env(**values: object) -> list[dict]:
-    return [{"name": name, "value": str(value)} for name, value in values.items() if value]
-
-
-def _postgres() -> list[dict]:
-    container = {"image": "postgres:15", "env": _env(POSTGRES_USER="app", POSTGRES_PASSWORD="app")}
-    return _deployed("db", container, 5432)
-
-
-def _redis(*, durable: bool = True) -> list[dict]:
-    args = ["--appendonly", "yes", "--appendfsync", "always"] if durable else []
-    container = {"image": "redis:7", "args": args, "volumeMounts": [{"name": "data", "mountPath": "/data"}]}
-    return _deployed("redis", container, 6379, volumes=({"name": "data", "emptyDir": {}},))
-
-
-def _flask(module: str, *, threads: int = 8, replicas: int = 1, **env: object) -> list[dict]:
-    command = [
-        "gunicorn",
-        "--bind=:8000",
-        f"--threads={threads}",
-        "--worker-tmp-dir=/dev/shm",
-        f"{module}:app",
-    ]
-    return _deployed(
-        "api", {"image": "programs/python", "command": command, "env": _env(**env)}, 8000, replicas
-    )
-
-
-def _node_pool(sound: bool) -> list[dict]:
-    container = {"image": "programs/node", "command": ["node", "pool.js"], "env": _env(SOUND=sound)}
-    return _deployed("api", container, 8000) + _postgres()
-
-
-def _celery(sound: bool) -> list[dict]:
-    command = [
-        "celery",
-        "--app=ledger.jobs",
-        "worker",
-        "--pool=threads",
-        "--concurrency=8",
-        "--without-mingle",
-    ]
-    worker = {"image": "programs/python", "command": command, "env": _env(WAY="queued", SOUND=sound)}
-    return _flask("ledger", WAY="queued") + _deployed("worker", worker) + _redis()
-
-
-def _nginx(sound: bool) -> list[dict]:
-    data = {"default.conf": NGINX.format(also="" if sound else "non_idempotent")}
-    settings = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "proxy"}, "data": data}
-    container = {"image": "nginx:1.27", "volumeMounts": [{"name": "conf", "mountPath": "/etc/nginx/conf.d"}]}
-    proxy = _deployed("proxy", container, 8000, volumes=({"name": "conf", "configMap": {"name": "proxy"}},))
-    return [settings, *proxy, *_flask("ledger", WAY="direct"), *_redis()]
+PRICE = {"service": "api", "steps": [{"path": "/price"}]}
+FRONT_PRICE = PRICE | {"service": "front"}
 
 
 @dataclass(frozen=True)
@@ -100,10 +24,10 @@ class Case:
     subject: str
     cause: str
     check: str
-    """The one check that `--quick` makes, on the subject alone."""
+    """The check that should find it."""
     objects: Callable[[bool], list[dict]]
     """Takes whether it is the sound twin."""
-    journey: dict | None = None
+    journeys: dict[str, dict] = field(default_factory=dict)
 
     def write(self, folder: Path, *, twin: bool) -> Path:
         objects, config = self.objects(twin), {"builds": {}, "rate": 10, "copies": 1}
@@ -112,60 +36,129 @@ class Case:
             shutil.copytree(Path(__file__).parent / language, folder / language, dirs_exist_ok=True)
             config["builds"][f"programs/{language}"] = {"context": language}
         (folder / "app.yaml").write_text(manifests)
-        journeys = {"journeys": {"charge": self.journey}} if self.journey else {}
-        (folder / "seatrial.yaml").write_text(yaml.safe_dump(config | journeys))
+        (folder / "seatrial.yaml").write_text(yaml.safe_dump(config | {"journeys": self.journeys}))
         return folder
 
 
 CASES = [
     Case(
-        "pg-no-error-handler", "Deployment/api", "exits-without-dependency", "dependency-restart", _node_pool
+        "pg-no-error-handler",
+        "Deployment/api",
+        "exits-without-dependency",
+        "dependency-restart",
+        systems.node_pool,
     ),
     Case(
         "psycopg-one-connection",
         "Deployment/api",
         "stays-failing",
         "dependency-restart",
-        lambda sound: _flask("one_connection", threads=1, SOUND=sound) + _postgres(),
+        lambda sound: systems.flask("one_connection", threads=1, SOUND=sound) + systems.postgres(),
     ),
     Case(
         "celery-early-ack",
         "Deployment/worker",
         "lost-write",
         "writes-in-crash",
-        _celery,
-        CHARGE | {"verify": CHARGE["verify"] | {"within": 20}},
+        systems.celery,
+        {"charge": CHARGE | {"verify": CHARGE["verify"] | {"within": 20}}},
     ),
     Case(
         "redis-no-append-only-file",
         "Deployment/redis",
         "lost-write",
         "writes-in-crash",
-        lambda sound: _flask("ledger", WAY="direct") + _redis(durable=sound),
-        CHARGE,
+        lambda sound: systems.flask("ledger", WAY="direct") + systems.redis(durable=sound),
+        {"charge": CHARGE},
     ),
     Case(
         "nginx-repeats-a-post",
         "Deployment/proxy",
         "corrupt-write",
         "writes-on-reset",
-        _nginx,
-        CHARGE | {"service": "proxy"},
+        systems.nginx,
+        {"charge": CHARGE | {"service": "proxy"}},
     ),
     Case(
         "redis-py-repeats-a-command",
         "Deployment/api",
         "corrupt-write",
         "writes-on-lost-reply",
-        lambda sound: _flask("ledger", WAY="retried", SOUND=sound) + _redis(),
-        CHARGE,
+        lambda sound: systems.flask("ledger", WAY="retried", SOUND=sound) + systems.redis(),
+        {"charge": CHARGE},
     ),
     Case(
         "state-in-each-replica",
         "Deployment/api",
         "unshared-write",
         "writes-in-crash",
-        lambda sound: _flask("ledger", replicas=2, WAY="in-memory", SOUND=sound) + _redis(),
-        CHARGE,
+        lambda sound: systems.flask("ledger", replicas=2, WAY="in-memory", SOUND=sound) + systems.redis(),
+        {"charge": CHARGE},
+    ),
+    Case(
+        "sqlalchemy-stale-pool",
+        "Deployment/api",
+        "stale-connection",
+        "dependency-errors",
+        lambda sound: systems.flask("stale_pool", SOUND=sound) + systems.postgres(),
+    ),
+    Case(
+        "requests-no-timeout",
+        "Deployment/api",
+        "no-timeout",
+        "dependency-timeout",
+        lambda sound: systems.catalogue(TIMEOUT=0.5 if sound else None),
+        {"price": PRICE},
+    ),
+    Case(
+        "timeouts-out-of-order",
+        "Deployment/api",
+        "timeout-exceeds-callers",
+        "dependency-timeout",
+        lambda sound: systems.front() + systems.catalogue(TIMEOUT=0.5 if sound else 5),
+        {"price": FRONT_PRICE},
+    ),
+    Case(
+        "retries-at-two-layers",
+        "Deployment/front",
+        "retry-amplification",
+        "dependency-errors",
+        lambda sound: systems.front(TRIES=1 if sound else 3) + systems.catalogue(TIMEOUT=0.1, RETRIES=3),
+        {"price": FRONT_PRICE, "direct": PRICE},
+    ),
+    Case(
+        "fetch-ignores-the-status",
+        "Deployment/front",
+        "wrong-answer",
+        "dependency-errors",
+        lambda sound: systems.front(CALLS="STOCK", IGNORES_STATUS=not sound) + systems.stock(),
+        {"price": {"service": "front", "steps": [{"path": "/price", "expect": {"/price": 100}}]}},
+    ),
+    Case(
+        "gunicorn-threads-all-wait",
+        "Deployment/api",
+        "stalls-other-requests",
+        "dependency-slowdown",
+        lambda sound: systems.catalogue(TIMEOUT=5, MOST_WAITING=4 if sound else None),
+        {"price": PRICE, "about": {"service": "api", "steps": [{"path": "/about"}]}},
+    ),
+    Case(
+        "retries-keep-a-queue-full",
+        "Deployment/api",
+        "stays-overloaded",
+        "dependency-slowdown",
+        lambda sound: (
+            systems.front(TIMEOUT=300, TRIES=3)
+            + systems.catalogue(threads=1, TIMEOUT=0.25, WORK=0.045, DROPS_LATE=sound)
+        ),
+        {"price": FRONT_PRICE},
+    ),
+    Case(
+        "optional-with-no-fallback",
+        "Deployment/api",
+        "needs-optional-dependency",
+        "optional-dependency",
+        lambda sound: systems.catalogue(TIMEOUT=0.3, FALLS_BACK=sound),
+        {"price": PRICE | {"optional": ["stock"]}},
     ),
 ]
