@@ -1,14 +1,17 @@
 """Runs `seatrial check` on the lab, on each bug between programs and on its sound twin. It needs root.
 
 python -m benchmarks.programs                   every check of programs, on every workload
-python -m benchmarks.programs --quick           only the check that should find the bug, on its workload
+python -m benchmarks.programs --quick           only the check that should find the bug, on every workload
 python -m benchmarks.programs celery-early-ack  some cases only
+
+After `seatrial lab up`, each case and its twin run side by side.
 """
 
 import argparse
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.programs.cases import CASES, Case
@@ -20,7 +23,7 @@ CAUSES = {case.cause for case in CASES}
 def run(case: Case, out: Path, *, twin: bool, quick: bool) -> dict:
     folder = out / f"{case.name}{'-twin' if twin else ''}"
     command = [sys.executable, "-m", "seatrial", "check", case.write(folder / "app", twin=twin)]
-    command += ["--faults", case.check, "--only", case.subject] if quick else ["--faults", CHECKS]
+    command += ["--faults", case.check if quick else CHECKS]
     with (folder / "log").open("w") as log:
         flags = ["--lab", "--no-pull", "--build", "--yes", "--out", folder / "run"]
         subprocess.run([*command, *flags], stdout=log, stderr=log)
@@ -44,8 +47,13 @@ def main() -> int:
         parser.error(f"no such case: {', '.join(unknown)}")
     cases = [case for case in CASES if case.name in given.names or not given.names]
     found = clear = 0
+    has_a_lab = b"is up" in subprocess.check_output([sys.executable, "-m", "seatrial", "lab", "status"])
     for case in cases:
-        flawed, twin = (run(case, given.out, twin=side, quick=given.quick) for side in (False, True))
+        with ThreadPoolExecutor(2 if has_a_lab else 1) as pool:
+            sides = [
+                pool.submit(run, case, given.out, twin=side, quick=given.quick) for side in (False, True)
+            ]
+        flawed, twin = (side.result() for side in sides)
         is_found = (case.subject, case.cause) in found_in(flawed)
         # A twin whose trials were inconclusive has no finding either, and has shown nothing.
         is_clear = set(twin["decisions"].values()) == {"clear"} and not found_in(twin)

@@ -16,8 +16,8 @@ async function price(tries) {
 }
 
 createServer((request, response) =>
-  request.url === "/health"
-    ? response.end()
+  request.url !== "/price"
+    ? response.writeHead(404).end()
     : price(+TRIES).then(
         (found) => response.end(JSON.stringify({ price: found })),
         () => response.writeHead(502).end(),

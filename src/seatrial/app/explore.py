@@ -21,6 +21,7 @@ from seatrial.core.record import Find, Record
 from seatrial.cycle.phases.survey import choose_targets
 from seatrial.cycle.run import Scope
 from seatrial.kube.explore.confirmation import ConfirmationPlanner
+from seatrial.kube.explore.links import LinkPairsPlanner, link_kinds
 from seatrial.kube.explore.search import Outcome, Search, chosen_kinds, describe, until
 from seatrial.kube.explore.space import FaultSequence
 from seatrial.kube.explore.worker import DRAWS
@@ -46,6 +47,10 @@ def explore(
     record.repeat_with = repeat_with(spec)
     if config.only:
         coverage.narrow(record, choose_targets(record, config.only))
+    if not predicted and (kinds := link_kinds(config)):
+        with reported_to(observer.lab_progress()), redaction.in_errors(prepared.folder.redactor):
+            _combine_links(prepared, kinds, progress, prompts, observer)
+        return record
     search = Search(
         system=prepared.system,
         settings=config,
@@ -89,6 +94,25 @@ def explore(
             prepared.folder.save_record(record)
             publish(record, prepared.folder, observer)
     return record
+
+
+def _combine_links(
+    prepared: PreparedManifests,
+    kinds: Sequence[str],
+    progress: RunProgress,
+    prompts: Prompts,
+    observer: RunObserver,
+) -> None:
+    config, record = prepared.config, prepared.record
+    scope = Scope(only=config.only, seed=config.seed, jobs=config.jobs, max_time=config.max_time)
+    record.findings = []
+    prepared.folder.empty()
+    try:
+        planner = LinkPairsPlanner(prepared.system, config, kinds)
+        cycle_in_environment(prepared, planner, scope, progress, prompts, lambda: None)
+    finally:
+        if record.started:
+            publish(record, prepared.folder, observer)
 
 
 def _save_finds(prepared: PreparedManifests, outcome: Outcome) -> None:

@@ -71,6 +71,8 @@ class EventKind(StrEnum):
     """The line of that log that names the error."""
     REDEPLOYED = "redeployed"
     """A caller that did not work again was redeployed, so that the writes could be read back."""
+    OVER_LIMIT = "over-limit"
+    """A gauge first read more than its limit. The text is the gauge's type."""
     DATA_KEPT = "data-kept"
     """A store still had its data after the fault."""
     DATA_LOST = "data-lost"

@@ -11,6 +11,14 @@ from seatrial.core.plan import Frozen
 from seatrial.core.verdict import Prediction
 
 UNKNOWN_PREMISE = "Not known, since no rule wrote this repair: review it."
+_BROADER = dict.fromkeys(
+    ("no-timeout", "timeout-exceeds-callers", "stalls-other-requests", "stays-overloaded"), "slow-dependency"
+)
+
+
+def names_of(cause: str) -> list[str]:
+    """The cause, and any broader one that includes it. A baseline or an acceptance of either covers it."""
+    return [cause, _BROADER[cause]] if cause in _BROADER else [cause]
 
 
 class Cause(Frozen):
@@ -152,7 +160,7 @@ class Known(Frozen):
     """It leaves the baseline once these hold."""
 
     def covers(self, finding: Finding) -> bool:
-        is_same = (self.subject, self.cause) == (finding.subject, finding.cause)
+        is_same = self.subject == finding.subject and self.cause in names_of(finding.cause)
         return is_same and set(finding.places) <= set(self.places)
 
 

@@ -44,6 +44,36 @@ class Operation(BaseModel):
     """What differed from `applied`, or why it could not be read."""
 
 
+LinkState = Literal["healthy", "closed", "reset", "error", "silent"]
+"""With `closed` the link works, and its idle connections were closed before."""
+
+
+class Request(BaseModel):
+    """One request that was sent by itself, while a relay counted the calls on one link."""
+
+    name: str
+    service: str
+    hops: int
+    """The workloads on its way before the link's caller."""
+    link: LinkState
+    seconds: float
+    result: Literal["ok", "failed", "wrong", "unanswered"]
+    """With `wrong`, the status was a success and the content was not as expected."""
+    seen: str = ""
+    calls: int = 0
+    background: float = 0
+    """Calls a second just after it, with no request under way."""
+
+
+class HeldCall(BaseModel):
+    """A call whose reply the relay held."""
+
+    seconds: float
+    abandoned: bool
+    """The caller closed the connection after that long. Otherwise it was still open."""
+    is_http: bool
+
+
 class Block(BaseModel):
     """One period of a live experiment. Each pair of values is for group a, then group b."""
 
@@ -79,6 +109,9 @@ class History(BaseModel):
     """Samples of bystanders: services that no fault was expected to reach."""
     operations: list[Operation] = []
     """For a check of writes."""
+    requests: list[Request] = []
+    held_calls: list[HeldCall] = []
+    """Both for a check of calls."""
     errands: TaskPair | None = None
     """For a paired trial: the task's run with the fault, and its control."""
     blocks: list[Block] = []

@@ -151,6 +151,8 @@ class Scenario(Frozen):
     """Seconds for which the steady states are still watched once it has recovered."""
     follow_up: bool = False
     """It was added after a repair, to try what the repair changed."""
+    combines: tuple[str, ...] = ()
+    """The scenarios that try its faults one at a time. It is tried only if none of them fails to hold."""
 
     @property
     def timed_faults(self) -> list[tuple[float, Fault]]:

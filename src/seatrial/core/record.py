@@ -5,13 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from seatrial.core.finding import Acceptance, Attempt, Finding, Known, Repair, Withheld
+from seatrial.core.finding import Acceptance, Attempt, Finding, Known, Repair, Withheld, names_of
 from seatrial.core.methods.impact import GuardOverhead, Impact
 from seatrial.core.methods.proof import ProofTolerance
 from seatrial.core.verdict import Decision, JudgedTrial, Prediction, Purpose
 
 NOT_TRIED = "not-tried"
 """The cause by which a user accepts that something is skipped."""
+
+Need = Literal["needed", "degrades", "unaffected"]
 
 
 class Part(BaseModel):
@@ -191,6 +193,8 @@ class Record(Survey):
     substitutions: list[Substitution] = []
     facts: list[Fact] = []
     """What the simulator assumed, or what real trials measured."""
+    dependencies: dict[str, dict[str, Need]] = {}
+    """For each journey or probed Service, what it did without each Service that was taken away."""
     predictions: dict[str, Prediction] = {}
     """For each scenario of a real run, what the simulator expected before the first trial."""
     finds: list[Find] = []
@@ -229,7 +233,8 @@ class Record(Survey):
         return [repair for repair in self.repairs if repair.target == subject]
 
     def reason_to_accept(self, subject: str, cause: str) -> str:
-        return next((one.reason for one in self.accepted if (one.subject, one.cause) == (subject, cause)), "")
+        own = {one.cause: one.reason for one in reversed(self.accepted) if one.subject == subject}
+        return next((own[name] for name in names_of(cause) if name in own), "")
 
     def shown_by(self, finding: Finding) -> list[JudgedTrial]:
         """The trials on which the finding rests."""

@@ -6,6 +6,7 @@ from seatrial.core.events import EventKind
 from seatrial.core.finding import Finding
 from seatrial.core.history import History
 from seatrial.core.methods import writes
+from seatrial.core.methods.calls import CHECKERS
 from seatrial.core.record import Record
 from seatrial.store.run_folder import RunFolder
 
@@ -13,6 +14,7 @@ MOST_WRITES = 3
 MOST_FAILURES = 3
 _ABOUT_THE_PROGRAM = ("exits-without-dependency", "stays-failing")
 """The causes that a line of the subject's own log explains."""
+_READERS = {checker.cause: checker.read for checker in CHECKERS.values()}
 
 
 def add_evidence(record: Record, folder: RunFolder) -> None:
@@ -26,7 +28,7 @@ def add_evidence(record: Record, folder: RunFolder) -> None:
             finding.quote = _quote(finding, history)
             finding.evidence = own or list(_evidence(finding, history))
             # One scenario's trials can break for several causes.
-            if finding.quote or not history.operations:
+            if finding.quote or not (history.operations or history.requests):
                 break
 
 
@@ -38,6 +40,8 @@ def _bad_writes(finding: Finding, history: History) -> list[str]:
 def _quote(finding: Finding, history: History) -> str:
     if bad := _bad_writes(finding, history):
         return bad[0]
+    if read := _READERS.get(finding.cause):
+        return reading.quote if (reading := read(history)).value else ""
     errors = [one.text for one in history.happened(EventKind.LOGGED_ERROR) if one.about == finding.subject]
     return f"Its log says: {errors[0]}" if errors and finding.cause in _ABOUT_THE_PROGRAM else ""
 

@@ -13,6 +13,7 @@ from seatrial.core.finding import Finding
 from seatrial.core.plan import Plan
 from seatrial.core.ranking import group_findings
 from seatrial.core.record import Cost, Phase, Record, Shard
+from seatrial.cycle.dependencies import add_dependencies
 from seatrial.cycle.phases.analysis import conclude, measure
 from seatrial.store.run_folder import RunFolder
 from seatrial.store.shards import WHOLE_PLAN
@@ -82,6 +83,7 @@ def merge(
     record.findings = _findings(plan, [run.record for run in planned])
     conclude(record, plan)
     measure(record, plan)
+    add_dependencies(record, plan, into)
     record.findings = [finding for group in group_findings(record) for finding in group.findings]
     into.save_record(record)
     return record

@@ -75,6 +75,8 @@ class Journey(Frozen):
     """For every request."""
     steps: tuple[Step, ...] = Field(min_length=1, max_length=20)
     verify: Verify | None = None
+    optional: tuple[str, ...] | None = None
+    """The Services that it should work without."""
 
     @property
     def writes(self) -> int:

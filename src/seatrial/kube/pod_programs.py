@@ -4,7 +4,7 @@ import re
 from functools import cache
 from importlib import resources
 
-_OURS = re.compile(r"^from (seatrial[\w.]+) import .*\n", re.MULTILINE)
+_OURS = re.compile(r"^from (seatrial[\w.]+) import (?:\([^)]*\)|.*)\n", re.MULTILINE)
 
 
 @cache

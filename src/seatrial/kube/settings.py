@@ -42,6 +42,8 @@ class ProbeRequest(Frozen):
 
 class ServiceSettings(ProbeRequest):
     protocol: Protocol | None = None
+    optional: bool = False
+    """Its callers should answer without it."""
 
 
 class WorkloadSettings(Frozen):
@@ -157,6 +159,10 @@ class Settings(Frozen):
     set: tuple[str, ...] = ()
     release: str | None = Field(default=None, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")
     kube_version: str | None = None
+
+    def has_request_for(self, service: str) -> bool:
+        """Whether the user has an entry for the Service that does more than mark it as optional."""
+        return service in self.services and self.services[service] != ServiceSettings(optional=True)
 
     @property
     def helper_images(self) -> Images:

@@ -67,8 +67,13 @@ def tally(trials: Sequence[JudgedTrial]) -> str:
 
 
 def loss(trials: Sequence[JudgedTrial]) -> Loss | None:
-    """The broken trials' median at their worst steady state, or else the held trials' worst."""
+    """The broken trials' median at their worst steady state, or else the held trials' worst.
+
+    If some broken trials saw the whole outage, only those count.
+    """
     shown = _broken_or_held(trials)
+    if shown and shown[0].verdict == "broken":
+        shown = [trial for trial in shown if trial.recovery_seconds is not None] or shown
     requests = [[m for m in trial.measures.values() if not m.gauge] for trial in shown]
     if not (shown and all(requests)):
         return None

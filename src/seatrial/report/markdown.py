@@ -41,6 +41,10 @@ def _blocks(record: Record) -> Iterator[str]:
         yield bullets(f"{finding.subject}: {finding.explanation} {finding.quote}" for finding in quoted)
     for group in groups:
         yield from _group(record, group)
+    if record.dependencies:
+        yield "## What each journey needs"
+        yield table(*tables.dependencies(record))
+        yield tables.DEPENDENCIES_LEGEND
     if record.finds:
         yield "## What the search found"
         yield "Repeat one with `seatrial check PATH --plan FILE`, on the simulator or on a cluster."

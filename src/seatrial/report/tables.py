@@ -23,6 +23,21 @@ def finds(record: Record) -> Table:
     return Table(["Smallest scenario", *figures, "Plan"], rows)
 
 
+DEPENDENCIES_LEGEND = (
+    "Needed: it fails without that Service. Degrades: it uses the Service and works without it, or fails "
+    "only in part, or only while the Service is slow. Unaffected: its checks passed throughout."
+)
+
+
+def dependencies(record: Record) -> Table:
+    services = sorted({service for needs in record.dependencies.values() for service in needs})
+    rows = [
+        [name, *(needs.get(service, "not tried") for service in services)]
+        for name, needs in record.dependencies.items()
+    ]
+    return Table(["Journey or request", *services], rows)
+
+
 def repairs(record: Record) -> Table:
     rows = [[r.target, facts.describe(r), r.cost, r.premise, r.proposed_by] for r in record.repairs]
     return Table(["Subject", "Repair", "Cost", "Premise", "Proposed by"], rows)

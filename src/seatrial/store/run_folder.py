@@ -85,7 +85,7 @@ def plan_text(plan: Plan) -> str:
     if not plan.checks:
         del data["checks"]
     for scenario in data["scenarios"]:
-        for key in ("then", "after", "follow_up"):
+        for key in ("then", "after", "follow_up", "combines"):
             if not scenario[key]:
                 del scenario[key]
     for key in _UNUSED_KEYS.get(type(method_of(plan)), ()):

@@ -2,11 +2,11 @@
 
 from seatrial.app.config import Config
 from seatrial.core.plan import Plan
-from seatrial.kube.probes.choice import Probe
+from seatrial.kube.probes.choice import probes_of
 
 
 def may_write_outside(config: Config, plan: Plan | None) -> bool:
-    saved = (Probe.model_validate(state.probe).journey for state in (plan.steady_states if plan else ()))
+    saved = (probe.journey for probe in probes_of(plan.steady_states if plan else ()).values())
     if not any(one and one.may_change_something for one in (*config.journeys.values(), *saved)):
         return False
     # A prepared namespace may have policies of its own that let calls out.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from seatrial.core.errors import InputError
-from seatrial.core.finding import Cause, Finding
+from seatrial.core.finding import Cause, Finding, names_of
 from seatrial.core.methods.choice import method_of
 from seatrial.core.methods.impact import GuardOverhead, Impact
 from seatrial.core.methods.proof import ProofTolerance, fails_openly, proves
@@ -69,7 +69,7 @@ def add_findings(runner: TrialRunner, scenarios: Sequence[Scenario]) -> list[Fin
 def conclude(record: Record, plan: Plan) -> None:
     """Derives every decision and status from the verdicts, so that none can claim more than they do."""
     method = method_of(plan)
-    tried = (s for s in plan.scenarios if not s.follow_up or record.before(s.name))
+    tried = (s for s in plan.scenarios if not (s.follow_up or s.combines) or record.before(s.name))
     record.decisions = {s.name: method.decide(record.before(s.name), passes=record.passes) for s in tried}
     record.decisions |= {
         name: "finding" if w.confirmed else "withheld" for name, w in record.withheld.items()
@@ -86,8 +86,8 @@ def conclude(record: Record, plan: Plan) -> None:
     corrected = {repair.corrects for repair in record.repairs}
     baseline = {(known.subject, known.cause): known for known in record.baseline}
     for finding in record.findings:
-        known = baseline.get((finding.subject, finding.cause))
-        finding.known = bool(known and known.covers(finding))
+        entries = (baseline.get((finding.subject, cause)) for cause in names_of(finding.cause))
+        finding.known = any(known and known.covers(finding) for known in entries)
         finding.contained, finding.accepted = False, record.reason_to_accept(finding.subject, finding.cause)
         if finding.certain and finding.key in corrected:
             starts = (name for name in finding.scenarios if plan.scenario(name).occasion == "start")

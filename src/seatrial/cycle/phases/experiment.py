@@ -34,7 +34,10 @@ async def _overlap_then_repeat(runner: TrialRunner) -> None:
     # Likely breaks first. Among equals the longest, so that the short ones fill the time that they take.
     planned = [scenario for scenario in runner.plan.scenarios if not scenario.follow_up]
     order = sorted(planned, key=lambda s: (_URGENCY[expected.get(s.name)], -s.deadline))
-    await together(_until_first_break(runner, scenario) for scenario in order)
+    await together(_until_first_break(runner, scenario) for scenario in order if not scenario.combines)
+    not_held = {s.name for s in order if not s.combines and _decision(runner, s) != "clear"}
+    combined = (s for s in planned if s.combines and not not_held.intersection(s.combines))
+    await together(_until_first_break(runner, scenario) for scenario in combined)
     await together(_repeat_breaks(runner, scenarios) for scenarios in runner.plan.by_target.values())
 
 

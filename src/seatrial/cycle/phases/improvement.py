@@ -131,8 +131,8 @@ async def _no_longer_holding(runner: TrialRunner, searches: list[RepairSearch]) 
     others = [
         scenario
         for scenario in runner.plan.scenarios
-        if scenario.name not in decisions
-        or (scenario.fault.target not in repaired and decisions[scenario.name] == "clear")
+        if (scenario.name not in decisions and not scenario.combines)
+        or (scenario.fault.target not in repaired and decisions.get(scenario.name) == "clear")
     ]
 
     async def holds(scenario: Scenario) -> bool:

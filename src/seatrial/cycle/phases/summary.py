@@ -14,6 +14,7 @@ from seatrial.cycle.capabilities import (
     WritesValidation,
 )
 from seatrial.cycle.components import Components
+from seatrial.cycle.dependencies import add_dependencies
 from seatrial.cycle.evidence import add_evidence
 from seatrial.cycle.phases.analysis import conclude, measure
 from seatrial.cycle.protocols import Environment, Workspace
@@ -34,6 +35,7 @@ def summarise(
         conclude(record, plan)
         measure(record, plan)
         add_evidence(record, folder)
+        add_dependencies(record, plan, folder)
     if record.command == "run" and record.state != "done":
         for finding in record.findings:
             if finding.status == "open" and not (finding.why_open or finding.contained or finding.accepted):

@@ -31,6 +31,7 @@ from seatrial.kube.cluster.copies.differences import differences
 from seatrial.kube.cluster.copies.pool import CopyPool
 from seatrial.kube.cluster.copies.provisioner import CopyProvisioner
 from seatrial.kube.cluster.injectors.registry import cluster_faults
+from seatrial.kube.cluster.injectors.service_relay import obstacle
 from seatrial.kube.cluster.observe.baseline import BaselineCollector
 from seatrial.kube.cluster.observe.inspection import Inspection
 from seatrial.kube.cluster.observe.measurements import Measurements
@@ -48,7 +49,7 @@ from seatrial.kube.overrides import Overrides
 from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.planning.plan_check import check_plan
 from seatrial.kube.planning.selection import left_untried, unplanned
-from seatrial.kube.probes.choice import VARIABLE, Probe, variables_of, with_variables
+from seatrial.kube.probes.choice import VARIABLE, probes_of, variables_of, with_variables
 from seatrial.kube.repairs.catalogue import by_changed_workload
 from seatrial.kube.settings import Settings
 from seatrial.kube.system.graph import System
@@ -138,8 +139,7 @@ class ClusterEnvironment(
 
     def check(self, plan: Plan) -> None:
         check_plan(plan)
-        for state in plan.steady_states:
-            probe = Probe.model_validate(state.probe)
+        for probe in probes_of(plan.steady_states).values():
             with_variables(probe.headers or {})
             variables_of(probe)
         kinds = [fault.kind for scenario in plan.scenarios for _, fault in scenario.timed_faults]
@@ -171,12 +171,12 @@ class ClusterEnvironment(
                 self._say(LOWER_RATE.format(rate, usual))
 
     async def baseline(self) -> KubeBaseline:
-        collector, nodes = self._collector, self._cluster.nodes
+        collector, nodes, copy = self._collector, self._cluster.nodes, self._provisioner.slots[0].copy
         targets = self._provisioner.startable(self._targets)
         stand_ins = frozenset(self._stand_ins)
         chosen = set(self._settings.faults)
-        of_writes = [CHECKS[name].fault for name in chosen & CHECKS.keys() if CHECKS[name].judges_writes]
-        on_links = not chosen or "all" in chosen or any(KINDS[k].on_link for k in (*self._asked, *of_writes))
+        of_checks = [CHECKS[name].fault for name in chosen & CHECKS.keys() if CHECKS[name].needs_traffic]
+        on_links = not chosen or "all" in chosen or any(KINDS[k].on_link for k in (*self._asked, *of_checks))
         self._baseline = KubeBaseline(
             targets=targets,
             probes=collector.probes,
@@ -188,7 +188,9 @@ class ClusterEnvironment(
             used_links=await collector.used_links([t for t in targets if on_links and t not in stand_ins]),
             unusable_journeys=await self._unusable_journeys(),
             faults=self._cluster.faults,
-            nodes=len(nodes or {pod.node for pod in self._provisioner.slots[0].copy.pods.all()}),
+            only_by_relay=frozenset(self._cluster.only_by_relay - self._cluster.by_chaos_mesh),
+            relay_obstacles={name: obstacle(copy, one) for name, one in self._system.services.items()},
+            nodes=len(nodes or {pod.node for pod in copy.pods.all()}),
             zones=self._cluster.zones,
             rate=self._lower_rate,
             kube_version=self._settings.kube_version,

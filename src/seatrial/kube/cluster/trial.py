@@ -15,6 +15,7 @@ from seatrial.core.plan import Scenario, SteadyState
 from seatrial.cycle.protocols import IsSettled
 from seatrial.kube.client.waiting import until
 from seatrial.kube.cluster.copies.slot import CopySlot
+from seatrial.kube.cluster.helpers.channel import HelperChannel
 from seatrial.kube.cluster.helpers.helper_pod import HelperPod
 from seatrial.kube.cluster.helpers.watchdog import WatchdogPod
 from seatrial.kube.cluster.injectors.context import FaultNotApplied, InjectionContext
@@ -34,7 +35,7 @@ from seatrial.kube.cluster.write_check import reading_seconds, redeploy_if_stuck
 from seatrial.kube.faults.catalogue import KINDS, params_of
 from seatrial.kube.faults.doubts import doubts
 from seatrial.kube.faults.params import seconds_of
-from seatrial.kube.probes.choice import Probe
+from seatrial.kube.probes.choice import Probe, probes_of
 
 PROBE_START = 30.0
 WARM_UP = 5.0
@@ -47,7 +48,9 @@ BUSY = 20.0
 If its targets declare a long delay, POD_CHURN applies.
 """
 LINGER = 2.0
-"""A broken trial goes on this long, which is often enough to see the whole outage and its cause."""
+"""A broken trial goes on this long, which is often enough to see its cause."""
+WHOLE_OUTAGE = 30.0
+"""A scenario's first broken trial goes on while requests fail, for at most this long."""
 TICK = 0.25
 STUCK_SHARE = 0.2
 
@@ -70,6 +73,10 @@ class ClusterTrial:
     load_limiter: LoadLimiter
     watchdog: WatchdogPod
     stops: StopWatch
+    relays: dict[int, list[HelperChannel]]
+    """For each fault that goes through relays behind Services, by its place in the scenario."""
+    whole_outages: set[str]
+    """Shared by the run's trials, since each scenario measures its whole outage only once."""
     watch_seconds: float = 0
     """Extra time at the trial's end, for a workload that was seen to crash only some time after its start."""
     history: History | None = field(default=None, init=False)
@@ -130,7 +137,7 @@ class ClusterTrial:
     async def _keep_evidence(self, recorder: Recorder) -> None:
         copy, faults = self.slot.copy, [fault for _, fault in self.scenario.timed_faults]
         # Any caller of a victim may die with it, whether or not a probe leads there.
-        callers = {one for one in copy.workloads if self.victims & copy.system.reach([one])}
+        callers = copy.system.leading_to(self.victims)
         killed = {self.targets[f.target] for f in faults if KINDS[f.kind].needs_shared_processes}
         # Only under a fault that lasts does the target keep running, and log why its requests fail.
         failing = self.targets.values() if recorder.failures and self._lasts else ()
@@ -175,6 +182,8 @@ class ClusterTrial:
                     self.watchdog,
                     self.prober,
                     self.probes,
+                    {name: probe for name, probe in probes_of(self.states).items() if not probe.is_gauge},
+                    self.relays.get(index, []),
                 )
                 contexts.append(context)
             yield await together(stack.enter_async_context(armed(context)) for context in contexts)
@@ -209,7 +218,7 @@ class ClusterTrial:
     ) -> None:
         history = recorder.history
         self.injected = True
-        settled_at, judged = None, None
+        settled_at, judged, longest = None, None, LINGER
         last_fault = max(after for after, _ in self.scenario.timed_faults)
         waits = all(self.slot.copy.workloads[one].declared_delay > BUSY for one in self.targets.values())
         busy_for = last_fault + (POD_CHURN if waits else BUSY)
@@ -237,9 +246,21 @@ class ClusterTrial:
                 ):
                     judged = moment
                     settled_at = elapsed if is_settled(history) else None
-                if settled_at is not None and elapsed - settled_at > LINGER:
+                    if settled_at is not None and self._takes_the_whole_outage():
+                        longest = WHOLE_OUTAGE
+                is_out = recorder.now() - recorder.last_failure < LINGER
+                if settled_at is not None and elapsed - settled_at > (longest if is_out else LINGER):
                     return
             progress.result()
+
+    def _takes_the_whole_outage(self) -> bool:
+        """Nothing replaces a bare Pod, and a check has its own limit on recovery."""
+        workloads = (self.slot.copy.workloads[one] for one in self.targets.values())
+        if self.slot.variant or self.scenario.name in self.whole_outages:
+            return False
+        self.whole_outages.add(self.scenario.name)
+        is_a_check = any(state.at_most is not None for state in self.states)
+        return not is_a_check and all(workload.kind != "Pod" for workload in workloads)
 
     async def _fault_and_recovery(self, injections: list[Inject], recorder: Recorder) -> None:
         copy = self.slot.copy

@@ -29,7 +29,7 @@ async def redeploy_if_stuck(
     if await until(recorder.is_steady, STUCK_AFTER):
         return
     # No other trial uses these, since they lead to our victim.
-    callers = [copy.workloads[one] for one in sorted(used) if copy.system.reach([one]) & set(targets)]
+    callers = [copy.workloads[one] for one in sorted(copy.system.leading_to(targets).intersection(used))]
     stuck = [workload for workload in callers if workload.calls and not workload.holds_state]
     for workload in stuck:
         recorder.note(EventKind.REDEPLOYED, workload.subject)

@@ -116,6 +116,52 @@ STAYS_FAILING = Cause(
     text="After {links} has restarted and is back, its own requests go on failing.",
     advice="Have it drop a connection to {links} that has failed, and open a new one.",
 )
+STALE_CONNECTION = Cause(
+    id="stale-connection",
+    text="After {links} has closed its idle connections, as in a restart, the next request fails.",
+    advice="Have its pool test a connection to {links} before it hands it out, or try a new one once.",
+)
+NO_TIMEOUT = Cause(
+    id="no-timeout",
+    text="Its calls to {links} have no timeout, or one of over 30 s.",
+    advice="Give its calls to {links} a timeout that is shorter than its own callers will wait.",
+)
+TIMEOUT_EXCEEDS_CALLERS = Cause(
+    id="timeout-exceeds-callers",
+    text="It waits longer for {links} than its own caller waits for it, so its answer then reaches nobody.",
+    advice="Make its timeout for {links} shorter than its caller's, or pass the caller's deadline on.",
+)
+STALLS_OTHER_REQUESTS = Cause(
+    id="stalls-other-requests",
+    text="When {links} is slow, requests that do not use it fail too.",
+    advice=(
+        "Limit how many of its threads or connections may wait for {links}, and shorten that timeout. "
+        "Keep {links} out of its readiness probe."
+    ),
+)
+RETRY_AMPLIFICATION = Cause(
+    id="retry-amplification",
+    text="When calls to {links} fail, retries multiply the load on it.",
+    advice="On the way to {links}, retry at one layer only, at most twice, and with a growing pause.",
+)
+STAYS_OVERLOADED = Cause(
+    id="stays-overloaded",
+    text="After {links} was slow for a moment, its requests go on timing out: it never catches up.",
+    advice=(
+        "Have it drop queued requests whose caller has given up, and limit its callers' retries. "
+        "Check that a call to {links} that times out frees its connection."
+    ),
+)
+WRONG_ANSWER = Cause(
+    id="wrong-answer",
+    text="When calls to {links} fail, it answers with a success status and the wrong content.",
+    advice="Check the outcome of each call that leads to {links}, and answer with an error if it failed.",
+)
+NEEDS_OPTIONAL = Cause(
+    id="needs-optional-dependency",
+    text="{links} is marked as optional, but requests fail or take over a second while it is unreachable.",
+    advice="Give its calls to {links} a timeout well under a second, and answer without it if one fails.",
+)
 LOST_WRITE = Cause(
     id="lost-write",
     text="{event}, writes that were acknowledged are lost.",
@@ -160,6 +206,11 @@ FAULTS_COMBINE = Cause(
     id="overlapping-faults",
     text="It does not withstand these faults, one so soon after another.",
     advice="Have planned events wait, with a disruption budget and maxUnavailable: 0; or add a replica.",
+)
+LINKS_COMBINE = Cause(
+    id="overlapping-link-faults",
+    text="Its requests fail when calls to {links} are harmed together.",
+    advice="Give it an answer for when {links} both fail, and keep the sum of the timeouts short.",
 )
 NO_RECOVERY = Cause(
     id="no-recovery",

@@ -5,6 +5,7 @@ from seatrial.core.history import History
 from seatrial.core.methods import writes
 from seatrial.core.plan import Fault
 from seatrial.kube.diagnosis import causes
+from seatrial.kube.faults.catalogue import KINDS
 from seatrial.kube.system.data import data_of
 from seatrial.kube.system.graph import System
 
@@ -41,8 +42,9 @@ def exits_without(fault: Fault) -> Cause:
     """It has no place, so that a baseline from a check of all links at once still covers it."""
     if not (link := _link(fault)):
         return causes.EXITS_WITHOUT_CALLS
+    event = f"{link} restarts" if KINDS[fault.kind].stops_dependency else f"its calls to {link} fail"
     said = {
-        "text": f"It exits when {link} restarts, and the back-off then delays its return.",
+        "text": f"It exits when {event}, and the back-off then delays its return.",
         "advice": f"Have it handle the loss of its connection to {link}, stay up, and connect again.",
     }
     return causes.EXITS_WITHOUT_CALLS.model_copy(update=said)
@@ -54,7 +56,7 @@ def stays_failing(fault: Fault) -> Cause:
 
 def with_emptied_store(system: System, fault: Fault, cause: Cause) -> Cause:
     """A caller may go on failing because its tables are gone, with nothing wrong in its connections."""
-    if cause.id != causes.STAYS_FAILING.id:
+    if cause.id != causes.STAYS_FAILING.id or not KINDS[fault.kind].stops_dependency:
         return cause
     for subject in system.dependencies(fault.target, _link(fault) or None):
         if (data := data_of(system.workloads[subject])) and not data.lasts:

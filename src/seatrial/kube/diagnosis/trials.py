@@ -7,6 +7,7 @@ from seatrial.core.plan import Fault, Scenario
 from seatrial.kube.diagnosis import causes, programs
 from seatrial.kube.faults.catalogue import KINDS
 from seatrial.kube.planning.checks import gauge_name, gauges_of
+from seatrial.kube.planning.program_checks import WITHOUT_OPTIONAL
 from seatrial.kube.probes.gauges import failing_for
 from seatrial.kube.system.data import data_of
 from seatrial.kube.system.fields import dig
@@ -36,6 +37,8 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
         return [cause]
     if cause := _shown_by_a_gauge(workload, scenario, history, late=late):
         return [cause]
+    if all(name.endswith(WITHOUT_OPTIONAL) for name in scenario.steady_states):
+        return [causes.on_links(causes.NEEDS_OPTIONAL, str(scenario.fault.params.get("dependency")))]
     if not (scenario.then or gauges_of(scenario)) and (cause := _cause_of_the_fault(workload, scenario)):
         return [cause]
     if late and (stuck := [cause for event, cause in _STUCK.items() if history.happened(event)]):
@@ -46,7 +49,12 @@ def diagnose(workload: Workload, scenario: Scenario, history: History) -> list[C
         return [causes.of_defect(likeliest) if likeliest else causes.NEVER_ANSWERS]
     # This is a separate finding, so that a repair for single faults need not withstand any number of them.
     if scenario.then:
-        return [causes.FAULTS_COMBINE]
+        links = [str(fault.params.get("dependency") or "") for _, fault in scenario.timed_faults]
+        return [
+            causes.on_links(causes.LINKS_COMBINE, " and ".join(links))
+            if all(links)
+            else causes.FAULTS_COMBINE
+        ]
     if workload.kind == "Pod":
         return [causes.BARE_POD]
     members = history.samples.get(gauge_name(workload.subject, "quorum"), [])

@@ -25,6 +25,8 @@ from seatrial.kube.system.workload import pause_of
 
 BATCH = 256
 RESTART = 5.0
+_NO_BEARING = {"services": {"__all__": {"optional"}}}
+"""Left out of a fingerprint, since it changes no simulated trial."""
 
 Signature = tuple[tuple[str, str], ...]
 """A scenario without its timing. The search keeps one break for each signature."""
@@ -144,7 +146,7 @@ class Search:
     def _fingerprints(self, simulators: SimulatorPair) -> dict[str, str]:
         assumption_set, settings = simulators.main.assumption_set, self.settings
         shared = digest(
-            settings.model_dump(mode="json", include={"rate", "budgets", "services"}),
+            settings.model_dump(mode="json", include={"rate", "budgets", "services"}, exclude=_NO_BEARING),
             [assumption_set.nodes, assumption_set.capacity, assumption_set.volumes, assumption_set.churn],
         )
         return {
@@ -169,7 +171,10 @@ def chosen_kinds(settings: Settings) -> list[str]:
     """A fault on whole nodes is a combination already, so it is searched only when asked for."""
     named = [kind for kind in settings.faults if kind in KINDS]
     if lasting := [kind for kind in named if KINDS[kind].lasts]:
-        raise InputError(f"a search combines losses of pods, and {lasting[0]} is none; try it with `check`")
+        raise InputError(
+            f"a search on the simulator combines losses of pods, and {lasting[0]} is none. "
+            "Try it with `check`. To combine faults on links, name only those, and give --lab or --context"
+        )
     if missing := [kind for kind in named if kind not in INJECTORS]:
         raise InputError(
             f"a search runs on the simulator, which cannot simulate {missing[0]}; "

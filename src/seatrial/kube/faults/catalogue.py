@@ -51,6 +51,27 @@ class Check(NamedTuple):
     judges_recovery: bool = False
     """The target's requests must succeed again once the fault is over."""
     judges_writes: bool = False
+    of_calls: tuple[str, ...] = ()
+    """The gauges of `core.methods.calls` that judge it."""
+    for_optional: bool = False
+    """Only the requests for which the user marked the dependency as optional are watched."""
+
+    @property
+    def needs_traffic(self) -> bool:
+        """Whether it is planned only on the links that a probe or a journey was seen to use."""
+        return self.on_each_link and not KINDS[self.fault].stops_dependency
+
+
+def _of_calls(fault: str, *gauges: str, judges_recovery: bool = False) -> Check:
+    return Check(
+        fault,
+        "restarts",
+        needs_cluster=True,
+        needs_program=True,
+        on_each_link=True,
+        judges_recovery=judges_recovery,
+        of_calls=gauges,
+    )
 
 
 def _of_writes(fault: str) -> Check:
@@ -72,6 +93,16 @@ CHECKS = {
         needs_program=True,
         on_each_link=True,
         judges_recovery=True,
+    ),
+    "dependency-errors": _of_calls(
+        "dependency-errors", "failures-after-idle", "tries-per-call", "wrong-answers"
+    ),
+    "dependency-timeout": _of_calls(
+        "dependency-timeout", "waits-for", "waits-beyond-callers", "wrong-answers"
+    ),
+    "dependency-slowdown": _of_calls("dependency-slowdown", "unrelated-outage", judges_recovery=True),
+    "optional-dependency": Check(
+        "network-partition", needs_cluster=True, needs_program=True, on_each_link=True, for_optional=True
     ),
     "writes-in-crash": _of_writes("crash"),
     "writes-on-lost-reply": _of_writes("lost-reply"),

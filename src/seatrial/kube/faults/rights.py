@@ -5,6 +5,8 @@ EPHEMERAL_CONTAINERS = (
     ("create", "pods/attach"),
     ("get", "pods/attach"),
 )
+POINT_SERVICES = (("get", "services"), ("patch", "services"))
+"""For a relay behind a Service."""
 EVICT = (("create", "pods/eviction"),)
 LIST_NODES = (("list", "nodes"),)
 CORDON = (

@@ -98,6 +98,12 @@ class FaultSpec(Generic[P]):
     """It kills the target container's processes. If PID 1 survives, the next trial's pods share theirs."""
     needs_net_admin: bool = False
     """Its helper container changes the pod's network."""
+    by_relay: Literal["possible", "preferred"] | None = None
+    """A relay behind the called Service can do it with no NET_ADMIN.
+
+    That is preferred where the reset of the caller's open connections, which the other way needs, could
+    change the result.
+    """
     needs_http: bool = False
     """It is only for links that carry plain HTTP."""
     works_on_stand_in: bool = False

@@ -11,7 +11,8 @@ from seatrial.kube.client.api import path_of
 from seatrial.kube.client.pods import WatchedPod
 from seatrial.kube.client.waiting import until
 from seatrial.kube.cluster.helpers.channel import HelperChannel
-from seatrial.kube.cluster.injectors.network import LONGEST_LAG, net_helper
+from seatrial.kube.cluster.injectors.network import net_helper
+from seatrial.kube.cluster.injectors.relays import LONGEST_LAG
 from seatrial.kube.live.halt import ROUTING_SECONDS, remove_groups, set_traffic
 from seatrial.kube.live.members import ORPHANED_AFTER, Members
 from seatrial.kube.live.production import Production

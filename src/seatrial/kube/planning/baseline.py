@@ -1,6 +1,6 @@
 """What the healthy copy showed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from seatrial.kube.probes.choice import Probe
 from seatrial.kube.settings import minor_version
@@ -30,6 +30,10 @@ class KubeBaseline:
     """Each caller and Service between which the probes cause traffic. None on the simulator."""
     unusable_journeys: frozenset[str] = frozenset()
     """Those that cannot work here, for a stand-in or for a workload that is down."""
+    only_by_relay: frozenset[str] = frozenset()
+    """The faults that need a relay behind the called Service, since NET_ADMIN cannot be had."""
+    relay_obstacles: dict[str, str] = field(default_factory=dict)
+    """For each Service, why it cannot have such a relay, if it cannot."""
     zones: int = 1
     rate: float | None = None
     """Requests a second, if the probes could not keep up the rate of the settings."""
@@ -39,6 +43,11 @@ class KubeBaseline:
     def is_down(self, workload: Workload) -> bool:
         services = (*workload.services, *workload.missed_by)
         return workload.subject in self.unstarted or any(s.subject in self.silent for s in services)
+
+    def obstacle(self, kind: str, link: str) -> str:
+        """Why the fault cannot be done on the link to this Service, though it can on others."""
+        why = self.relay_obstacles.get(link) if kind in self.only_by_relay else ""
+        return f"NET_ADMIN is refused, and {why}" if why else ""
 
     def has(self, minor: int) -> bool:
         return self.kube_version is None or minor_version(self.kube_version) >= minor

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from seatrial.core.plan import Scenario
-from seatrial.kube.planning.program_checks import verified_through
+from seatrial.kube.planning.program_checks import marks_any_optional, verified_through
 from seatrial.kube.probes.gauges import FROM_EVENTS
 from seatrial.kube.probes.journeys import journey_probes
 from seatrial.kube.system.data import data_of
@@ -19,6 +19,10 @@ def checks_for(system: System, workload: Workload) -> Iterator[str]:
         yield "needless-restart"
     if system.dependencies(workload.subject):
         yield "dependency-restart"
+    if system.links(workload.subject) and workload.services:
+        yield from ("dependency-errors", "dependency-timeout", "dependency-slowdown")
+        if marks_any_optional(system):
+            yield "optional-dependency"
     if verified_through(system, journey_probes(system, system.settings), workload.subject):
         yield "writes-in-crash"
         if system.links(workload.subject):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from seatrial.core.finding import Cause, Repair
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario, SteadyState
+from seatrial.kube.diagnosis.calls import causes_of_calls
 from seatrial.kube.diagnosis.causes import UNEXPLAINED
 from seatrial.kube.diagnosis.programs import with_emptied_store
 from seatrial.kube.diagnosis.trials import diagnose
@@ -31,6 +32,8 @@ class KubePlanner:
         if not workload:
             return [UNEXPLAINED]
         fault = scenario.fault.model_copy(update={"target": workload.subject})
+        if of_calls := causes_of_calls(self._system, fault, history):
+            return of_calls
         found = diagnose(repaired(workload, repairs), scenario, history)
         return [with_emptied_store(self._system, fault, cause) for cause in found]
 

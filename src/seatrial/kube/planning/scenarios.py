@@ -7,8 +7,10 @@ from collections.abc import Iterable, Sequence
 from pydantic import JsonValue
 
 from seatrial.core.errors import InputError
+from seatrial.core.methods.calls import CHECKERS
 from seatrial.core.plan import Budget, Fault, LaterFault, Occasion, Plan, Scenario, SteadyState
 from seatrial.kube.faults.catalogue import CHECKS, KINDS, Check, TimedFault
+from seatrial.kube.faults.families.calls import MOST_REQUESTS
 from seatrial.kube.faults.params import FaultParams
 from seatrial.kube.faults.target import dependency_rounds
 from seatrial.kube.planning.baseline import KubeBaseline
@@ -17,6 +19,9 @@ from seatrial.kube.planning.program_checks import (
     DEPENDENCY_AWAY,
     RECOVERY_SECONDS,
     STUCK_AFTER,
+    WITHOUT_OPTIONAL,
+    doing_without,
+    requests_through,
     showing_recovery,
     usable_journeys,
     verified_through,
@@ -123,13 +128,22 @@ class PlanBuilder:
         params = self._params(injected) if check.on_each_link else {}
         seconds = self._seconds(injected)
         names = [self._gauge(fault.target, check.gauge, at_most=check.at_most)] if check.gauge else []
-        if check.judges_recovery:
+        requests = {}
+        if check.of_calls:
+            through = requests_through(self._system, self._baseline, fault.target)
+            requests = dict(itertools.islice(through.items(), MOST_REQUESTS))
+            names += self._gauges_of_calls(fault.target, check, {} if check.judges_recovery else requests)
+        elif check.judges_recovery:
+            requests = showing_recovery(self._system, self._baseline, fault)
             # Several pods that come back one by one need the usual time, to be all away at once.
             if dependency_rounds(self._target(fault)) == 1:
                 params["seconds"] = DEPENDENCY_AWAY
-            if watched := self._recovery_states(fault):
-                names += [*watched, self._gauge(fault.target, "failing-for", at_most=RECOVERY_SECONDS)]
-                seconds += RECOVERY_SECONDS
+        if check.for_optional:
+            names += self._fallback_states(fault)
+        if check.judges_recovery and requests:
+            names += self._recovery_states(requests)
+            names.append(self._gauge(fault.target, "failing-for", at_most=RECOVERY_SECONDS))
+            seconds += RECOVERY_SECONDS
         if check.judges_writes:
             names += self._writes_states(fault.target)
             seconds += 2 * STUCK_AFTER + max(self._baseline.start_seconds.values(), default=0)
@@ -145,10 +159,29 @@ class PlanBuilder:
             deadline=min(86_400, math.ceil(SLACK + seconds)),
         )
 
-    def _recovery_states(self, fault: TimedFault) -> list[str]:
+    def _gauges_of_calls(self, target: str, check: Check, requests: dict[str, Probe]) -> list[str]:
+        """The first gauge carries the requests, so that the plan has them once."""
+        names = [self._gauge(target, gauge, at_most=CHECKERS[gauge].at_most) for gauge in check.of_calls]
+        if requests:
+            first, written = self._states[names[0]], {name: one.written() for name, one in requests.items()}
+            self._states[first.name] = first.model_copy(update={"probe": first.probe | {"requests": written}})
+        return names
+
+    def _fallback_states(self, fault: TimedFault) -> list[str]:
+        """They have the usual budgets. Their own names tell the diagnosis what was asked of them."""
+        names = []
+        for name, probe in doing_without(
+            self._system, self._baseline, fault.target, fault.dependency
+        ).items():
+            usual = self._states[name if probe.journey else self._answers(probe)]
+            names.append(f"{name}{WITHOUT_OPTIONAL}")
+            self._states[names[-1]] = usual.model_copy(update={"name": names[-1]})
+        return names
+
+    def _recovery_states(self, requests: dict[str, Probe]) -> list[str]:
         """They have no budget, since requests may fail while the dependency is away."""
         names = []
-        for name, probe in showing_recovery(self._system, self._baseline, fault).items():
+        for name, probe in requests.items():
             usual = self._states[name if probe.journey else self._answers(probe)]
             names.append(f"{name} recovery")
             self._states[names[-1]] = SteadyState(name=names[-1], probe=usual.probe, rate=usual.rate)

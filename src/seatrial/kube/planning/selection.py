@@ -10,6 +10,7 @@ from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.planning.checks import checks_for
 from seatrial.kube.planning.program_checks import placements, showing_recovery, usable_journeys
 from seatrial.kube.planning.targets import PlannedTarget
+from seatrial.kube.scaling.state import store_run_by
 from seatrial.kube.settings import Settings
 from seatrial.kube.system.graph import System
 from seatrial.kube.system.workload import Workload
@@ -18,6 +19,10 @@ UNSEEN_RECOVERY = (
     "Only restarts of the caller were watched, since no probe or journey would show whether it works again "
     "after its dependency restarts"
 )
+UNUSED_LINK = (
+    "Timeouts, retries and answers were not checked where no journey or real request was seen to use the link"
+)
+NEEDED_STORE = "the dependency is a store, which is taken to be needed unless it is marked as optional"
 _LASTING = [kind for kind in CHOOSABLE if KINDS[kind].lasts]
 
 
@@ -66,8 +71,10 @@ def left_untried(system: System, baseline: KubeBaseline, settings: Settings) -> 
                 if why := _hindrance(name, target, baseline):
                     left.setdefault(f"The check {name} {why}, so it was not tried on", []).append(target)
             for fault in _planned_checks(system, target, baseline, settings):
-                if CHECKS[fault.kind].judges_recovery and not showing_recovery(system, baseline, fault):
+                if fault.kind == "dependency-restart" and not showing_recovery(system, baseline, fault):
                     left.setdefault(UNSEEN_RECOVERY, []).append(f"{target} to {fault.dependency}")
+            for why, link in _links_without_checks(system, target, baseline, settings):
+                left.setdefault(why, []).append(f"{target} to {link}")
             for fault, why in _wanted_lasting(system, target, baseline, settings):
                 where = f"{target} to {fault.dependency}" if fault.dependency else target
                 if why:
@@ -132,7 +139,16 @@ def _lasting(
             continue
         for fault in _placements(system, target, kind, baseline):
             # A fault that the user named is always tried: it cannot pass, but it may still break.
-            yield fault, "" if kind in settings.faults else _why_no_pass(system, fault, baseline, scripted)
+            why = "" if kind in settings.faults else _why_no_pass(system, fault, baseline, scripted)
+            if not (why or settings.faults) and _calls_a_store(system, fault):
+                why = NEEDED_STORE
+            yield fault, baseline.obstacle(kind, fault.dependency) or why
+
+
+def _calls_a_store(system: System, fault: TimedFault) -> bool:
+    """Every caller of a store would fail, and each get a finding for what is one weakness, the store's."""
+    called = system.dependencies(fault.target, fault.dependency) if fault.dependency else []
+    return any(store_run_by(c) for subject in called for c in system.workloads[subject].containers)
 
 
 def _placements(system: System, target: str, kind: str, baseline: KubeBaseline) -> list[TimedFault]:
@@ -178,7 +194,25 @@ def _planned_checks(
 ) -> list[TimedFault]:
     names = _checks(system, system.workloads[target], settings)
     possible = (name for name in names if not _hindrance(name, target, baseline))
-    return [fault for name in possible for fault in placements(system, baseline, target, name)]
+    placed = (fault for name in possible for fault in placements(system, baseline, target, name))
+    return [fault for fault in placed if not baseline.obstacle(CHECKS[fault.kind].fault, fault.dependency)]
+
+
+def _links_without_checks(
+    system: System, target: str, baseline: KubeBaseline, settings: Settings
+) -> list[tuple[str, str]]:
+    """Each reason for which a check of calls or of writes on a link was left out, with the link."""
+    found = []
+    for name in _checks(system, system.workloads[target], settings):
+        check = CHECKS[name]
+        if check.needs_traffic and not _hindrance(name, target, baseline):
+            placed = [fault.dependency for fault in placements(system, baseline, target, name)]
+            for link in (service.subject for service in system.links(target)):
+                if link not in placed and check.of_calls:
+                    found.append((UNUSED_LINK, link))
+                elif link in placed and (why := baseline.obstacle(check.fault, link)):
+                    found.append((f"The checks of calls and of writes were not tried where {why}", link))
+    return list(dict.fromkeys(found))
 
 
 def _hindrance(name: str, target: str, baseline: KubeBaseline) -> str:

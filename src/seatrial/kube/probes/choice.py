@@ -3,12 +3,14 @@
 import base64
 import os
 import re
+from collections.abc import Iterable
 from typing import Literal, Self, cast
 
 from pydantic import Field, model_validator
 
 from seatrial.core.documents import near, parse
 from seatrial.core.errors import InputError
+from seatrial.core.plan import SteadyState
 from seatrial.kube.journeys import Journey
 from seatrial.kube.probes.gauges import FROM_EVENTS
 from seatrial.kube.probes.scripts.request import HEALTH
@@ -42,6 +44,12 @@ class Probe(ProbeRequest):
         "held-back",
         "lost-data",
         "failing-for",
+        "waits-for",
+        "waits-beyond-callers",
+        "tries-per-call",
+        "wrong-answers",
+        "failures-after-idle",
+        "unrelated-outage",
     ]
     target: str
     """A Service, or for a gauge a workload."""
@@ -51,6 +59,8 @@ class Probe(ProbeRequest):
     script: str | None = Field(default=None, max_length=LONGEST_SCRIPT)
     """For k6 and python: the code that takes one sample."""
     journey: Journey | None = None
+    requests: dict[str, "Probe"] | None = None
+    """For a gauge of calls: the requests that its check sends, one at a time."""
 
     @property
     def verifies(self) -> bool:
@@ -92,6 +102,8 @@ class Probe(ProbeRequest):
         given_fields = [name for name in ("method", "body", "contains", "keep_alive") if getattr(self, name)]
         if given_fields and not self.type.startswith(("http", "grpc")):
             raise ValueError(f"a probe of type {self.type} takes no {given_fields[0]}")
+        if any(one.is_gauge or not (one.port or one.journey) for one in (self.requests or {}).values()):
+            raise ValueError("each of `requests` must be a journey, or a request with a port")
         if (self.type == "journey") != bool(self.journey and self.journey.port):
             raise ValueError("a probe of type journey has a `journey` with a port, and no other probe has")
         if self.type.startswith("grpc"):
@@ -102,6 +114,16 @@ class Probe(ProbeRequest):
             except ValueError:
                 raise ValueError("the body of a gRPC call is its message in base64") from None
         return self
+
+
+def probes_of(states: Iterable[SteadyState]) -> dict[str, Probe]:
+    """Each steady state's probe, and the requests that its gauge has a check send, by their names."""
+    found: dict[str, Probe] = {}
+    for state in states:
+        probe = Probe.model_validate(state.probe)
+        found |= {state.name: probe}
+        found |= {name: request for name, request in (probe.requests or {}).items() if name not in found}
+    return found
 
 
 def with_variables(headers: dict[str, str], whose: str = "a probe's header") -> dict[str, str]:
@@ -155,7 +177,7 @@ def candidates(system: System, service: Service, settings: Settings) -> list[Pro
         protocol = "https" if declared.get("scheme") == "HTTPS" else "http"
     health = _declared_health(container, number)
     protocol = protocol or ("grpc" if health is not None else "tcp" if number in STORE_PORTS else None)
-    request_fields = configured.model_dump(exclude={"port", "protocol"}, exclude_none=True)
+    request_fields = configured.model_dump(exclude={"port", "protocol", "optional"}, exclude_none=True)
     if request_fields and not configured.protocol and protocol in ("tcp", "tls"):
         protocol = "https" if protocol == "tls" else "http"
     elif (

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from seatrial.core.events import EventKind
 from seatrial.core.history import History, TrialEvent
+from seatrial.core.methods.calls import CHECKERS
 
 _COUNTED = {"restarts": EventKind.RESTARTED, "stops": EventKind.STOPPING, "lost-data": EventKind.DATA_LOST}
-FROM_EVENTS = (*_COUNTED, "held-back", "failing-for")
+FROM_EVENTS = (*_COUNTED, "held-back", "failing-for", *CHECKERS)
 STEADY_SECONDS = 3.0
 """A caller has recovered once nothing has failed for this long. One good answer may be another replica's."""
 

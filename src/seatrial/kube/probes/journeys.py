@@ -23,6 +23,8 @@ def journey_probes(system: System, settings: Settings) -> dict[str, Probe]:
             )
         if journey.port and not service.port(journey.port):
             raise InputError(f"{where}.port: the Service has no TCP port {journey.port}")
+        for optional in (one for one in journey.optional or () if one not in services):
+            raise InputError(f"{where}.optional: no Service {optional}{near(optional, services)}")
         if not (usual := candidates(system, service, settings)):
             raise InputError(f"{where}.service: no workload is behind a TCP port of {service.subject}")
         journey = journey.model_copy(update={"port": journey.port or usual[0].port})
@@ -35,6 +37,12 @@ def journey_of_probe(probe: Probe) -> Journey:
     return probe.journey
 
 
+def unverified(probe: Probe) -> Probe:
+    """The probe, with no reading back of writes."""
+    journey = probe.journey and probe.journey.model_copy(update={"verify": None})
+    return probe.model_copy(update={"journey": journey})
+
+
 def availability_state(name: str, probe: Probe, settings: Settings) -> SteadyState:
     """Each step is one more chance to meet a pod that is down, so the budget grows with their number."""
     journey = journey_of_probe(probe)
@@ -43,10 +51,9 @@ def availability_state(name: str, probe: Probe, settings: Settings) -> SteadySta
         lost = budget.lost_seconds
         return budget.model_copy(update={"lost_seconds": lost and round(lost * len(journey.steps), 3)})
 
-    unverified = probe.model_copy(update={"journey": journey.model_copy(update={"verify": None})})
     return SteadyState(
         name=f"journey {name}",
-        probe=unverified.written(),
+        probe=unverified(probe).written(),
         rate=journey.rate,
         sudden=allowing_for_steps(settings.budgets.sudden),
         planned=allowing_for_steps(settings.budgets.planned),

@@ -110,6 +110,21 @@ class SystemStructure:
                 todo += [service.subject for service in workload.calls]
         return reached
 
+    def leading_to(self, subjects: Iterable[str]) -> set[str]:
+        """The workloads whose requests may touch these, by known calls. They are among them."""
+        wanted = set(subjects)
+        return {subject for subject in self.workloads if wanted & self.reach([subject])}
+
+    def hops(self, service: str, subject: str) -> int:
+        """The fewest workloads that a request to the Service passes before it comes to this one."""
+        reached = set(self.services[service].backends) & self.workloads.keys()
+        for hops in range(len(self.workloads)):
+            if subject in reached:
+                return hops
+            called = (link for one in reached for link in self.workloads[one].calls)
+            reached |= {backend for link in called for backend in link.backends} & self.workloads.keys()
+        return len(self.workloads)
+
     def links(self, subject: str, only: str | None = None) -> list[Service]:
         """The Services that the workload calls directly.
 

@@ -3,18 +3,21 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from seatrial.core.concurrency import together
 from seatrial.core.errors import SeatrialError
 from seatrial.core.history import History
-from seatrial.core.plan import Plan, Scenario
+from seatrial.core.plan import Fault, Plan, Scenario
 from seatrial.cycle.protocols import CompletedTrial, ReservedTrial
 from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.copies.provisioner import CopyProvisioner
 from seatrial.kube.cluster.copies.queue import SlotQueue
 from seatrial.kube.cluster.copies.slot import CopySlot
+from seatrial.kube.cluster.helpers.channel import HelperChannel
+from seatrial.kube.cluster.injectors.network import order_for
+from seatrial.kube.cluster.injectors.service_relay import behind, has_open_connections, is_relayed
 from seatrial.kube.cluster.load_limiter import TRIAL
 from seatrial.kube.cluster.observe.baseline import BaselineCollector
 from seatrial.kube.cluster.observe.bystanders import BystanderProbes
@@ -24,8 +27,9 @@ from seatrial.kube.cluster.starvation import StarvationMonitor
 from seatrial.kube.cluster.trial import ClusterTrial
 from seatrial.kube.faults.catalogue import KINDS, params_of
 from seatrial.kube.faults.params import dependency_named
-from seatrial.kube.probes.choice import Probe
+from seatrial.kube.probes.choice import probes_of
 from seatrial.kube.probes.journeys import needed_by
+from seatrial.kube.system.workload import Service
 
 SERVING_SLACK = 15
 
@@ -44,6 +48,8 @@ class CopyPool:
         """The times of the exits that a fault explains."""
         self._seen_to_exit: set[str] = set()
         self._stuck_before: set[str] = set()
+        self._whole_outages: set[str] = set()
+        """The scenarios that have had a broken trial run on, to measure the whole outage."""
         self.shared_processes: set[str] = set()
         """The workloads that have had a trial with a shared process namespace."""
         self.slots, self.probes, self.silent = provisioner.slots, collector.probes, collector.silent
@@ -65,8 +71,8 @@ class CopyPool:
             problem = f"the fault selects nothing: the system has no {absent[0]}"
             yield CompletedTrial(History(scenario=scenario.name, problems=[problem]))
             return
-        states = plan.states_of(scenario)
-        probed = [str(state.probe["target"]) for state in states]
+        probes = probes_of(plan.states_of(scenario)).values()
+        probed = [probe.target for probe in probes]
         hits_all = any(KINDS[fault.kind].hits_other_workloads for fault in faults)
         victims = set(system.workloads if hits_all else targets.values())
         links = [(f, dependency_named(params_of(f))) for f in faults if KINDS[f.kind].on_link]
@@ -77,9 +83,11 @@ class CopyPool:
             )
             if spec.stops_dependency or (by_chaos_mesh and by_chaos_mesh.at_server):
                 victims.update(system.dependencies(targets[fault.target], link))
+        for _, _, services in self._relayed(scenario, targets):
+            victims.update(b for service in services for b in service.backends if b in system.workloads)
         used = system.reach([*targets.values(), *probed, *(link for _, link in links if link)])
-        for state in (state for state in states if "journey" in state.probe):
-            used |= needed_by(system, Probe.model_validate(state.probe))
+        for probe in (probe for probe in probes if probe.journey):
+            used |= needed_by(system, probe)
         if lacking := sorted(used & set(self._provisioner.skipped)):
             problem = f"{lacking[0]} cannot start: {self._provisioner.skipped[lacking[0]]}"
             yield CompletedTrial(History(scenario=scenario.name, problems=[problem]))
@@ -156,7 +164,7 @@ class CopyPool:
         used: set[str],
     ) -> AsyncIterator[ClusterTrial | CompletedTrial]:
         states, failures = plan.states_of(scenario), self._collector.starts.failures
-        probed = [str(state.probe["target"]) for state in states]
+        probed = [probe.target for probe in probes_of(states).values()]
         async with AsyncExitStack() as stack:
             stack.enter_context(slot.reserve(victims, used | victims))
             try:
@@ -166,6 +174,7 @@ class CopyPool:
                     stack.callback(slot.renew, subject)
                     await slot.share_processes(subject)
                 await together(self._ready(slot, subject) for subject in used - self._collector.unstarted)
+                relays = await self._put_relays(stack, slot, scenario, targets)
             except SeatrialError as error:
                 for subject in used:
                     slot.renew(subject)
@@ -182,9 +191,11 @@ class CopyPool:
                 prober=prober,
                 bystanders=self._bystanders.setdefault(slot, BystanderProbes(slot, self.probes)),
                 probes=self.probes,
+                relays=relays,
                 load_limiter=self._load_limiter,
                 watchdog=self._provisioner.watchdog,
                 stops=stack.enter_context(StopWatch(slot.copy, targets.values(), self._seen_to_exit)),
+                whole_outages=self._whole_outages,
                 watch_seconds=max((failures[s].watch_seconds for s in used if s in failures), default=0),
             )
             try:
@@ -198,6 +209,35 @@ class CopyPool:
                 for subject in spoiled - self._collector.unstarted:
                     slot.renew(subject)
 
+    def _relayed(
+        self, scenario: Scenario, targets: dict[str, str]
+    ) -> Iterator[tuple[int, Fault, list[Service]]]:
+        """Each fault that goes through relays behind Services, with its place in the scenario and those."""
+        for index, (_, fault) in enumerate(scenario.timed_faults):
+            if KINDS[fault.kind].by_relay:
+                links = self._system.links(targets[fault.target], dependency_named(params_of(fault)))
+                if is_relayed(self.slots[0].copy, fault.kind, links):
+                    yield index, fault, links
+
+    async def _put_relays(
+        self, stack: AsyncExitStack, slot: CopySlot, scenario: Scenario, targets: dict[str, str]
+    ) -> dict[int, list[HelperChannel]]:
+        """A caller with open connections is then redeployed, so that all its calls go through the relays."""
+        relays: defaultdict[int, list[HelperChannel]] = defaultdict(list)
+        called: defaultdict[str, list[Service]] = defaultdict(list)
+        for index, fault, links in self._relayed(scenario, targets):
+            for link in links:
+                if any(link in some for some in called.values()):
+                    raise SeatrialError(f"two faults on calls to {link.subject} at once need NET_ADMIN")
+                called[targets[fault.target]].append(link)
+                order = order_for(fault.kind, params_of(fault), [])
+                relays[index] += await stack.enter_async_context(behind(slot.copy, link, order))
+        for caller, links in called.items():
+            if await has_open_connections(slot.copy, caller, links):
+                await slot.redeploy(caller, "behind a relay")
+                await self._ready(slot, caller)
+        return relays
+
     def _may_be_stuck(self, trial: ClusterTrial) -> set[str]:
         """A caller that never connects again would fail one control after another, in every copy.
 
@@ -209,7 +249,7 @@ class CopyPool:
             self._stuck_before.add(subject)
             for slot in self.slots:
                 slot.renew(subject)
-        return {one for one in self._stuck_before if one in trial.used or system.reach([one]) & trial.victims}
+        return self._stuck_before & (trial.used | system.leading_to(trial.victims))
 
     def _unkillable(self, scenario: Scenario, targets: dict[str, str]) -> list[str]:
         """The targets that this scenario can crash only if their programs are not PID 1."""

@@ -125,8 +125,12 @@ class CopySlot:
 
     async def share_processes(self, subject: str) -> None:
         """Redeploys the caller's own victim with no program as PID 1. Its next renewal undoes that."""
+        self.copy.isolation.shared_processes.add(subject)
+        await self.redeploy(subject, "with a shared process namespace")
+
+    async def redeploy(self, subject: str, how: str) -> None:
+        """For the caller's own victim. `how` ends the message if it does not start."""
         copy = self.copy
-        copy.isolation.shared_processes.add(subject)
 
         def decided() -> bool:
             return copy.whole(subject) or any(pod.hopeless for pod in copy.pods.of(subject))
@@ -137,7 +141,7 @@ class CopySlot:
         await until(decided, self.time_to_start(subject))
         if not copy.whole(subject):
             why = await copy.trouble(subject)
-            raise SeatrialError(f"{subject} did not start with a shared process namespace: {why}")
+            raise SeatrialError(f"{subject} did not start {how}: {why}")
         self._accept_restarts(subject)
 
     async def started(self, subject: str) -> None:

@@ -140,7 +140,8 @@ class _Chaos:
         for chaos in found:
             if status.is_injected(chaos) or not (why := await status.failure(self._api, chaos)):
                 continue
-            if context.kind not in capabilities.hindrances and not context.leaving(self._pod):
+            has_other_way = context.kind not in {*capabilities.hindrances, *capabilities.only_by_relay}
+            if has_other_way and not context.leaving(self._pod):
                 capabilities.failed_by_chaos_mesh[context.kind, context.workload.subject] = why
             raise FaultNotApplied(f"Chaos Mesh could not inject {context.kind}: {why}")
 

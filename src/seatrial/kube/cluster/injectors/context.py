@@ -11,6 +11,7 @@ from seatrial.core.events import EventKind
 from seatrial.kube.client.pods import WatchedPod
 from seatrial.kube.client.waiting import until
 from seatrial.kube.cluster.copies.copy import Copy
+from seatrial.kube.cluster.helpers.channel import HelperChannel
 from seatrial.kube.cluster.helpers.helper_pod import HelperPod
 from seatrial.kube.cluster.helpers.watchdog import WatchdogPod
 from seatrial.kube.cluster.injectors.registry import INJECTORS, Armed
@@ -45,6 +46,10 @@ class InjectionContext(Generic[P_co]):
     watchdog: WatchdogPod
     prober: HelperPod
     probes: dict[str, Probe]
+    requests: dict[str, Probe]
+    """What the scenario sends, by name."""
+    relays: list[HelperChannel]
+    """If the fault goes through relays behind the called Services: those."""
 
     @property
     def spec(self) -> FaultSpec[FaultParams]:

@@ -1,22 +1,26 @@
 """Faults of a link, of DNS, and of a whole zone's network. `scripts/net_helper.py` does the work."""
 
+import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from seatrial.core.errors import SeatrialError
+from seatrial.core.events import EventKind
 from seatrial.kube.client.api import Api
 from seatrial.kube.client.pods import PodWatch, WatchedPod
 from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.helpers.channel import HelperChannel
 from seatrial.kube.cluster.helpers.ephemeral import NETWORK_RIGHTS, beside
-from seatrial.kube.cluster.injectors.context import AnyContext, InjectionContext, arms
+from seatrial.kube.cluster.injectors.context import AnyContext, FaultNotApplied, InjectionContext, arms
 from seatrial.kube.cluster.injectors.registry import Armed, Inject
-from seatrial.kube.cluster.injectors.reinjection import reinjecting
+from seatrial.kube.cluster.injectors.reinjection import CHECK_INTERVAL, reinjecting
+from seatrial.kube.cluster.injectors.relays import Relays, refuse_lag
 from seatrial.kube.faults.catalogue import KINDS
 from seatrial.kube.faults.families.connectivity import DNS_FAILURE, ZONE_LOSS
 from seatrial.kube.faults.families.links import (
     CONNECTION_RESET,
+    FIRST_TRY_FAILS,
     HTTP_DELAY,
     HTTP_ERROR,
     LOST_REPLY,
@@ -30,8 +34,6 @@ from seatrial.kube.system.fields import Body, dig
 from seatrial.kube.system.sidecars import proxies_in
 from seatrial.kube.system.workload import Service
 
-LONGEST_LAG = 0.5
-
 
 @arms(NETWORK_DELAY)
 @arms(NETWORK_LOSS)
@@ -39,11 +41,37 @@ LONGEST_LAG = 0.5
 @arms(NETWORK_PARTITION)
 @arms(LOST_REPLY)
 @arms(CONNECTION_RESET)
+@arms(FIRST_TRY_FAILS)
 @arms(HTTP_ERROR)
 @arms(HTTP_DELAY)
 @arms(DNS_FAILURE)
 def network_fault(context: InjectionContext[PerPodParams]) -> Armed:
-    return reinjecting(context, _pod_fault)
+    return _behind_the_service(context) if context.relays else reinjecting(context, _pod_fault)
+
+
+@asynccontextmanager
+async def _behind_the_service(context: InjectionContext[PerPodParams]) -> AsyncIterator[Inject]:
+    relays, seconds = Relays(context.relays), context.params.seconds
+    victims = None if context.spec.takes_all_pods(context.params) else [context.victim()]
+
+    async def inject() -> None:
+        await relays.aim_at(victims or context.selected())
+        await relays.start(seconds)
+        deadline, felt = time.monotonic() + seconds, 0
+        for pod in victims or context.selected():
+            context.hit(pod, f"{context.kind}, by a relay behind the Service")
+        while time.monotonic() < deadline:
+            await asyncio.sleep(CHECK_INTERVAL)
+            await relays.aim_at(victims or context.selected())
+            if felt := (await relays.counts()).felt:
+                context.landed(f"its traffic met the fault {felt} times in the relay")
+        if not felt:
+            raise FaultNotApplied(f"it was in place for {seconds:g} s, and no pod was seen to meet it")
+        context.recorder.note(EventKind.LIFTED, context.workload.subject)
+
+    yield inject
+    if not relays.alive:
+        context.recorder.problem("a relay ended before the trial did")
 
 
 @arms(ZONE_LOSS)
@@ -97,10 +125,7 @@ class _NetworkFault:
         await self._follow_the_dependency()
         # Counting runs a program in the pod, so once is enough.
         count = self.fault["count"] = self.fault.get("count") or await self.helper.result("felt", {})
-        if (lag := await self.helper.result("lag", {})) > LONGEST_LAG:
-            raise SeatrialError(
-                f"its relay was starved of CPU for {lag:.1f} s, which is no part of the fault"
-            )
+        refuse_lag(await self.helper.result("lag", {}))
         return KINDS[self.fault["kind"]].evidence.format(**self.fault) if count else ""
 
     async def end(self) -> None:

@@ -7,23 +7,15 @@ from seatrial.core.concurrency import together
 from seatrial.core.errors import SeatrialError
 from seatrial.kube.client.waiting import until
 from seatrial.kube.cluster.copies.provisioner import CopyProvisioner
-from seatrial.kube.cluster.helpers.channel import request_for
-from seatrial.kube.cluster.injectors.network import addresses_of, net_helper
 from seatrial.kube.cluster.observe.calls import observe_calls
 from seatrial.kube.cluster.observe.discovery import answers_only_by_service, discover, for_a_stand_in
+from seatrial.kube.cluster.observe.link_use import used_by
 from seatrial.kube.cluster.observe.startup_check import StartupCheck
 from seatrial.kube.faults.families.links import NETWORK_PARTITION
 from seatrial.kube.probes.choice import Probe, candidates
 from seatrial.kube.probes.journeys import involved_in, journey_probes
 from seatrial.kube.system.workload import Service
 
-REQUESTS_PER_POD = 12
-"""Sent for each replica of a caller, because only one replica is watched."""
-RISES = 4
-"""A link is used once this many requests were followed by new traffic on it.
-
-Fewer could be a health check's.
-"""
 MOST_PROBES = 3
 OTHERS_START = 10
 """Seconds for workloads outside --only to start, before calls are looked for."""
@@ -108,7 +100,7 @@ class BaselineCollector:
                 p.serves_by_stand_in(w) for w in backends for p in slots[0].copy.pods.of(w.subject)
             )
             # What the user asked for is never given up for something less.
-            if stands_in and service.plain_name not in self._settings.services:
+            if stands_in and not self._settings.has_request_for(service.plain_name):
                 options = for_a_stand_in(options)
             probe, answered = options[-1], False
             if set(service.backends) - self.unstarted:
@@ -169,22 +161,13 @@ class BaselineCollector:
             return True
         if not probes:
             return False
-        absences, watch = copy.api.absences, {"kind": "watch", "addresses": addresses_of(copy, [link])}
+        absences, was_watched_by_rules = copy.api.absences, not capabilities.only_by_relay
         try:
-            async with net_helper(copy.api, copy.pods, copy.images.network, pods[0], watch) as (channel, _):
-                await channel.ask("start", {"seconds": 600})
-                for probe in probes:
-                    rises, seen = 0, await channel.result("felt", {})
-                    for _ in range(REQUESTS_PER_POD * len(pods)):
-                        await copy.prober.ask("knock", request_for(probe, copy.hosts[probe.target]))
-                        before, seen = seen, await channel.result("felt", {})
-                        if seen > before:
-                            rises += 1
-                        if rises == RISES:
-                            return True
+            return await used_by(copy, caller, link, probes)
         except SeatrialError as error:
             # For example, the helper's image cannot be pulled, or the kernel has no nftables.
-            if absences == copy.api.absences and (now := copy.pods.now(pods[0])) and now.ready:
+            is_up = absences == copy.api.absences and (now := copy.pods.now(pods[0])) and now.ready
+            if is_up and was_watched_by_rules:
                 capabilities.rule_out_network_faults(f"needs a helper that does not work here: {error}")
+                return await self._is_used(caller, link)
             return True
-        return False

@@ -67,7 +67,7 @@ async def observe_calls(copy: Copy, probes: list[Probe]) -> tuple[list[tuple[str
 
     async def read(subject: str, pod: WatchedPod) -> None:
         with suppress(SeatrialError):
-            tables.append((subject, await read_sockets(copy, pod, copy.workloads[subject].main["name"])))
+            tables.append((subject, await read_sockets(copy, subject, pod)))
 
     await together(map(send, probes))
     await together(read(subject, pod) for subject, pods in real.items() for pod in pods[:MOST_PODS])

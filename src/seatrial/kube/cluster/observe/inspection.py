@@ -23,7 +23,7 @@ from seatrial.kube.cluster.observe.timeline import ROUTING_LAG
 from seatrial.kube.cluster.observe.writes import vet_journey
 from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.cluster.trial import PROBE_START
-from seatrial.kube.probes.choice import Probe
+from seatrial.kube.probes.choice import Probe, probes_of
 from seatrial.kube.probes.journeys import needed_by
 from seatrial.kube.repairs import edit
 from seatrial.kube.repairs.catalogue import by_changed_workload
@@ -52,9 +52,10 @@ class Inspection:
         Paths are checked only with `paths_too`. If a person chose a wrong path, a trial's control shows that.
         """
         usual = [probe.written() for probe in (self._pool.probes | self._pool.silent).values()]
+        for name, probe in probes_of(plan.steady_states).items():
+            if probe.journey:
+                await self._vet_journey(name, probe)
         for state in plan.steady_states:
-            if (probe := Probe.model_validate(state.probe)).journey:
-                await self._vet_journey(state.name, probe)
             doubtful = state.probe.get("script") or (
                 paths_too and state.probe.get("path") and state.probe not in usual
             )

@@ -11,6 +11,7 @@ from functools import partial
 from seatrial.core.concurrency import background
 from seatrial.core.errors import SeatrialError
 from seatrial.core.events import EventKind
+from seatrial.core.methods.calls import CHECKERS
 from seatrial.core.plan import SteadyState
 from seatrial.kube.client.process import PodProcess
 from seatrial.kube.cluster.copies.copy import Copy
@@ -132,14 +133,19 @@ def _for_k6(request: Body) -> Body:
 
 async def _gauge(copy: Copy, state: SteadyState, probe: Probe, recorder: Recorder) -> None:
     workload = copy.system.find(probe.target)
-    due = recorder.now()
+    due, was_over = recorder.now(), False
     while True:
         if probe.type == "ready":
             value: float = sum(pod.ready for pod in copy.pods.of(workload.subject)) if workload else 0
         elif probe.type == "failing-for":
             value = failing_for(recorder.history)
+        elif probe.type in CHECKERS:
+            value = CHECKERS[probe.type].read(recorder.history).value if recorder.history.landed else 0
         else:
             value = reading(probe.type, recorder.history.events, recorder.now())
+        if state.at_most is not None and value > state.at_most and not was_over:
+            was_over = True
+            recorder.note(EventKind.OVER_LIMIT, state.name, probe.type)
         recorder.sample(state.name, recorder.now(), True, value)
         due += 1 / state.rate
         await asyncio.sleep(due - recorder.now())

@@ -17,6 +17,7 @@ from seatrial.kube.cluster.injectors.registry import INJECTORS, cluster_faults
 from seatrial.kube.cluster.preflight.capacity import usable_nodes, zone_of
 from seatrial.kube.cluster.preflight.chaos_mesh_check import INJECTABLE, IS_USED, try_chaos_mesh
 from seatrial.kube.faults.catalogue import KINDS, runnable
+from seatrial.kube.faults.rights import POINT_SERVICES
 from seatrial.kube.manifests.read import Manifest
 from seatrial.kube.overrides import Overrides
 from seatrial.kube.settings import Settings
@@ -38,6 +39,8 @@ class ClusterCapabilities:
     """None if we may not list them."""
     hindrances: dict[str, str] = field(default_factory=dict)
     """For each fault that our own injectors cannot do here, the reason."""
+    only_by_relay: set[str] = field(default_factory=set)
+    """The faults that go through a relay behind the called Service, since NET_ADMIN cannot be had."""
     by_chaos_mesh: set[str] = field(default_factory=set)
     failed_by_chaos_mesh: dict[tuple[str, str], str] = field(default_factory=dict)
     """Chaos Mesh's reason, for each fault and workload that went back to the built-in injector."""
@@ -53,6 +56,7 @@ class ClusterCapabilities:
     ) -> "ClusterCapabilities":
         needed = permissions.for_a_run(kinds, prepared=bool(settings.namespace))
         asked = needed + [right for name in cluster_faults() for right in permissions.for_a_fault(name)]
+        asked += POINT_SERVICES
         asked += permissions.rights("create deletecollection", *permissions.OPTIONAL_KINDS.values())
         try:
             installed = settings.chaos_mesh and await api.find(f"/apis/{objects.API_VERSION}")
@@ -91,6 +95,10 @@ class ClusterCapabilities:
     @property
     def faults(self) -> set[str]:
         return (set(cluster_faults()) - set(self.hindrances)) | self.by_chaos_mesh
+
+    @property
+    def may_relay(self) -> bool:
+        return self.rights >= set(POINT_SERVICES)
 
     @property
     def zones(self) -> int:
@@ -156,9 +164,11 @@ class ClusterCapabilities:
             self.by_chaos_mesh, self.chaos_mesh = await try_chaos_mesh(api, helper, self.by_chaos_mesh)
 
     def rule_out_network_faults(self, why: str) -> None:
-        self.hindrances = {
-            name: why for name, kind in KINDS.items() if kind.needs_net_admin
-        } | self.hindrances
+        for name in (name for name, kind in KINDS.items() if kind.needs_net_admin):
+            if KINDS[name].by_relay and self.may_relay and name not in self.hindrances:
+                self.only_by_relay.add(name)
+            else:
+                self.hindrances.setdefault(name, why)
 
     def _hindrance(self, name: str) -> str:
         kind = KINDS[name]

@@ -75,10 +75,11 @@ async def examine(address: ClusterAddress, settings: Settings, system: System | 
                 await remove(api, journal)
     found.chaos_mesh = capabilities.chaos_mesh
     for fault in (fault for fault in CHOOSABLE if fault in cluster_faults()):
+        own = "by a relay behind the Service" if fault in capabilities.only_by_relay else "built in"
         how = (
             "by Chaos Mesh"
             if fault in capabilities.by_chaos_mesh
-            else capabilities.hindrances.get(fault, "built in")
+            else capabilities.hindrances.get(fault, own)
         )
         how = "no run is possible" if found.obstacles and fault in capabilities.faults else how
         found.faults.append(

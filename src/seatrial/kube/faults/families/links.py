@@ -46,6 +46,11 @@ RESET = Cause(
     text="When a connection to {links} is reset, its own request fails.",
     advice="Have it connect to {links} again, and repeat the calls that are safe to repeat.",
 )
+NO_RETRY = Cause(
+    id="no-retry",
+    text="When one call to {links} fails and the next would succeed, its own request fails.",
+    advice="Try a call to {links} once more, where that is safe to repeat.",
+)
 
 PathPrefix = Annotated[str, Field(pattern=r"^/[!-~]*$")]
 """The fault takes the requests whose path starts with this."""
@@ -139,6 +144,7 @@ NETWORK_DELAY = FaultSpec(
     by_default=ByDefault(group=60, when=lambda target: target.on_cluster),
     rights=rights.EPHEMERAL_CONTAINERS,
     needs_net_admin=True,
+    by_relay="possible",
     evidence="{count} of its packets or replies were held for {delay:g} s",
     chaos_mesh=ChaosForm(
         "NetworkChaos",
@@ -169,6 +175,7 @@ NETWORK_BANDWIDTH = FaultSpec(
     cause=NARROW_LINK,
     rights=rights.EPHEMERAL_CONTAINERS,
     needs_net_admin=True,
+    by_relay="possible",
     evidence="its traffic waited {count} times for a link of {kbps:g} kbit/s",
     chaos_mesh=ChaosForm("NetworkChaos", _bandwidth_chaos),
     live=OnLiveTraffic(
@@ -182,6 +189,7 @@ NETWORK_PARTITION = FaultSpec(
     cause=HARD_DEPENDENCY,
     rights=rights.EPHEMERAL_CONTAINERS,
     needs_net_admin=True,
+    by_relay="possible",
     evidence="{count} of its packets were dropped",
     chaos_mesh=ChaosForm("NetworkChaos", lambda target, _: _network_chaos(target, "partition")),
     # A caller that cannot bear some other fault on the link cannot bear a dead link.
@@ -193,6 +201,7 @@ LOST_REPLY = FaultSpec(
     cause=REPLY_LOST,
     rights=rights.EPHEMERAL_CONTAINERS,
     needs_net_admin=True,
+    by_relay="possible",
     evidence="{count} of its connections went silent as a reply came",
 )
 CONNECTION_RESET = FaultSpec(
@@ -201,7 +210,20 @@ CONNECTION_RESET = FaultSpec(
     cause=RESET,
     rights=rights.EPHEMERAL_CONTAINERS,
     needs_net_admin=True,
+    by_relay="possible",
     evidence="{count} of its connections were reset in place of a reply",
+)
+FIRST_TRY_FAILS = FaultSpec(
+    name="first-try-fails",
+    params=LinkParams,
+    cause=NO_RETRY,
+    # It fails few calls, and one more try would mend each, so it gets the stricter budget.
+    occasion="planned",
+    planned_params=lambda _: {"seconds": 20},
+    rights=rights.EPHEMERAL_CONTAINERS,
+    needs_net_admin=True,
+    by_relay="possible",
+    evidence="{count} of its calls were reset before they were delivered",
 )
 HTTP_ERROR = FaultSpec(
     name="http-error",
@@ -210,6 +232,7 @@ HTTP_ERROR = FaultSpec(
     needs_http=True,
     rights=rights.EPHEMERAL_CONTAINERS,
     needs_net_admin=True,
+    by_relay="possible",
     evidence="{count} of its requests got {status}",
     chaos_mesh=ChaosForm(
         "HTTPChaos",
@@ -227,6 +250,7 @@ HTTP_DELAY = FaultSpec[HttpDelayParams](
     needs_http=True,
     rights=rights.EPHEMERAL_CONTAINERS,
     needs_net_admin=True,
+    by_relay="possible",
     evidence="{count} of its requests were held for {delay:g} s",
     chaos_mesh=ChaosForm(
         "HTTPChaos",

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from seatrial.kube.probes.scripts.commands import Order, reply, serve
 from seatrial.kube.probes.scripts.journey import read_back, run_journey
-from seatrial.kube.probes.scripts.request import TIMEOUT, ask, exchange
+from seatrial.kube.probes.scripts.request import ERRORS, TIMEOUT, ask, exchange, failure_name
 
 LONGEST_EXCERPT = 65_536
 HEARTBEAT = Path("/run/seatrial/beat")
@@ -37,6 +37,35 @@ async def journey(order: Order) -> Order:
 
 async def read_once(order: Order) -> tuple[str, str]:
     return await asyncio.wrap_future(THREADS.submit(read_back, order))
+
+
+def _outcome(order: Order) -> tuple[str, str]:
+    if order["type"] == "journey":
+        run = run_journey(order)
+        return (
+            ("ok", "") if run["result"] == "ok" else ("wrong" if run["is_wrong"] else "failed", run["result"])
+        )
+    try:
+        status, body = exchange(order | {"once": True}, order["timeout"])
+    except ERRORS as error:
+        return "failed", failure_name(error)
+    if status >= order["below"]:
+        return "failed", f"status {status}"
+    if order.get("contains", "").encode() in body:
+        return "ok", ""
+    return "wrong" if status < 300 else "failed", f"status {status}, but without {order['contains']!r}"
+
+
+async def timed(order: Order) -> Order:
+    """Sends one request or journey, and waits for it for `timeout` seconds in all."""
+    began, seconds = time.monotonic(), order["timeout"]
+    # The socket waits longer, so that its timeout is never taken for an answer.
+    sending = asyncio.wrap_future(THREADS.submit(_outcome, order | {"timeout": seconds + 1}))
+    try:
+        result, seen = await asyncio.wait_for(sending, seconds)
+    except TimeoutError:
+        result, seen = "unanswered", f"no answer within {seconds:g} s"
+    return {"result": result, "seen": seen, "seconds": time.monotonic() - began}
 
 
 async def check_once(order: Order) -> None:
@@ -91,4 +120,6 @@ async def resolve(order: Order) -> str:
 
 if __name__ == "__main__":
     jobs = {"beat": beat, "knock": check_once, "load": load, "listen": listen, "fetch": fetch}
-    asyncio.run(serve({**jobs, "resolve": resolve, "journey": journey, "read_back": read_once}))
+    asyncio.run(
+        serve({**jobs, "resolve": resolve, "journey": journey, "read_back": read_once, "timed": timed})
+    )

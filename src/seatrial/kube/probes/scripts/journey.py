@@ -23,9 +23,9 @@ Data = dict[str, Any]
 
 
 class StepFailed(Exception):
-    def __init__(self, why: str, *, may_have_acted: bool = True) -> None:
+    def __init__(self, why: str, *, may_have_acted: bool = True, is_wrong: bool = False) -> None:
         super().__init__(why)
-        self.may_have_acted = may_have_acted
+        self.may_have_acted, self.is_wrong = may_have_acted, is_wrong
 
 
 def new_id() -> str:
@@ -135,17 +135,18 @@ def _request(order: Data, step: Data, run: Data, timeout: float) -> tuple[int, b
 
 
 def _take_step(order: Data, step: Data, run: Data) -> None:
-    status, body = _request(order, step, run, TIMEOUT)
+    status, body = _request(order, step, run, order.get("timeout", TIMEOUT))
     if status != step["status"] if "status" in step else status >= 400:
         raise StepFailed(f"status {status}")
     document, values = _document(body), run["values"] | order["variables"]
+    is_success = 200 <= status < 300
     if str(filled(step.get("contains", ""), values)).encode() not in body:
-        raise StepFailed(f"status {status}, but without {step['contains']!r}")
+        raise StepFailed(f"status {status}, but without {step['contains']!r}", is_wrong=is_success)
     if wrong := _differences(document, step.get("expect", {}), values):
-        raise StepFailed(f"status {status}, but {wrong[0]}")
+        raise StepFailed(f"status {status}, but {wrong[0]}", is_wrong=is_success)
     for name, pointer in step.get("save", {}).items():
         if (value := at_pointer(document, pointer)) is _NOTHING:
-            raise StepFailed(f"status {status}, but {pointer} is missing")
+            raise StepFailed(f"status {status}, but {pointer} is missing", is_wrong=is_success)
         run["values"][name] = value
 
 
@@ -162,7 +163,8 @@ def run_journey(order: Data) -> Data:
             _take_step(order, step, run)
         except StepFailed as failure:
             outcome = "unknown" if has_written or (writes and failure.may_have_acted) else "failed"
-            return {"result": f"{step['method']} {step['path']}: {failure}", "outcome": outcome, "run": run}
+            result = f"{step['method']} {step['path']}: {failure}"
+            return {"result": result, "outcome": outcome, "run": run, "is_wrong": failure.is_wrong}
         has_written = has_written or writes
     return {"result": "ok", "outcome": "ok", "run": run}
 

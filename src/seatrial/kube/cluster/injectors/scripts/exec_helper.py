@@ -42,6 +42,13 @@ async def sockets(order: Order) -> list[str]:
     return [line for table in tables for line in table.read_text().splitlines()]
 
 
+async def segments(order: Order) -> int:
+    """The TCP segments that the pod has received."""
+    lines = Path("/proc/net/snmp").read_text().splitlines()
+    names, values = (line.split() for line in lines if line.startswith("Tcp:"))
+    return int(values[names.index("InSegs")])
+
+
 async def mark(order: Order) -> str:
     """Writes or looks for an empty file in the container's folder, through one of its processes."""
     ours = [process for process, ids in processes(order).items() if ids[0] == os.getuid()]
@@ -111,4 +118,4 @@ async def _write(file: IO[bytes], most: int) -> bool:
 
 if __name__ == "__main__":
     jobs: Jobs = {"user": user, "users": users, "sockets": sockets, "mark": mark, "lend": lend, "fill": fill}
-    asyncio.run(serve(jobs))
+    asyncio.run(serve(jobs | {"segments": segments}))

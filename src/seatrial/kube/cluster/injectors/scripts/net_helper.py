@@ -8,17 +8,17 @@ import json
 import secrets
 import socket
 import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from seatrial.kube.cluster.injectors.scripts.relay import MARK, Relay
-from seatrial.kube.probes.scripts.commands import Order, reply, serve
+from seatrial.kube.probes.scripts.commands import Jobs, Order, reply, serve
 
 TABLE = f"inet seatrial_{secrets.token_hex(4)}"
 LEASE = 9.0
-RELAYED = ("network-delay", "network-bandwidth", "http-error", "http-delay")
+BY_RULES = ("network-loss", "network-partition", "lost-reply", "connection-reset", "dns-failure", "zone-loss")
+"""The others need a relay, except a delay where the kernel has netem."""
 RESOLV_CONF = Path("/etc/resolv.conf")
 DATA = "tcp flags & psh == psh"
 """Matches the last packet of each write, and no handshake or bare acknowledgement."""
@@ -74,6 +74,9 @@ class NetHelper:
         self._relay: Relay | None = None
         self._device = ""
         self._name = ""
+        self._left = 0
+        self.jobs: Jobs = {"arm": self.arm, "aim": self.aim, "start": self.start, "felt": self.felt}
+        self.jobs |= {"lag": self.lag, "left": self.left}
 
     async def arm(self, order: Order) -> None:
         """Puts all in place but the harm, so that the control runs over the same path as the trial."""
@@ -82,8 +85,9 @@ class NetHelper:
             self._name = await asyncio.to_thread(resolvable_name)
         with ExitStack() as undo:
             ports = {}
-            if kind in RELAYED and not (kind == "network-delay" and self._queue(undo)):
+            if kind not in (*BY_RULES, "watch") and not (kind == "network-delay" and self._queue(undo)):
                 self._relay = Relay(order)
+                self.jobs |= self._relay.jobs
                 undo.callback(asyncio.create_task(self._relay.watch_itself()).cancel)
                 for family in set(map(family_of, addresses)):
                     server = await asyncio.start_server(
@@ -98,6 +102,7 @@ class NetHelper:
             for address in addresses if ports else ():
                 with suppress(OSError):
                     run(f"ss -K -t dst [{address}]")
+                    self._left += len(run(f"ss -H -t state established dst [{address}]").splitlines())
             reply(order, result="a relay" if ports else "netem" if self._device else "nftables")
             while True:
                 await asyncio.sleep(LEASE / 3)
@@ -110,12 +115,13 @@ class NetHelper:
         return "ok"
 
     async def start(self, order: Order) -> str:
-        """For so many seconds; with none, it ends."""
-        if self._relay:
-            self._relay.until = time.monotonic() + order["seconds"]
-        else:
-            gate("live", order["seconds"])
+        """For so many seconds; with none, it ends. A relay has its own."""
+        gate("live", order["seconds"])
         return "ok"
+
+    async def left(self, order: Order) -> int:
+        """The connections from before the relay that could not be ended."""
+        return self._left
 
     async def lag(self, order: Order) -> float:
         return self._relay.lag if self._relay else 0
@@ -201,5 +207,4 @@ class NetHelper:
 
 
 if __name__ == "__main__":
-    net = NetHelper()
-    asyncio.run(serve({"arm": net.arm, "aim": net.aim, "start": net.start, "felt": net.felt, "lag": net.lag}))
+    asyncio.run(serve(NetHelper().jobs))
