@@ -70,6 +70,11 @@ def takes_effect_despite(error):
     return False
 
 
+def second_try_succeeds():
+    time.sleep(0.6)
+    return (get("/")[0], get("/")[0]) == (0, 200)
+
+
 def share_lost():
     with socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.connect((FAR, 8000))
@@ -112,6 +117,7 @@ SIGNS = {
     "network-partition": lambda: get("/")[0] == 0,
     "lost-reply": lambda: takes_effect_despite(TimeoutError),
     "connection-reset": lambda: takes_effect_despite(ConnectionResetError),
+    "first-try-fails": second_try_succeeds,
     "http-error": lambda: (get("/good")[0], get("/bad/one")[0]) == (200, 502),
     "http-delay": lambda: not is_slow("/good") and is_slow("/bad/one"),
     "dependency-off": lambda: get("/")[0] == 0,

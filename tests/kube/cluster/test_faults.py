@@ -12,7 +12,7 @@ import yaml
 
 from seatrial.kube.client import marks
 from seatrial.kube.cluster.injectors.registry import INJECTORS
-from seatrial.kube.faults.catalogue import KINDS
+from seatrial.kube.faults.catalogue import CHOOSABLE, KINDS
 from seatrial.lab.artifacts import programs
 from seatrial.store.run_folder import RunFolder
 from tests.commands import eventually, lab_processes, on_lab, seatrial
@@ -33,6 +33,7 @@ FAULTS = {
     "network-partition": {},
     "lost-reply": {"percent": 40},
     "connection-reset": {"percent": 40},
+    "first-try-fails": {},
     "http-error": {"path": "/bad", "status": 502},
     "http-delay": {"path": "/bad", "delay": 1},
     "dependency-off": {},
@@ -140,7 +141,8 @@ def diaries(lab, kubectl, tmp_path):
 
 
 def test_every_built_in_fault_that_lasts_is_tried_here():
-    assert {*FAULTS, "zone-loss"} == {n for n, kind in KINDS.items() if kind.lasts and n in INJECTORS}
+    """The faults of checks are in test_programs.py."""
+    assert {*FAULTS, "zone-loss"} == {n for n in CHOOSABLE if KINDS[n].lasts and n in INJECTORS}
 
 
 @pytest.mark.parametrize(
@@ -163,7 +165,7 @@ def test_each_fault_is_felt_and_ends(tmp_path, start, diaries, lab, killed):
     eventually(all_felt, 300)
     if killed == "the helpers too":
         helpers = lab_processes(lab, "class NetHelper:")
-        assert len(helpers) == 9
+        assert len(helpers) == 10
         for helper in helpers:
             helper.kill()
     if killed != "nothing":

@@ -70,9 +70,17 @@ def test_a_caller_that_dies_with_a_store_that_no_manifest_names_in_a_restricted_
 
 
 @pytest.mark.parametrize(
-    "name", ["redis-no-append-only-file", "nginx-repeats-a-post", "state-in-each-replica"]
+    "name",
+    [
+        "redis-no-append-only-file",
+        "nginx-repeats-a-post",
+        "state-in-each-replica",
+        "timeouts-out-of-order",
+        "fetch-ignores-the-status",
+        "gunicorn-threads-all-wait",
+    ],
 )
-def test_a_bad_write_is_found_and_its_twin_is_clear(tmp_path, name):
+def test_a_bug_is_found_and_its_twin_is_clear(tmp_path, name):
     require_builder()
     case = next(case for case in CASES if case.name == name)
     flags = ["--build", "--faults", case.check, "--only", case.subject]
@@ -105,3 +113,72 @@ def test_a_journey_of_a_stand_in_is_left_out_and_the_run_goes_on(tmp_path):
     outcome, _ = on_lab("check", app, "--faults", "forced-delete")
     assert "the journey charge: Deployment/api is a stand-in" in outcome.record.unsupported
     assert outcome.findings["Deployment/api", "single-replica"] == "open"
+
+
+FETCHES = """
+import http.client, http.server, sys
+def fetch(host):
+    link = kept.pop(host, None) or http.client.HTTPConnection(host, 8000, timeout=0.2)
+    try:
+        link.request("GET", "/")
+        answer = link.getresponse()
+        answer.read()
+    except (OSError, http.client.HTTPException):
+        return link.close()
+    kept[host] = link
+    return answer.status == 200
+class Handler(http.server.BaseHTTPRequestHandler):
+    protocol_version, wbufsize = "HTTP/1.1", -1
+    def do_GET(self):
+        self.send_response(200 if not called or self.path == "/about" or any(map(fetch, called)) else 502)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+    def log_message(self, *_):
+        pass
+kept, called = {}, CALLED
+http.server.ThreadingHTTPServer(("", 8000), Handler).serve_forever()
+"""
+
+
+def fetching(name, *called):
+    """It answers if any of the called Services does, and keeps its connections to them."""
+    source = FETCHES.replace("CALLED", repr(called))
+    return [program(name, source), service(name, port={"name": "http", "port": 8000})]
+
+
+def test_faults_on_links_work_in_a_restricted_namespace_behind_a_network_policy(
+    tmp_path, namespace, with_only_the_role
+):
+    namespace("relayed")
+    ingress = [{"from": [{"podSelector": {}}], "ports": [{"port": 8000}]}]
+    policy = {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "metadata": {"name": "closed"}}
+    policy["spec"] = {"podSelector": {}, "ingress": ingress}
+    journeys = {"about": {"service": "web", "steps": [{"path": "/about"}]}}
+    config = {"rate": 10, "journeys": journeys}
+    app = write(tmp_path / "app", *fetching("web", "stock"), *fetching("stock"), policy, config=config)
+    faults = "network-delay,dependency-errors,dependency-slowdown"
+    outcome, folder = on_simulator(
+        "check", app, *with_only_the_role("relayed"), "--allow-egress", "--faults", faults
+    )
+    confirmed = {finding.cause for finding in outcome.record.findings if finding.status == "open"}
+    assert confirmed == {"slow-dependency", "stale-connection"}
+    assert outcome.record.decisions["Deployment/web dependency-slowdown to Service/stock"] == "clear"
+    assert outcome.record.dependencies == {
+        "Service/web": {"Service/stock": "needed"},
+        "journey about": {"Service/stock": "unaffected"},
+    }
+    assert "What each journey needs" in (folder.path / "report.html").read_text()
+
+
+def test_a_search_pairs_the_faults_on_links_that_hold_alone(tmp_path):
+    web = [
+        *fetching("front", "web"),
+        *fetching("web", "main", "spare"),
+        *fetching("main"),
+        *fetching("spare"),
+    ]
+    assumptions = {"workloads": {"web": {"calls": ["spare"]}}}
+    app = write(tmp_path / "app", *web, config={"rate": 10, "copies": 1, "assumptions": assumptions})
+    outcome, _ = on_lab("explore", app, "--faults", "network-partition")
+    assert outcome.findings["Deployment/web", "overlapping-link-faults"] == "open"
+    assert len([name for name in outcome.record.decisions if ", " in name]) == 1

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seatrial.core.concurrency import background
-from seatrial.kube.cluster.injectors.scripts.relay import Relay
+from seatrial.kube.cluster.injectors.scripts.relay import Relay, _Connection
 
 BAD = b"GET /bad/x HTTP/1.1\r\nHost: a\r\n\r\n"
 bodies = st.lists(st.sampled_from([BAD, b"\r\n", b"0", b"\xff"]), max_size=4)
@@ -46,7 +46,7 @@ def relayed(data, size):
             reader.feed_eof()
 
         sending = asyncio.create_task(send())
-        passed = b"".join([chunk async for chunk in relay._requests(reader, answer)])
+        passed = b"".join([chunk async for chunk in relay._http_requests(reader, _Connection("", answer))])
         await sending
         return passed, answer.getvalue()
 

@@ -3,7 +3,7 @@ import pytest
 from seatrial.core.history import History, TrialEvent
 from seatrial.core.plan import Fault, Scenario
 from seatrial.kube.diagnosis import causes
-from seatrial.kube.faults.catalogue import CHECKS, KINDS
+from seatrial.kube.faults.catalogue import CHECKS, CHOOSABLE, KINDS
 from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.planning.planner import KubePlanner
 from seatrial.kube.planning.scenarios import choose_plan
@@ -327,7 +327,7 @@ def test_a_link_is_slowed_unasked_only_if_a_real_request_uses_it(tmp_path):
 
 def test_with_all_faults_each_is_planned_where_it_has_something_to_act_on(tmp_path):
     equipped = system(tmp_path, *sound(**CALLS_DB | LIMITED, pod=volume(sizeLimit="1Gi")), *sound("db"))
-    every = {name for name, kind in KINDS.items() if kind.lasts}
+    every = {name for name in CHOOSABLE if KINDS[name].lasts}
     assert set(lasting(equipped, ["all"], used=[LINK])) == every - {"zone-loss"}
     assert set(lasting(system(tmp_path, *sound()), ["all"])) == {"load-surge", "pod-failure", "clock-skew"}
     assert "disk-pressure" not in lasting(system(tmp_path, *sound(**LIMITED, pod=volume())), ["all"])
