@@ -3,13 +3,20 @@
 import json
 import shlex
 import shutil
+from collections.abc import Iterable, Sequence
 from importlib import resources
 from pathlib import Path
 from string import Template
 
-from seatrial.app.config import schema
+from seatrial.app.config import load_config, schema
 from seatrial.core.documents import near
 from seatrial.core.errors import InputError
+from seatrial.kube.drafts.block import journeys_block
+from seatrial.kube.drafts.draft import Drafts
+from seatrial.kube.drafts.files import draft_from_file, files_to_draft_from
+from seatrial.kube.drafts.from_routes import draft_from_routes
+from seatrial.kube.drafts.layout import one_line
+from seatrial.kube.drafts.targets import Targets
 from seatrial.kube.projects.project import read_project
 from seatrial.kube.settings import Settings
 from seatrial.kube.system.graph import NoWorkloads, System
@@ -18,33 +25,59 @@ from seatrial.workspace.walk import walk
 SCHEMA = "seatrial.schema.json"
 _PROGRAMS = {".py": "python", ".js": "node", ".mjs": "node"}
 _LIKELY = ("app", "main", "agent", "agents", "index")
+_MOST_HINTS = 3
 
 
 def schema_text() -> str:
     return json.dumps(schema(), indent=2) + "\n"
 
 
-def write_config(folder: Path) -> list[str]:
+def write_config(folder: Path, sources: Sequence[Path] = (), service: str | None = None) -> list[str]:
+    """Journeys are drafted from the `sources`, or with none from the routes."""
     file = folder / "seatrial.yaml"
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder. For an example, give --example NAME")
     if file.exists():
-        raise InputError(f"{file} is there already. `seatrial init --schema` prints only the schema")
+        raise InputError(
+            f"{file} is there already. `seatrial init --schema` prints only the schema, "
+            "and `--from FILE` only drafts of journeys"
+        )
     path = shlex.quote(str(folder))
     try:
         system = System(read_project(folder, Settings()))
     except NoWorkloads:
+        if sources or service:
+            raise _no_manifests(folder) from None
         text = _filled("agents", command=_command(folder))
-        next_step = f"Put your own tasks in it, and then: seatrial run {path}"
+        advice = [f"Put your own tasks in it, and then: seatrial run {path}"]
     else:
-        names = {"service": _first([s.plain_name for s in system.services.values()], "web")}
+        found = _drafts(system, sources, service)
+        first_service = _first([s.plain_name for s in system.services.values()], "web")
         text = _filled(
-            "kubernetes", **names, workload=_first([s.partition("/")[2] for s in system.workloads], "web")
+            "kubernetes",
+            service=first_service,
+            workload=_first([s.partition("/")[2] for s in system.workloads], "web"),
+            journeys=_block(found, sources) if found.drafts else _filled("journeys", service=first_service),
         )
-        next_step = f"All of it is optional. Next: seatrial run {path}"
+        advice = [*_summary(found), *([] if sources else _hints(folder))]
+        advice.append(f"All of it is optional. Next: seatrial run {path}")
     (folder / SCHEMA).write_text(schema_text(), encoding="utf-8")
     file.write_text(text, encoding="utf-8")
-    return [f"Wrote {file} and {SCHEMA}.", next_step]
+    return [f"Wrote {file} and {SCHEMA}.", *advice]
+
+
+def drafts_to_add(folder: Path, sources: Sequence[Path], service: str | None) -> tuple[str, list[str]]:
+    """For a folder that has its seatrial.yaml: the `journeys:` block, and what to tell the user."""
+    # The settings may choose the overlay or the values, and so the Services and routes.
+    config = load_config(folder, {})
+    try:
+        system = System(read_project(folder, config))
+    except NoWorkloads:
+        raise _no_manifests(folder) from None
+    found = _drafts(system, sources, service, taken=config.journeys)
+    where = "under its `journeys:`" if config.journeys else "into it"
+    last = f"{folder / 'seatrial.yaml'} is unchanged. Copy the journeys that you want {where}."
+    return _block(found, sources), [*_summary(found), last]
 
 
 def copy_example(name: str, folder: Path) -> list[str]:
@@ -61,6 +94,43 @@ def copy_example(name: str, folder: Path) -> list[str]:
         raise InputError(f"{target} is in use; name a new folder")
     shutil.copytree(examples / name, target, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
     return [f"Wrote {target}. Next: seatrial run {shlex.quote(str(target))}"]
+
+
+def _no_manifests(folder: Path) -> InputError:
+    return InputError(f"{folder}: journeys are sent to a Service, and this folder has no workloads")
+
+
+def _drafts(
+    system: System, sources: Sequence[Path], service: str | None, taken: Iterable[str] = ()
+) -> Drafts:
+    targets, found = Targets(system, service), Drafts(taken=set(taken))
+    for source in sources:
+        before = len(found.drafts)
+        draft_from_file(source, targets, found)
+        if len(found.drafts) == before:
+            raise InputError(one_line(". ".join([f"{source}: no journey can be drafted", *found.notes()])))
+    if not sources:
+        draft_from_routes(targets, found)
+    return found
+
+
+def _block(found: Drafts, sources: Sequence[Path]) -> str:
+    return journeys_block(found, ", ".join(source.name for source in sources) or "the routes")
+
+
+def _summary(found: Drafts) -> list[str]:
+    off = sum(bool(draft.reasons) for draft in found.drafts)
+    counts = f"Drafted journeys: {len(found.drafts) - off} active, {off} commented out for you to read."
+    return [*([counts] if found.drafts else []), *map(one_line, found.notes())]
+
+
+def _hints(folder: Path) -> list[str]:
+    """Such a file is not used unasked: it may describe an API that the app only calls."""
+    command = f"seatrial init {shlex.quote(str(folder))} --from"
+    return [
+        one_line(f"To draft journeys from {file.name}: {command} {shlex.quote(str(file))}")
+        for file in files_to_draft_from(folder)[:_MOST_HINTS]
+    ]
 
 
 def _filled(form: str, **values: str) -> str:

@@ -13,14 +13,7 @@ format: 1
 #services:
 #  $service: {path: /}
 
-# What one user does, in order. With `verify`, a cluster run finds writes that are lost or applied twice.
-#journeys:
-#  order:
-#    service: $service
-#    steps:
-#      - {method: POST, path: /orders, json: {order: "{id}", amount: 100}}
-#    verify: {path: "/orders/{id}", applied: {/charged: 100}}
-
+$journeys
 # How much a trial may lose, in seconds.
 #budgets:
 #  sudden: {outage: 0.5, lost_seconds: 1.5}  # to a crash

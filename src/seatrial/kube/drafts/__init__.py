@@ -1,0 +1,1 @@
+"""Drafts journeys from an OpenAPI file, a HAR recording, or the routes in the manifests."""

@@ -1,0 +1,1 @@
+"""Journeys from an OpenAPI 3 or Swagger 2 file."""
