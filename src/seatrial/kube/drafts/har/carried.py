@@ -35,7 +35,13 @@ class Source:
         """Whether it is the id of what this step made, and not of something that its answer mentions."""
         words = _words(*self.place)
         is_own = words <= _words(self.entry.path) | {"slug", "number", "result"}
-        return self.entry.method == "POST" and is_own and not self.is_in_a_list
+        was_there = str(self.value) in self.entry.path.split("/")
+        return self.entry.method == "POST" and is_own and not was_there and not self.is_in_a_list
+
+    def was_created_in(self, path: str) -> bool:
+        """`path` ends with the value. POST /orders makes /orders/7, and POST /orders/search does not."""
+        collection, posted_to = path.rstrip("/").split("/")[-2], self.entry.path.rstrip("/").split("/")[-1]
+        return self.is_new and (self.entry.status == 201 or singular(collection) == singular(posted_to))
 
     @property
     def is_in_a_list(self) -> bool:

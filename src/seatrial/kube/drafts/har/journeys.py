@@ -78,7 +78,7 @@ def _steps(placed: Placed, secrets: Secrets, found: Drafts) -> tuple[list[Body],
     for entry, path in placed:
         writer = StepWriter(entry, secrets, carried)
         last = writer.sources_in(path.rstrip("/"))[-1]
-        created = last if last and last.is_new else None
+        created = last if last and last.was_created_in(path) else None
         if why := _reason_to_skip(entry, steps, created, since_a_write):
             found.leave_out("", why)
             continue

@@ -71,14 +71,16 @@ def reason_to_leave_out(entry: Entry) -> str:
 
 
 def own_hosts(recorded: list[Entry], targets: Targets) -> set[str]:
-    """The hosts that the routes name. Failing that, the one that serves the first page's data."""
+    """The hosts that the routes name. Failing that, the first page's, or the one that serves its data."""
     if routed := {entry.authority for entry in recorded if targets.is_routed(entry.host)}:
         return routed
-    pages = [entry.host for entry in recorded if "html" in entry.answer_type]
+    pages = [entry.host for entry in recorded if "html" in entry.answer_type and entry.status in (200, 304)]
     first = pages[0] if pages else Counter(entry.host for entry in recorded).most_common(1)[0][0]
     near = [entry for entry in recorded if _site(entry.host) == _site(first)]
-    with_data = [entry for entry in near if "json" in entry.answer_type]
-    return {Counter(entry.authority for entry in with_data or near).most_common(1)[0][0]}
+    # The page's own host has a start, so that one call to a widget on another does not outweigh it.
+    votes = Counter({next(entry.authority for entry in near if entry.host == first): 1})
+    votes.update(entry.authority for entry in near if "json" in entry.answer_type)
+    return {votes.most_common(1)[0][0]}
 
 
 def _site(host: str) -> str:

@@ -10,6 +10,7 @@ from seatrial.core.redaction.secrets import HIDDEN
 from seatrial.kube.drafts.har.carried import Carried, Source, names_an_id
 from seatrial.kube.drafts.har.recording import Entry
 from seatrial.kube.drafts.har.secrets import SCHEME, UUID, Secrets
+from seatrial.kube.drafts.layout import one_line
 from seatrial.kube.drafts.placeholders import literal, names_a_secret
 from seatrial.kube.references.reading import text
 from seatrial.kube.system.fields import Body
@@ -20,7 +21,9 @@ _NOT_REPLAYED = re.compile(
     r"|transfer-encoding|traceparent|tracestate|baggage|sentry-trace|purpose|postman-token|x-request-id"
 )
 _HEADER_NAME = re.compile(r"[-a-z0-9_.]+")
-_BEFORE_A_SECRET = re.compile(r"(?i)reset|verif|confirm|invit|activat|magic|hook|token|key|secret|session")
+_BEFORE_A_SECRET = re.compile(
+    r"(?i)reset|verif|confirm|invit|activat|magic|hook|token|(\b|api)key|secret|session"
+)
 _USUAL_TYPES = {"json": "application/json", "form": "application/x-www-form-urlencoded", "body": ""}
 _URL_MARKS = "".join(map(chr, range(33, 127)))
 
@@ -79,15 +82,15 @@ class StepWriter:
 
     def _path(self, path: str) -> str:
         path = re.sub(r"(?i);jsessionid=[^/]*", "", path)
-        done, before = [], ""
+        done, is_sensitive = [], False
         for segment, source in zip(path.split("/"), self.sources_in(path), strict=True):
             is_id = bool(re.search(r"\d", segment)) and not re.fullmatch(r"v\d\w*|[a-z]+\d", segment)
-            is_secret = is_id and bool(_BEFORE_A_SECRET.search(before))
+            is_secret = is_id and is_sensitive
             if source:
                 done.append(self._saved(source))
             else:
                 done.append(self._in_url(segment, unquote(segment), "", is_secret=is_secret, is_id=is_id))
-            before = segment
+            is_sensitive = is_sensitive or bool(_BEFORE_A_SECRET.search(segment))
         return "/".join(done)
 
     def _query(self) -> str:
@@ -106,7 +109,7 @@ class StepWriter:
         # The recorded key would make every run a repeat of the first.
         if name.endswith("idempotency-key"):
             return "{id}"
-        value = " ".join(value.split())
+        value = one_line(value).strip()
         scheme = found[0] if (found := SCHEME.match(value)) else ""
         return scheme + str(self._value(value.removeprefix(scheme), "token" if scheme else name))
 

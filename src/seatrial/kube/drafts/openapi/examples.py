@@ -98,7 +98,9 @@ def _number(schema: Body) -> float:
     above, below = bound("exclusiveMinimum", above), bound("exclusiveMaximum", below)
     least, most = bound("minimum", above), bound("maximum", below)
     tried = (bound("multipleOf", 1), least, least + 1, most, most - 1, (least + most) / 2)
-    return next((n for n in tried if least <= n <= most and above < n < below), 1)
+    found = next((n for n in tried if least <= n <= most and above < n < below), 1)
+    # FastAPI writes the bounds of an integer as 2.0.
+    return int(found) if found % 1 == 0 else found
 
 
 def _text(schema: Body, name: str) -> str:
