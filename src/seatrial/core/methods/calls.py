@@ -69,12 +69,14 @@ def longest_wait(history: History) -> Reading:
         request = unanswered[0]
         seconds = min(request.seconds, max(call.seconds for call in still_open))
         said = f"After {seconds:.0f} s it still waited for the reply, and {request.name} had no answer."
-        return Reading(seconds, request, said)
+        return Reading(round(seconds, 1), request, said)
     # A caller further up gave up first. But an HTTP/1 client can only give up by closing its connection.
     is_plain = calls and all(call.is_http and not call.abandoned for call in calls)
     if is_plain and requests and all(request.hops for request in requests):
         seconds = max(call.seconds for call in calls)
-        return Reading(seconds, requests[0], f"After {seconds:.0f} s it still waited for the reply.")
+        return Reading(
+            round(seconds, 1), requests[0], f"After {seconds:.0f} s it still waited for the reply."
+        )
     return Reading()
 
 

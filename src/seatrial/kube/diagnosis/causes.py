@@ -146,9 +146,9 @@ RETRY_AMPLIFICATION = Cause(
 )
 STAYS_OVERLOADED = Cause(
     id="stays-overloaded",
-    text="After {links} was slow for a moment, its requests go on timing out: it never catches up.",
+    text="After {links} was slow for a moment, its requests go on timing out, since the queue never drains.",
     advice=(
-        "Have it drop queued requests whose caller has given up, and limit its callers' retries. "
+        "Limit retries, and have it and {links} drop queued requests whose caller has given up. "
         "Check that a call to {links} that times out frees its connection."
     ),
 )

@@ -7,6 +7,7 @@ from seatrial.core.finding import Repair
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact
+from seatrial.kube.planning.program_checks import WITHOUT_OPTIONAL
 from seatrial.kube.settings import Settings
 from seatrial.kube.simulator.pair import SimulatorPair
 from seatrial.kube.simulator.trial import simulate
@@ -22,6 +23,9 @@ class Forecast:
         self._made: tuple[list[Fact], SimulatorPair] | None = None
 
     def __call__(self, plan: Plan, scenario: Scenario, repairs: Sequence[Repair]) -> list[History]:
+        # The simulator takes every call to be needed, so it would only predict that assumption.
+        if any(name.endswith(WITHOUT_OPTIONAL) for name in scenario.steady_states):
+            return []
         workload, known = self._system.find(scenario.fault.target), self._known()
         try:
             if self._made is None or self._made[0] != known:
