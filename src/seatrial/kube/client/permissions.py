@@ -102,7 +102,7 @@ def described(some: Iterable[Right]) -> str:
 
 
 def for_a_prepared_namespace(kinds: Collection[str] | None) -> list[Right]:
-    """Adds the rights for built-in faults that stay in a namespace, for logs, and for editing Services."""
+    """Adds the rights for built-in faults that stay in a namespace, for logs, and for what repairs change."""
     edits = rights("patch", "services") if kinds is None or "Service" in kinds else []
     return [
         *for_a_run(kinds, prepared=True),
@@ -110,6 +110,8 @@ def for_a_prepared_namespace(kinds: Collection[str] | None) -> list[Right]:
         *EVICT,
         *rights("get", "pods/log"),
         *edits,
+        # A repair may add a claim to manifests that have none.
+        *rights("create get delete", "persistentvolumeclaims"),
     ]
 
 

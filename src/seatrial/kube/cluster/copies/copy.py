@@ -57,6 +57,8 @@ class Copy:
         """The workloads that were seen to survive a crash, because their program is PID 1."""
         self._objects: dict[str, list[Body]] = {}
         self._claims: dict[str, Body] = {}
+        self._added_claims: dict[str, list[str]] = {}
+        """For each workload, the paths of the claims that were made for its repairs."""
         self._daemons: dict[str, int] = {}
         self._quotas: set[str] = set()
 
@@ -156,7 +158,14 @@ class Copy:
     async def make(self, workload: Workload) -> None:
         await self._reconfigure(workload)
         self.workloads[workload.subject] = workload
-        self._objects[workload.subject] = self.isolation.workload(workload)
+        bodies = self.isolation.workload(workload)
+        claims = [body for body in bodies if body["kind"] == "PersistentVolumeClaim"]
+        self._objects[workload.subject] = [body for body in bodies if body not in claims]
+        # A claim comes before its pod, which would be unschedulable. One that the cluster refused is not
+        # noted, since we may lack the right to delete it too.
+        for claim in claims:
+            await self._put(workload.manifest, claim, quota_tries=QUOTA_SECONDS)
+            self._added_claims.setdefault(workload.subject, []).append(path_of(claim))
         for body in self._objects[workload.subject]:
             quota_tries = QUOTA_SECONDS if body["kind"] == "Pod" else 0
             await self._put(workload.manifest, body, quota_tries=quota_tries)
@@ -280,8 +289,10 @@ class Copy:
             for pod in self.pods.all()
             for volume in items(pod.body, "spec", "volumes")
         }
-        for claim in sorted(used - mounted):
+        # A repair's claim goes even if no pod came to use it. `make` brings a new one if the repair stays.
+        for claim in sorted((used - mounted) | set(self._added_claims.get(subject, ()))):
             await self._renew(claim)
+        self._added_claims.pop(subject, None)
 
     async def _renew(self, claim: str) -> None:
         await self.api.delete(claim)
