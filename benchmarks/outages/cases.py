@@ -241,7 +241,7 @@ CASES = [
         "data-loss",
         store(lasting=False),
         store(),
-        advice="/data on a PersistentVolumeClaim",
+        {"claim"},
         config=ONE_WRITER,
         subject="Deployment/store",
     ),

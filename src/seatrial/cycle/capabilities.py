@@ -6,7 +6,7 @@ A class names its capabilities among its bases, so that mypy checks its methods 
 from collections.abc import Iterable, Sequence
 from typing import Protocol, runtime_checkable
 
-from seatrial.core.finding import Repair
+from seatrial.core.finding import Cause, Repair
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact, Footprint, Substitution
@@ -83,6 +83,12 @@ class ReportsLimits(Protocol):
 class ReportsFootprints(Protocol):
     def footprints(self, repairs: Sequence[Repair]) -> dict[str, Footprint]:
         """The pods, CPU and memory that the repairs add to each workload."""
+
+
+@runtime_checkable
+class ExplainsRefusals(Protocol):
+    def why_no_repair(self, target: str, cause: Cause) -> str:
+        """What in the user's files speaks against the cause's usual repair. Empty if nothing is known."""
 
 
 @runtime_checkable

@@ -6,7 +6,7 @@ from seatrial.core.errors import SeatrialError
 from seatrial.core.finding import Attempt, Cause, Finding, Repair, keys_of
 from seatrial.core.methods.proof import does_harm, fails_openly
 from seatrial.core.verdict import JudgedTrial, Prediction
-from seatrial.cycle.capabilities import ObservesBehaviour, RestrictsRepairs
+from seatrial.cycle.capabilities import ExplainsRefusals, ObservesBehaviour, RestrictsRepairs
 from seatrial.cycle.corrections import NO_CORRECTION, cause_of, correct
 from seatrial.cycle.forecast import screen
 from seatrial.cycle.proof import prove, set_terms
@@ -89,12 +89,18 @@ class RepairSearch:
                 finding.why_open = self._uncorrected[finding.key]
                 self.findings = [other for other in self.findings if other is not finding]
             else:
-                self._leave_open(set(finding.scenarios), "there is no safe repair")
+                self._leave_open(set(finding.scenarios), self._why_no_repair(finding))
         await self.escalate([])
         if components.adviser and not components.adviser.repairs_first:
             for finding in given:
                 if finding.why_open:
                     await self._add_advice(components.adviser, finding)
+
+    def _why_no_repair(self, finding: Finding) -> str:
+        workspace, why = self._runner.components.workspace, ""
+        if isinstance(workspace, ExplainsRefusals):
+            why = workspace.why_no_repair(self.target, cause_of(finding))
+        return f"there is no safe repair: {why}" if why else "there is no safe repair"
 
     async def _correct(self) -> None:
         async def objection(proposal: list[Repair]) -> str:

@@ -5,15 +5,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from seatrial.core.errors import InputError
-from seatrial.core.finding import Repair, variant_of
+from seatrial.core.finding import Cause, Repair, variant_of
 from seatrial.core.plan import Plan
 from seatrial.core.record import Footprint
-from seatrial.cycle.capabilities import ReportsFootprints, WritesValidation
+from seatrial.cycle.capabilities import ExplainsRefusals, ReportsFootprints, WritesValidation
 from seatrial.cycle.protocols import Workspace
 from seatrial.kube.manifests.edit import EditError
 from seatrial.kube.probes.choice import Probe
 from seatrial.kube.probes.validation import validation_files
-from seatrial.kube.repairs.catalogue import by_changed_workload, by_target, repaired, repaired_tree
+from seatrial.kube.repairs.catalogue import (
+    by_changed_workload,
+    by_target,
+    repaired,
+    repaired_tree,
+    why_no_repair,
+)
 from seatrial.kube.settings import Settings
 from seatrial.kube.system import service_map
 from seatrial.kube.system.graph import System
@@ -25,7 +31,7 @@ MOST_REREAD = 1 << 20
 """Each target's own patch reads all the files again, so a very large system gets only a few."""
 
 
-class ManifestWorkspace(Workspace, ReportsFootprints):
+class ManifestWorkspace(Workspace, ExplainsRefusals, ReportsFootprints):
     def __init__(self, source: Path, system: System, *, preface: bytes = b"") -> None:
         """`preface` stands above a patch that is not empty. `git apply` and `patch` skip it."""
         self._source, self._system, self._preface = source, system, preface
@@ -44,6 +50,9 @@ class ManifestWorkspace(Workspace, ReportsFootprints):
                 found |= self.undeliverable([repair for repair in repairs if repair.target not in first])
             return found or {targets[-1]: str(error)}
         return {}
+
+    def why_no_repair(self, target: str, cause: Cause) -> str:
+        return why_no_repair(self._system, target, cause)
 
     def deliver(self, repairs: Sequence[Repair], folder: Path) -> dict[str, str]:
         before, after = self._fixed(repairs)

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from seatrial.kube.cluster.injectors.scripts import exec_helper
-from tests.commands import on_lab
-from tests.systems import service, thing, workload, write
+from tests.commands import on_lab, on_simulator
+from tests.systems import RESTRICTED, service, thing, workload, write
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 
@@ -78,3 +78,20 @@ def test_a_folder_that_only_the_store_may_write_to(tmp_path):
         ("Deployment/keeps", "held"),
     }
     assert outcome.findings == {("Deployment/loses", "data-loss"): "open"}
+
+
+@pytest.mark.slow
+def test_claims_are_proven_and_removed_with_only_the_role(tmp_path, namespace, with_only_the_role, kubectl):
+    """The quota has room for no claim that an earlier trial left behind."""
+    namespace("stores", thing("ResourceQuota", "two", spec={"hard": {"persistentvolumeclaims": "2"}}))
+    objects = [
+        *redis("queue", image="redis:7", securityContext=RESTRICTED),
+        *redis("jobs", image="redis:7", securityContext=RESTRICTED, kind="StatefulSet"),
+    ]
+    app = write(tmp_path / "app", *objects, config={"copies": 1})
+    outcome, _ = on_simulator("run", app, *with_only_the_role("stores"), "--faults", "data-loss")
+    assert outcome.findings == {
+        ("Deployment/queue", "data-loss"): "fixed",
+        ("StatefulSet/jobs", "data-loss"): "fixed",
+    }
+    assert not kubectl("-n", "stores", "get", "persistentvolumeclaims", "-o", "name")

@@ -15,7 +15,7 @@ from seatrial.kube.repairs.catalogue import kinds_for
         (causes.BUDGET_BLOCKS, 2, ["budget"]),
         (causes.QUOTA_BLOCKS, 2, ["rollout-room"]),
         (causes.NO_READINESS, 1, ["readiness"]),
-        (causes.DATA_LOST, 1, []),
+        (causes.DATA_LOST, 1, ["claim"]),
     ],
 )
 def test_the_repairs_for_a_cause(cause, replicas, kinds):

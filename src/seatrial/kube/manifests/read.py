@@ -90,6 +90,8 @@ class Project(Protocol):
 
     def replica_warning(self, tree: "Tree", manifest: Manifest) -> str: ...
 
+    def is_from_a_chart(self, manifest: Manifest) -> bool: ...
+
 
 @dataclass(frozen=True)
 class Tree:

@@ -15,7 +15,13 @@ from seatrial.kube.projects.charts.chart import Chart
 from seatrial.kube.projects.draft import Draft
 from seatrial.kube.projects.gitops import applying, undoing
 from seatrial.kube.projects.gitops.deployers import is_deployer
-from seatrial.kube.projects.kustomize.kustomization import HEAD, NAMES, Kustomization, is_generated
+from seatrial.kube.projects.kustomize.kustomization import (
+    HEAD,
+    NAMES,
+    Kustomization,
+    helm_charts,
+    is_generated,
+)
 from seatrial.kube.projects.plain_file import PlainFile
 from seatrial.kube.projects.units import Unit
 from seatrial.kube.system.fields import Body
@@ -158,6 +164,13 @@ class ProjectFiles:
             return ""
         part, draft = applying.with_inline_values(unit.target, self.start)
         return part.replica_warning(draft, written) if isinstance(part, Chart) else ""
+
+    def is_from_a_chart(self, manifest: Manifest) -> bool:
+        """Any object of a kustomization that inflates a chart is taken to be the chart's."""
+        unit = self._rendered.get(manifest.file)
+        if unit is None or isinstance(unit.target.part, Chart):
+            return unit is not None
+        return any(helm_charts(self.start, file) for file in unit.files(self.start) if file.name in NAMES)
 
     def _overlay(self, draft: Draft, after: Tree, generated: str) -> Draft:
         """An edit of a generated file would be lost, so a kustomization of the plain files gets a patch."""

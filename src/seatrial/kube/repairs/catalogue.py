@@ -9,12 +9,13 @@ from seatrial.kube.manifests.edit import rewrite
 from seatrial.kube.manifests.read import Manifest, Tree
 from seatrial.kube.manifests.rearrange import add_files, remove
 from seatrial.kube.planning.baseline import KubeBaseline
-from seatrial.kube.repairs import correction, edit
+from seatrial.kube.repairs import correction, edit, storage
 from seatrial.kube.repairs.context import AnsweredCause, RepairContext
 from seatrial.kube.repairs.fit import misfit
 from seatrial.kube.repairs.rules import (
     autoscaled,
     budget,
+    claim,
     deployment,
     graceful_stop,
     liveness,
@@ -61,6 +62,7 @@ KINDS: dict[str, RepairSpec] = {
     "spread": spread,
     "zone-spread": zone_spread,
     "budget": budget,
+    claim.KIND: claim,
 }
 _NO_SURGE = "no_surge"
 
@@ -76,7 +78,11 @@ def kinds_for(cause: Cause, replicas: int | None) -> list[str]:
 
 
 def next_repairs(
-    original: Workload, found: Sequence[Cause], so_far: Sequence[Repair], baseline: KubeBaseline
+    system: System,
+    original: Workload,
+    found: Sequence[Cause],
+    so_far: Sequence[Repair],
+    baseline: KubeBaseline,
 ) -> list[Repair] | None:
     """Takes one step for each cause that has one left. None if no cause has."""
     workload = repaired(original, so_far)
@@ -93,7 +99,8 @@ def next_repairs(
     for cause in found:
         kinds = kinds_for(cause, workload.replicas)
         for index, kind in enumerate(kinds):
-            step = KINDS[kind].propose(RepairContext(kind, original, workload, previous.get(kind), baseline))
+            context = RepairContext(kind, original, workload, previous.get(kind), baseline, system)
+            step = KINDS[kind].propose(context)
             if not step:
                 continue
             # The cheaper answers did not help, so they have no place in the patch.
@@ -106,6 +113,13 @@ def next_repairs(
                 chosen = kept | {kind: fitting}
                 break
     return None if chosen == previous else in_order(chosen)
+
+
+def why_no_repair(system: System, target: str, cause: Cause) -> str:
+    """What speaks against the cause's repair, where the cause's own advice does not say. Otherwise empty."""
+    if target in system.workloads and claim.KIND in kinds_for(cause, 1):
+        return storage.doubt(system, system.workloads[target])
+    return ""
 
 
 def _with_suspected_defects(step: Repair, workload: Workload) -> Repair:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from seatrial.core.finding import Cause, Repair
 from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.system.fields import Body
+from seatrial.kube.system.graph import System
 from seatrial.kube.system.workload import Workload
 
 
@@ -29,6 +30,7 @@ class RepairContext:
     previous: Repair | None
     """This kind's last step, which was not enough."""
     baseline: KubeBaseline
+    system: System
 
     @property
     def substituted(self) -> bool:

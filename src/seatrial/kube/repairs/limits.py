@@ -8,8 +8,9 @@ from seatrial.core.documents import parse, pointer_to
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.finding import Repair
 from seatrial.kube.manifests.rearrange import check_new_file
-from seatrial.kube.repairs import correction, edit
+from seatrial.kube.repairs import correction, edit, storage
 from seatrial.kube.repairs.catalogue import KINDS, by_changed_workload, repaired, repaired_tree
+from seatrial.kube.repairs.rules import claim
 from seatrial.kube.system.fields import Body, dig, items, selects
 from seatrial.kube.system.graph import System
 from seatrial.kube.system.workload import Workload
@@ -52,6 +53,8 @@ def check_repairs(system: System, target: str, repairs: Sequence[Repair]) -> Non
             )
         if repair.kind == edit.KIND:
             _check_edit(system, repair, callers)
+        elif repair.kind == claim.KIND:
+            _check_claim(system, repair)
     try:
         changes = [
             _check_workload(system.workloads[host], its_own)
@@ -67,6 +70,15 @@ def check_repairs(system: System, target: str, repairs: Sequence[Repair]) -> Non
         raise InputError(str(error)) from None
     except (LookupError, TypeError, ValueError, AttributeError, StopIteration) as error:
         raise InputError(f"its parameters do not fit the manifests: {error!r}") from None
+
+
+def _check_claim(system: System, repair: Repair) -> None:
+    """Only the rule's own claim, since another name could mount someone else's data."""
+    workload = system.workloads[repair.target]
+    if doubt := storage.doubt(system, workload):
+        raise InputError(f"{repair.target} gets no claim: {doubt}")
+    if repair.params != (params := claim.params_for(system, workload)):
+        raise InputError(f"the parameters of its claim must be {params}")
 
 
 def _check_edit(system: System, repair: Repair, callers: set[str]) -> None:
@@ -102,9 +114,8 @@ def _check_edit(system: System, repair: Repair, callers: set[str]) -> None:
 
 def _check_workload(original: Workload, repairs: Sequence[Repair]) -> bool:
     """Whether anything about it changes. A bare Pod is compared as the Deployment that it becomes."""
-    before = repaired(
-        original, [repair for repair in repairs if repair.kind in ("deployment", correction.KIND)]
-    )
+    checked_already = ("deployment", claim.KIND, correction.KIND)
+    before = repaired(original, [repair for repair in repairs if repair.kind in checked_already])
     after = repaired(original, repairs)
     old = edit.objects_of(before)
     for name, body in edit.objects_of(after).items():
@@ -119,6 +130,8 @@ def _check_workload(original: Workload, repairs: Sequence[Repair]) -> bool:
             raise InputError(f"it changes privileges: which volumes {now['name']} mounts, or how")
     if original.holds_state and items(before.pod_spec, "volumes") != items(after.pod_spec, "volumes"):
         raise InputError(f"it changes the volumes of {original.subject}, which holds state")
+    if any(repair.kind == claim.KIND for repair in repairs) and before.strategy != after.strategy:
+        raise InputError(f"it changes the strategy of {original.subject}, whose claim allows only one pod")
     _check_replicas(original, after)
     if (limit := _over_limit(after)) and not _over_limit(original):
         raise InputError(f"{original.subject} would exceed the {limit}, counting a rollout's extra pod")

@@ -21,7 +21,7 @@ def next_of_all(
     """The catalogue's next step, or else that of the first extension that has one."""
     workload = system.workloads[target]
     corrections = correction.propose(system, target, causes, so_far)
-    if steps := next_repairs(workload, causes, [*corrections, *so_far], baseline):
+    if steps := next_repairs(system, workload, causes, [*corrections, *so_far], baseline):
         return steps
     if corrections:
         return [*corrections, *so_far]

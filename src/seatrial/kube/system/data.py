@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from seatrial.kube.scaling.state import LASTING_VOLUMES, STORE_PORTS, store_run_by
+from seatrial.kube.scaling.state import LASTING_VOLUMES, STORE_PORTS, image_name, store_run_by
 from seatrial.kube.system.fields import Body, dig, items
 from seatrial.kube.system.workload import Workload
 
@@ -37,6 +37,10 @@ class Data(NamedTuple):
     folder: str
     lasts: bool
     """Whether the folder is on a persistent volume."""
+    is_named: bool = False
+    """Whether a setting names the folder."""
+    is_guess: bool = False
+    """No volume covers the folder that the program is known to use, so this is where one is mounted."""
 
 
 def data_of(workload: Workload) -> Data | None:
@@ -50,9 +54,10 @@ def data_of(workload: Workload) -> Data | None:
     if workload.replicas != 1 or not workload.holds_state or is_cache:
         return None
     for container in workload.containers:
-        if usual := _usual_folder(container):
+        if usual := usual_folder(container):
             named = _NAMED_FOLDER.search(texts)
-            return _data_in(workload, container, named[1] if named else usual)
+            data = _data_in(workload, container, named[1] if named else usual)
+            return data._replace(is_named=bool(named)) if data else None
     return _sqlite_data(workload, texts)
 
 
@@ -73,7 +78,13 @@ def _sqlite_data(workload: Workload, texts: str) -> Data | None:
     )
 
 
-def _usual_folder(container: Body) -> str | None:
+def major_version(container: Body) -> int:
+    """The number with which its image's tag starts. Zero if there is none."""
+    found = re.match(r"[^:@]+:(\d+)", container["image"].rpartition("/")[2])
+    return int(found[1]) if found else 0
+
+
+def usual_folder(container: Body) -> str | None:
     """The default data folder of the store that the container runs.
 
     A port alone proves nothing, because a proxy may use it too. It only identifies a store with a generic
@@ -81,6 +92,9 @@ def _usual_folder(container: Body) -> str | None:
     """
     if not (store := store_run_by(container)):
         return None
+    # From 18 on, the image keeps each major version's data in a folder of its own below this one.
+    if image_name(container) in ("postgres", "postgis") and major_version(container) >= 18:
+        return "/var/lib/postgresql"
     by_port = (STORE_PORTS.get(port["containerPort"], "").lower() for port in items(container, "ports"))
     found = (
         folder
@@ -101,8 +115,9 @@ def _data_in(workload: Workload, container: Body, folder: str) -> Data | None:
     # If no volume covers the usual folder, assume that the data is where a data volume is mounted.
     elsewhere = [path for path, kinds in mounts.items() if kinds & {*LASTING_VOLUMES, "csi"}]
     elsewhere += [path for path, kinds in mounts.items() if "emptyDir" in kinds and "data" in path]
-    if not covering and elsewhere:
+    if is_guess := bool(elsewhere and not covering):
         folder = elsewhere[0]
     kinds = mounts.get(covering[-1] if covering else folder, set())
     lasts = "persistentVolumeClaim" in kinds
-    return Data(container["name"], folder, lasts) if lasts or not kinds & {*LASTING_VOLUMES, "csi"} else None
+    data = Data(container["name"], folder, lasts, is_guess=is_guess)
+    return data if lasts or not kinds & {*LASTING_VOLUMES, "csi"} else None

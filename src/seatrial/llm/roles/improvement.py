@@ -80,9 +80,8 @@ def _from_catalogue(
     if unknown := [kind for kind in steps if kind not in KINDS]:
         raise InputError(f"{unknown[0]!r} is not in the catalogue, which has {', '.join(KINDS)}")
     for kind in sorted(steps, key=list(KINDS).index):
-        case = RepairContext(
-            kind, original, repaired(original, list(chosen.values())), chosen.get(kind), baseline
-        )
+        so_far = repaired(original, list(chosen.values()))
+        case = RepairContext(kind, original, so_far, chosen.get(kind), baseline, context.system)
         if not (step := KINDS[kind].propose(case)):
             why = f": {original.must_be_single}" if original.must_be_single else ""
             raise InputError(f"{kind} is not safe or has no further step for {target}{why}")
