@@ -84,14 +84,15 @@ def test_a_folder_that_only_the_store_may_write_to(tmp_path):
 def test_claims_are_proven_and_removed_with_only_the_role(tmp_path, namespace, with_only_the_role, kubectl):
     """The quota has room for no claim that an earlier trial left behind."""
     namespace("stores", thing("ResourceQuota", "two", spec={"hard": {"persistentvolumeclaims": "2"}}))
-    objects = [
-        *redis("queue", image="redis:7", securityContext=RESTRICTED),
-        *redis("jobs", image="redis:7", securityContext=RESTRICTED, kind="StatefulSet"),
-    ]
+    on_empty_dir = {
+        "image": "redis:7",
+        "securityContext": RESTRICTED,
+        "volumeMounts": [{"name": "data", "mountPath": "/data"}],
+        "pod": {"volumes": [{"name": "data", "emptyDir": {}}]},
+    }
+    objects = [*redis("queue", **on_empty_dir), *redis("jobs", kind="StatefulSet", **on_empty_dir)]
     app = write(tmp_path / "app", *objects, config={"copies": 1})
     outcome, _ = on_simulator("run", app, *with_only_the_role("stores"), "--faults", "data-loss")
-    assert outcome.findings == {
-        ("Deployment/queue", "data-loss"): "fixed",
-        ("StatefulSet/jobs", "data-loss"): "fixed",
-    }
+    assert outcome.findings["Deployment/queue", "data-loss"] == "fixed"
+    assert outcome.findings["StatefulSet/jobs", "data-loss"] == "fixed"
     assert not kubectl("-n", "stores", "get", "persistentvolumeclaims", "-o", "name")

@@ -46,11 +46,12 @@ def test_each_finding_has_a_patch_that_applies_alone(tmp_path):
     patches = {
         finding.subject: finding.patch for finding in done.record.findings if finding.status == "fixed"
     }
-    assert len(set(patches.values())) == 2
+    assert len(set(patches.values())) == 3
     for subject, name in patches.items():
         copy = shutil.copytree(EXAMPLES / "shop", tmp_path / name)
         subprocess.run(["git", "apply", run.path / name], cwd=copy, check=True)
-        assert [w.subject for w in System(read_tree(copy)).workloads.values() if w.replicas > 1] == [subject]
+        workloads = System(read_tree(copy)).workloads.values()
+        assert [w.subject for w in workloads if w.replicas > 1 or w.single_writer] == [subject]
 
 
 def test_an_older_kubernetes_gets_no_field_that_it_lacks(tmp_path):

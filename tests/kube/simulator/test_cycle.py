@@ -30,7 +30,7 @@ def test_the_shop_is_repaired_and_every_output_says_predicted(tmp_path):
         ("Deployment/redis", "single-replica"): "open",
     }
     assert outcome.findings["Deployment/api", "no-readiness-probe"] == "suspected"
-    assert {repair.kind for repair in record.repairs} == {"replicas"}
+    assert {repair.kind for repair in record.repairs} == {"replicas", "claim"}
     assert shlex.split(record.confirm_with) == ["seatrial", "run", str(app), "--lab"]
     report, patch = ((folder.path / name).read_text() for name in ("report.md", "fixes.patch"))
     assert all("Predicted" in text for text in (outcome.err, report, patch))
