@@ -37,7 +37,7 @@ def run(*command, cwd, status=0, **env):
 
 def test_the_model_needs_nothing_that_only_linux_has(tmp_path):
     said = run(sys.executable, "-c", ELSEWHERE, "run", EXAMPLES / "shop", cwd=tmp_path)
-    assert "2 fixed" in said and said.splitlines()[-1] == "[]"
+    assert "3 fixed" in said and said.splitlines()[-1] == "[]"
 
 
 @pytest.fixture(scope="module")

@@ -140,7 +140,7 @@ def test_it_refreshes_while_the_run_goes_on_and_keeps_the_readers_place(visit, s
     page.locator("#facts summary").click()
     was_open = page.locator("#facts").evaluate("(one) => one.open")
     rendered(run)
-    expect(page.locator("h1")).to_contain_text("2 fixed", timeout=60_000)
+    expect(page.locator("h1")).to_contain_text("3 fixed", timeout=60_000)
     assert page.locator("#facts").evaluate("(one) => one.open") == was_open and page.evaluate("scrollY") > 0
     assert not page.locator("#pause").count()
 
