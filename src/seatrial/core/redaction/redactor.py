@@ -21,7 +21,7 @@ _IDENTIFIERS = {
     *("subject", "target", "tried_on", "kind", "name", "namespace", "about", "serves", "calls", "places"),
     *("entry_points", "out_of_scope", "unmeasured", "scenario", "scenarios", "cause", "corrects", "id"),
     *("file", "root", "patch", "plan", "cases", "variant", "source_digest", "started", "llm", "role", "live"),
-    *("samples", "witnesses", "looks"),
+    *("samples", "witnesses", "looks", "service", "original"),
 }
 """Fields by which the record, the plan and the histories refer to each other, and those with no text."""
 
