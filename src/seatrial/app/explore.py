@@ -106,10 +106,9 @@ def _combine_links(
     config, record = prepared.config, prepared.record
     scope = Scope(only=config.only, seed=config.seed, jobs=config.jobs, max_time=config.max_time)
     record.findings = []
-    prepared.folder.empty()
     try:
         planner = LinkPairsPlanner(prepared.system, config, kinds)
-        cycle_in_environment(prepared, planner, scope, progress, prompts, lambda: None)
+        cycle_in_environment(prepared, planner, scope, progress, prompts, prepared.folder.empty)
     finally:
         if record.started:
             publish(record, prepared.folder, observer)

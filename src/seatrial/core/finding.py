@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, JsonValue
 from seatrial.core.plan import Frozen
 from seatrial.core.verdict import Prediction
 
+INCONCLUSIVE_PROOF = "the proof was inconclusive"
 UNKNOWN_PREMISE = "Not known, since no rule wrote this repair: review it."
 _BROADER = dict.fromkeys(
     ("no-timeout", "timeout-exceeds-callers", "stalls-other-requests", "stays-overloaded"), "slow-dependency"
@@ -178,3 +179,7 @@ class Attempt(BaseModel):
     tried: bool = True
     """False if it was passed over on a prediction."""
     predicted: Prediction | None = None
+
+    @property
+    def was_inconclusive(self) -> bool:
+        return INCONCLUSIVE_PROOF in self.reason

@@ -168,6 +168,8 @@ class Record(Survey):
     seconds: float = 0.0
     passes: int = 1
     withheld: dict[str, Withheld] = {}
+    inapplicable: dict[str, str] = {}
+    """Planned scenarios that turned out to have nothing to show, each with the reason. None is decided."""
     lost_shards: dict[str, str] = {}
     """For each shard of a merged run that did not finish, why. What it left untried has not passed."""
     accepted: list[Acceptance] = []

@@ -140,7 +140,7 @@ def _joined(records: Sequence[Record]) -> Record:
     }
     for name in ("notes", "unsupported"):
         changes[name] = list(dict.fromkeys(line for record in records for line in getattr(record, name)))
-    for name in ("predictions", "cases"):
+    for name in ("predictions", "cases", "inapplicable"):
         changes[name] = {key: value for record in records for key, value in getattr(record, name).items()}
     return Record.model_validate(dict(records[0]) | changes)
 

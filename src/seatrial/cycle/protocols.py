@@ -54,6 +54,7 @@ class Omissions:
 
     skipped: dict[str, str] = field(default_factory=dict)
     unsupported: list[str] = field(default_factory=list)
+    inapplicable: dict[str, str] = field(default_factory=dict)
 
 
 class Environment(Protocol[Measured]):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from seatrial.core.errors import SeatrialError
-from seatrial.core.finding import Attempt, Cause, Finding, Repair, keys_of
+from seatrial.core.finding import INCONCLUSIVE_PROOF, Attempt, Cause, Finding, Repair, keys_of
 from seatrial.core.methods.proof import does_harm, fails_openly
 from seatrial.core.verdict import JudgedTrial, Prediction
 from seatrial.cycle.capabilities import ExplainsRefusals, ObservesBehaviour, RestrictsRepairs
@@ -345,4 +345,4 @@ def _has_broken(runner: TrialRunner, finding: Finding) -> bool:
 
 def _reason(against: list[JudgedTrial]) -> str:
     reason = f"{against[0].scenario}: {against[0].reason}"
-    return reason if against[0].verdict == "broken" else f"the proof was inconclusive ({reason})"
+    return reason if against[0].verdict == "broken" else f"{INCONCLUSIVE_PROOF} ({reason})"

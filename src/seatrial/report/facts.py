@@ -211,7 +211,7 @@ def surprises(record: Record) -> list[str]:
         if predicted != "either" and seen - {predicted}:
             lines.append(f"{name}: predicted {predicted}; observed: {figures(record.before(name))}")
     for attempt in record.rejected:
-        if attempt.tried and attempt.predicted == "held":
+        if attempt.tried and attempt.predicted == "held" and not attempt.was_inconclusive:
             repairs = "; ".join(repair.summary for repair in attempt.repairs)
             lines.append(
                 f"{attempt.repairs[0].target}, to {repairs}: predicted to hold; observed: {attempt.reason}"

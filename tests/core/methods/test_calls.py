@@ -79,6 +79,13 @@ def causes(*requests, calls=(), **more):
         pytest.param(
             [request("closed"), request("closed", result="ok")], [], {"stale-connection"}, id="stale"
         ),
+        pytest.param(
+            [request("silent", hops=1, seconds=1), request("silent", seconds=5)],
+            [held(http=False)],
+            set(),
+            id="gRPC may pass the deadline on",
+        ),
+        pytest.param([request("silent", hops=1, seconds=1)], [held(20, http=False)], set(), id="a keepalive"),
         pytest.param([request("reset", calls=16)] * 2, [], {"retry-amplification"}, id="retries"),
         pytest.param([request("reset", calls=16), request("reset", calls=2)], [], set(), id="only once"),
         pytest.param(

@@ -170,6 +170,17 @@ def test_faults_on_links_work_in_a_restricted_namespace_behind_a_network_policy(
     assert "What each journey needs" in (folder.path / "report.html").read_text()
 
 
+def test_a_caller_that_dials_pods_is_checked_by_a_relay_in_its_own(tmp_path):
+    source = FETCHES.replace("CALLED", "('stock-' + 'pods',)")
+    pods = service("stock", port={"name": "http", "port": 8000})
+    pods["metadata"]["name"], pods["spec"]["clusterIP"] = "stock-pods", "None"
+    web = [program("web", source.replace("kept[host] = link", "link.close()")), fetching("web")[1]]
+    app = write(tmp_path / "app", *web, *fetching("stock"), pods, config={"rate": 10, "copies": 1})
+    outcome, _ = on_lab("check", app, "--faults", "dependency-errors")
+    assert outcome.record.decisions == {"Deployment/web dependency-errors to Service/stock": "clear"}
+    assert [trial.verdict for trial in outcome.record.trials] == ["inconclusive", "held"]
+
+
 def test_a_search_pairs_the_faults_on_links_that_hold_alone(tmp_path):
     web = [
         *fetching("front", "web"),

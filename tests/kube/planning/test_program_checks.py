@@ -171,7 +171,9 @@ def test_a_slow_store_is_no_finding_of_each_caller_unless_it_is_asked_for(tmp_pa
 def test_a_headless_service_is_listed_where_only_a_relay_is_possible(tmp_path):
     planned = Planned(tmp_path, *CHAIN)
     baseline = replace(
-        planned.baseline, only_by_relay=frozenset(KINDS), relay_obstacles={"Service/stock": "it is headless"}
+        planned.baseline,
+        only_by_relay=frozenset(name for name, kind in KINDS.items() if kind.by_relay),
+        relay_obstacles={"Service/stock": "it is headless"},
     )
     names = [scenario.name for scenario in planned.planner.plan(baseline, 0).scenarios]
     assert [name for name in names if name.endswith("to Service/stock")] == [

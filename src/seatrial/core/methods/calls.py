@@ -81,9 +81,17 @@ def longest_wait(history: History) -> Reading:
 
 
 def wait_beyond_callers(history: History) -> Reading:
-    """By how many seconds the caller went on waiting after one of its own callers had given up."""
+    """By how many seconds the caller went on waiting after one of its own callers had given up.
+
+    A shared connection that stays open cannot show whether a deadline was passed on. One that closes may
+    have done so for a keepalive, so alone it shows no timeout.
+    """
+    calls = history.held_calls
+    if any(not (call.is_http or call.abandoned) for call in calls):
+        return Reading()
     own = [request.seconds for request in _waited(history) if not request.hops]
-    own += [call.seconds for call in history.held_calls if call.abandoned]
+    if own or any(call.is_http and call.abandoned for call in calls):
+        own += [call.seconds for call in calls if call.abandoned]
     further_up = [request for request in _waited(history) if request.hops]
     if not (own and further_up):
         return Reading()
@@ -130,18 +138,18 @@ def failures_after_idle(history: History) -> Reading:
 
 def unrelated_outage(history: History) -> Reading:
     """The longest stretch in which every request failed, of one that makes no call on the link."""
-    worst = Reading()
+    found = []
     for name, samples in history.samples.items():
         if usual_calls(history, name) != 0:
             continue
         runs = failure_runs(sorted(one for one in samples if one.at >= history.injected_at))
-        seconds = round(max((run[-1].at - run[0].at for run in runs), default=0), 1)
-        if seconds > worst.value:
-            said = (
-                f"Every request of {plain_name(name)} failed for {seconds:g} s, though it makes no such call."
-            )
-            worst = Reading(seconds, _healthy(history, name)[0], said)
-    return worst
+        if seconds := round(max((run[-1].at - run[0].at for run in runs), default=0), 1):
+            said = f"Every request of {plain_name(name)} failed for {seconds:g} s. It makes no such call."
+            found.append(Reading(seconds, _healthy(history, name)[0], said))
+    longest = max(found, key=lambda one: one.value, default=Reading())
+    # One that went straight to the caller shows that the stall is there, and not further up.
+    direct = (one for one in found if one.request and not one.request.hops and one.value >= longest.value / 2)
+    return next(direct, longest)._replace(value=longest.value)
 
 
 def plain_name(state: str) -> str:

@@ -69,7 +69,8 @@ def add_findings(runner: TrialRunner, scenarios: Sequence[Scenario]) -> list[Fin
 def conclude(record: Record, plan: Plan) -> None:
     """Derives every decision and status from the verdicts, so that none can claim more than they do."""
     method = method_of(plan)
-    tried = (s for s in plan.scenarios if not (s.follow_up or s.combines) or record.before(s.name))
+    tried = (s for s in plan.scenarios if not s.follow_up or record.before(s.name))
+    tried = (s for s in tried if s.name not in record.inapplicable)
     record.decisions = {s.name: method.decide(record.before(s.name), passes=record.passes) for s in tried}
     record.decisions |= {
         name: "finding" if w.confirmed else "withheld" for name, w in record.withheld.items()

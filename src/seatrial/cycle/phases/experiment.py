@@ -10,6 +10,7 @@ from seatrial.core.verdict import Decision
 from seatrial.cycle.forecast import predict
 from seatrial.cycle.runner import TrialRunner
 
+NOT_HELD_ALONE = "one of the faults did not hold alone"
 _URGENCY = {"broken": 0, "either": 1, None: 1, "held": 2}
 
 
@@ -36,7 +37,12 @@ async def _overlap_then_repeat(runner: TrialRunner) -> None:
     order = sorted(planned, key=lambda s: (_URGENCY[expected.get(s.name)], -s.deadline))
     await together(_until_first_break(runner, scenario) for scenario in order if not scenario.combines)
     not_held = {s.name for s in order if not s.combines and _decision(runner, s) != "clear"}
-    combined = (s for s in planned if s.combines and not not_held.intersection(s.combines))
+    if needless := [s.name for s in planned if not_held.intersection(s.combines)]:
+        runner.record.inapplicable |= dict.fromkeys(needless, NOT_HELD_ALONE)
+        runner.record.notes.append(
+            f"Combinations that were left out, since {NOT_HELD_ALONE}: {len(needless)}."
+        )
+    combined = (s for s in planned if s.combines and s.name not in needless)
     await together(_until_first_break(runner, scenario) for scenario in combined)
     await together(_repeat_breaks(runner, scenarios) for scenarios in runner.plan.by_target.values())
 

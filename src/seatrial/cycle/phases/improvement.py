@@ -131,7 +131,7 @@ async def _no_longer_holding(runner: TrialRunner, searches: list[RepairSearch]) 
     others = [
         scenario
         for scenario in runner.plan.scenarios
-        if (scenario.name not in decisions and not scenario.combines)
+        if (scenario.name not in decisions and scenario.name not in runner.record.inapplicable)
         or (scenario.fault.target not in repaired and decisions.get(scenario.name) == "clear")
     ]
 

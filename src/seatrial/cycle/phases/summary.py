@@ -65,7 +65,8 @@ def _add_environment_reports(environment: Environment[Any], record: Record) -> N
         record.notes += environment.notes()
         omitted = environment.omissions()
         record.skipped |= omitted.skipped
-        record.unsupported += omitted.unsupported
+        record.inapplicable |= omitted.inapplicable
+        record.unsupported += omitted.unsupported + [f"{n}: {why}" for n, why in omitted.inapplicable.items()]
     record.unsupported = list(dict.fromkeys(record.unsupported))
 
 

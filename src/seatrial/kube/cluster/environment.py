@@ -30,6 +30,7 @@ from seatrial.kube.cluster.cleanup.removal import remove
 from seatrial.kube.cluster.copies.differences import differences
 from seatrial.kube.cluster.copies.pool import CopyPool
 from seatrial.kube.cluster.copies.provisioner import CopyProvisioner
+from seatrial.kube.cluster.injectors.context import LinkUnused
 from seatrial.kube.cluster.injectors.registry import cluster_faults
 from seatrial.kube.cluster.injectors.service_relay import obstacle
 from seatrial.kube.cluster.observe.baseline import BaselineCollector
@@ -263,7 +264,20 @@ class ClusterEnvironment(
         left = unplanned(self._system, self._baseline, self._settings) if self._baseline else Omissions()
         unstarted = {one: self._provisioner.why_skipped(one) for one in self._targets if one not in startable}
         hindered = [f"{', '.join(kinds)}: {why}" for why, kinds in by_reason.items()]
-        return Omissions(left.skipped | unstarted, hindered + left.unsupported + self._left_out)
+        return Omissions(
+            left.skipped | unstarted, hindered + left.unsupported + self._left_out, self._unused_links()
+        )
+
+    def _unused_links(self) -> dict[str, str]:
+        """The baseline cannot always tell whose traffic it sees, so the rules may have planned too much.
+
+        A fault that the user named, or that a saved plan has, stays inconclusive.
+        """
+        unused = (name for name, is_unused in self._pool.unused_links.items() if is_unused)
+        if not (self._baseline and self._plan):
+            return {}
+        chosen = (self._plan.scenario(name) for name in unused)
+        return {one.name: str(LinkUnused()) for one in chosen if one.fault.kind not in self._settings.faults}
 
     def notes(self) -> list[str]:
         shared = ", ".join(sorted(self._pool.shared_processes))
@@ -271,7 +285,7 @@ class ClusterEnvironment(
         notes += self._starvation.notes()
         if self._lower_rate:
             notes.append(LOWER_RATE.format(self._lower_rate, self._settings.rate))
-        notes += dict.fromkeys(self._provisioner.notes)
+        notes += dict.fromkeys([*self._provisioner.notes, *self._cluster.notes])
         notes += differences(self._provisioner, self._collector.probes, self._meshed)
         return notes + (left_untried(self._system, self._baseline, self._settings) if self._baseline else [])
 

@@ -15,12 +15,12 @@ from seatrial.core.plan import Scenario, SteadyState
 from seatrial.cycle.protocols import IsSettled
 from seatrial.kube.client.waiting import until
 from seatrial.kube.cluster.copies.slot import CopySlot
-from seatrial.kube.cluster.helpers.channel import HelperChannel
 from seatrial.kube.cluster.helpers.helper_pod import HelperPod
 from seatrial.kube.cluster.helpers.watchdog import WatchdogPod
-from seatrial.kube.cluster.injectors.context import FaultNotApplied, InjectionContext
+from seatrial.kube.cluster.injectors.context import FaultNotApplied, InjectionContext, LinkUnused
 from seatrial.kube.cluster.injectors.dispatch import armed
 from seatrial.kube.cluster.injectors.registry import Inject
+from seatrial.kube.cluster.injectors.service_relay import ServiceRelays
 from seatrial.kube.cluster.load_limiter import TRIAL, WAITING_TRIAL, LoadLimiter
 from seatrial.kube.cluster.observe.bystanders import BystanderProbes
 from seatrial.kube.cluster.observe.data_mark import data_mark
@@ -73,7 +73,7 @@ class ClusterTrial:
     load_limiter: LoadLimiter
     watchdog: WatchdogPod
     stops: StopWatch
-    relays: dict[int, list[HelperChannel]]
+    relays: dict[int, list[ServiceRelays]]
     """For each fault that goes through relays behind Services, by its place in the scenario."""
     whole_outages: set[str]
     """Shared by the run's trials, since each scenario measures its whole outage only once."""
@@ -82,6 +82,7 @@ class ClusterTrial:
     history: History | None = field(default=None, init=False)
     _turn_to_drain: AsyncExitStack = field(default_factory=AsyncExitStack, init=False)
     injected: bool = field(default=False, init=False)
+    link_was_unused: bool = field(default=False, init=False)
     failed: bool = field(default=False, init=False)
     unanswered: set[str] = field(default_factory=set, init=False)
 
@@ -116,7 +117,10 @@ class ClusterTrial:
                         with self._void_if_backed_off(recorder):
                             await self._inject_and_watch(injections, recorder, is_settled, lower_load)
                     await self._keep_evidence(recorder)
+                    if not all(one.are_intact() for some in self.relays.values() for one in some):
+                        recorder.problem("a pod of the dependency had no relay for part of the trial")
         except FaultNotApplied as error:
+            self.link_was_unused = isinstance(error, LinkUnused)
             recorder.note(EventKind.MISSED, text=str(error))
             recorder.problem(f"the fault could not be applied: {error}")
         except SeatrialError as error:
@@ -183,7 +187,7 @@ class ClusterTrial:
                     self.prober,
                     self.probes,
                     {name: probe for name, probe in probes_of(self.states).items() if not probe.is_gauge},
-                    self.relays.get(index, []),
+                    [channel for one in self.relays.get(index, []) for channel in one.channels],
                 )
                 contexts.append(context)
             yield await together(stack.enter_async_context(armed(context)) for context in contexts)
@@ -281,6 +285,7 @@ class ClusterTrial:
             except SeatrialError as error:
                 if recorder.history.landed:
                     raise
+                self.link_was_unused = isinstance(error, LinkUnused)
                 recorder.note(EventKind.MISSED, text=str(error))
                 return
             if self._verified:

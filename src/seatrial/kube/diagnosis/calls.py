@@ -24,7 +24,7 @@ _BY_ID = {
         causes.STALLS_OTHER_REQUESTS,
     )
 }
-_MAY_LIE_FURTHER_UP = (causes.RETRY_AMPLIFICATION, causes.WRONG_ANSWER)
+_MAY_LIE_FURTHER_UP = (causes.RETRY_AMPLIFICATION, causes.WRONG_ANSWER, causes.STALLS_OTHER_REQUESTS)
 _NOT_ASKED = (
     " This was seen through {service}, so it may lie in any workload on the way. To tell which, give the "
     "Services on the way a real request under `services`."
@@ -52,7 +52,8 @@ def _further_up(system: System, cause: Cause, request: Request, history: History
     """The request's own workload is to blame if the next one down was asked too, and did better."""
     asked = {one.hops for one in history.requests if usual_calls(history, one.name)}
     backends = system.services[request.service].backends
-    if request.hops - 1 in asked and len(backends) == 1:
+    # A request that needs the link fails either way, so it cannot show which layer stalled.
+    if request.hops - 1 in asked and len(backends) == 1 and cause != causes.STALLS_OTHER_REQUESTS:
         return cause.model_copy(update={"subject": backends[0]})
     return cause.model_copy(update={"advice": cause.advice + _NOT_ASKED.format(service=request.service)})
 

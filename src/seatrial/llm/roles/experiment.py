@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Plan, Scenario
+from seatrial.kube.faults.catalogue import CHECKS, KINDS, params_of
+from seatrial.kube.faults.params import seconds_of
 from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.planning.scenarios import PlanBuilder
 from seatrial.llm.loop import Answer, AnswerLoop, Role, data
@@ -79,7 +81,13 @@ def _retimed(scenario: Scenario, change: Timing, baseline: KubeBaseline) -> Scen
         )
     )
     # A deadline that no healthy start could meet would give a false finding.
-    least = max(at + baseline.start_seconds[fault.target] for at, fault in scenario.timed_faults) + SLACK
+    least = SLACK + max(
+        at + seconds_of(params_of(fault)) + baseline.start_seconds[fault.target]
+        for at, fault in scenario.timed_faults
+    )
+    # A check of calls takes as long as its requests do, which only its own deadline allows for.
+    if scenario.fault.kind in CHECKS and KINDS[scenario.fault.kind].on_link:
+        least = scenario.deadline
     if not (2 <= before <= LONGEST_WATCH and 0 <= after <= LONGEST_WATCH):
         raise InputError(f"`before` is from 2 to {LONGEST_WATCH} s, and `after` from 0")
     if not min(least, scenario.deadline) <= during <= 86_400:

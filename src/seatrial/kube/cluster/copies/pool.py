@@ -3,21 +3,20 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 
 from seatrial.core.concurrency import together
 from seatrial.core.errors import SeatrialError
 from seatrial.core.history import History
-from seatrial.core.plan import Fault, Plan, Scenario
+from seatrial.core.plan import Plan, Scenario
 from seatrial.cycle.protocols import CompletedTrial, ReservedTrial
 from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.copies.provisioner import CopyProvisioner
 from seatrial.kube.cluster.copies.queue import SlotQueue
+from seatrial.kube.cluster.copies.relayed_links import RelayedLink, RelayedLinks
 from seatrial.kube.cluster.copies.slot import CopySlot
-from seatrial.kube.cluster.helpers.channel import HelperChannel
-from seatrial.kube.cluster.injectors.network import order_for
-from seatrial.kube.cluster.injectors.service_relay import behind, has_open_connections, is_relayed
 from seatrial.kube.cluster.load_limiter import TRIAL
 from seatrial.kube.cluster.observe.baseline import BaselineCollector
 from seatrial.kube.cluster.observe.bystanders import BystanderProbes
@@ -29,7 +28,6 @@ from seatrial.kube.faults.catalogue import KINDS, params_of
 from seatrial.kube.faults.params import dependency_named
 from seatrial.kube.probes.choice import probes_of
 from seatrial.kube.probes.journeys import needed_by
-from seatrial.kube.system.workload import Service
 
 SERVING_SLACK = 15
 
@@ -50,6 +48,9 @@ class CopyPool:
         self._stuck_before: set[str] = set()
         self._whole_outages: set[str] = set()
         """The scenarios that have had a broken trial run on, to measure the whole outage."""
+        self._relayed_links = RelayedLinks()
+        self.unused_links: dict[str, bool] = {}
+        """For each scenario, whether all its trials found that no request makes a call on its link."""
         self.shared_processes: set[str] = set()
         """The workloads that have had a trial with a shared process namespace."""
         self.slots, self.probes, self.silent = provisioner.slots, collector.probes, collector.silent
@@ -83,8 +84,8 @@ class CopyPool:
             )
             if spec.stops_dependency or (by_chaos_mesh and by_chaos_mesh.at_server):
                 victims.update(system.dependencies(targets[fault.target], link))
-        for _, _, services in self._relayed(scenario, targets):
-            victims.update(b for service in services for b in service.backends if b in system.workloads)
+        relayed = self._relayed_links.of(self.slots[0].copy, scenario, targets)
+        victims.update(one for link in relayed for one in link.service.backends if one in system.workloads)
         used = system.reach([*targets.values(), *probed, *(link for _, link in links if link)])
         for probe in (probe for probe in probes if probe.journey):
             used |= needed_by(system, probe)
@@ -98,8 +99,14 @@ class CopyPool:
         victims -= set(self._provisioner.skipped)
         slot = await self._slot_with_no_back_off(victims, used)
         began = time.monotonic()
-        async with self._trial(plan, scenario, attempt, slot, targets, victims, used) as reserved:
+        async with self._trial(plan, scenario, attempt, slot, targets, victims, used, relayed) as reserved:
             yield reserved
+        if isinstance(reserved, ClusterTrial) and not slot.variant:
+            if reserved.link_was_unused:
+                self._relayed_links.avoid(relayed)
+            self.unused_links[scenario.name] = reserved.link_was_unused and self.unused_links.get(
+                scenario.name, True
+            )
         if reserved.history is not None and not slot.variant:
             lasts = any(KINDS[fault.kind].lasts for fault in faults)
             callers = {s for s in slot.copy.workloads if victims & system.reach([s]) - {s}}
@@ -162,6 +169,7 @@ class CopyPool:
         targets: dict[str, str],
         victims: set[str],
         used: set[str],
+        relayed: list[RelayedLink],
     ) -> AsyncIterator[ClusterTrial | CompletedTrial]:
         states, failures = plan.states_of(scenario), self._collector.starts.failures
         probed = [probe.target for probe in probes_of(states).values()]
@@ -174,7 +182,7 @@ class CopyPool:
                     stack.callback(slot.renew, subject)
                     await slot.share_processes(subject)
                 await together(self._ready(slot, subject) for subject in used - self._collector.unstarted)
-                relays = await self._put_relays(stack, slot, scenario, targets)
+                relays = await self._relayed_links.put(stack, slot, relayed, partial(self._ready, slot))
             except SeatrialError as error:
                 for subject in used:
                     slot.renew(subject)
@@ -208,35 +216,6 @@ class CopyPool:
                 spoiled = _spoiled(trial, victims, used) | self._may_be_stuck(trial)
                 for subject in spoiled - self._collector.unstarted:
                     slot.renew(subject)
-
-    def _relayed(
-        self, scenario: Scenario, targets: dict[str, str]
-    ) -> Iterator[tuple[int, Fault, list[Service]]]:
-        """Each fault that goes through relays behind Services, with its place in the scenario and those."""
-        for index, (_, fault) in enumerate(scenario.timed_faults):
-            if KINDS[fault.kind].by_relay:
-                links = self._system.links(targets[fault.target], dependency_named(params_of(fault)))
-                if is_relayed(self.slots[0].copy, fault.kind, links):
-                    yield index, fault, links
-
-    async def _put_relays(
-        self, stack: AsyncExitStack, slot: CopySlot, scenario: Scenario, targets: dict[str, str]
-    ) -> dict[int, list[HelperChannel]]:
-        """A caller with open connections is then redeployed, so that all its calls go through the relays."""
-        relays: defaultdict[int, list[HelperChannel]] = defaultdict(list)
-        called: defaultdict[str, list[Service]] = defaultdict(list)
-        for index, fault, links in self._relayed(scenario, targets):
-            for link in links:
-                if any(link in some for some in called.values()):
-                    raise SeatrialError(f"two faults on calls to {link.subject} at once need NET_ADMIN")
-                called[targets[fault.target]].append(link)
-                order = order_for(fault.kind, params_of(fault), [])
-                relays[index] += await stack.enter_async_context(behind(slot.copy, link, order))
-        for caller, links in called.items():
-            if await has_open_connections(slot.copy, caller, links):
-                await slot.redeploy(caller, "behind a relay")
-                await self._ready(slot, caller)
-        return relays
 
     def _may_be_stuck(self, trial: ClusterTrial) -> set[str]:
         """A caller that never connects again would fail one control after another, in every copy.

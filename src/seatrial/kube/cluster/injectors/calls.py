@@ -10,7 +10,7 @@ from seatrial.core.events import EventKind
 from seatrial.core.history import LinkState, Request
 from seatrial.core.methods.calls import usual_calls
 from seatrial.kube.cluster.helpers.channel import ANSWER_SECONDS, request_for
-from seatrial.kube.cluster.injectors.context import FaultNotApplied, InjectionContext, arms
+from seatrial.kube.cluster.injectors.context import FaultNotApplied, InjectionContext, LinkUnused, arms
 from seatrial.kube.cluster.injectors.network import addresses_of, net_helper, order_for
 from seatrial.kube.cluster.injectors.registry import Inject
 from seatrial.kube.cluster.injectors.relays import Relays
@@ -33,6 +33,10 @@ LATE_CALLS = 0.05
 POLL = 0.25
 MARGIN = 2.0
 """The fault outlasts a request by this long, so that its end is not what answers the request."""
+NOT_CLOSED = (
+    "stale-connection was not looked for in {}, since this kernel cannot end the connections that it had "
+    "before the relay."
+)
 
 
 class _Link:
@@ -74,7 +78,7 @@ class _Link:
             self.history.requests += good
         self.users = [name for name in self._context.requests if usual_calls(self.history, name)]
         if not self.users:
-            raise FaultNotApplied("no journey or probe was seen to make a call on the link")
+            raise LinkUnused
 
     async def land_if_felt(self, evidence: str) -> None:
         if felt := (await self.relays.counts()).felt:
@@ -113,7 +117,10 @@ async def dependency_errors(context: InjectionContext[LinkParams]) -> AsyncItera
     seconds = context.params.seconds
 
     async def after_idle() -> list[Request]:
-        if not (link.carries_all and (closed := await link.relays.close_connections())):
+        if not link.carries_all:
+            context.copy.capabilities.notes.append(NOT_CLOSED.format(context.workload.subject))
+            return []
+        if not (closed := await link.relays.close_connections()):
             return []
         context.landed(f"{closed} of its idle connections were closed")
         await asyncio.sleep(IDLE_SECONDS)
@@ -149,9 +156,10 @@ async def dependency_errors(context: InjectionContext[LinkParams]) -> AsyncItera
 @asynccontextmanager
 async def dependency_timeout(context: InjectionContext[LinkParams]) -> AsyncIterator[Inject]:
     """Holds every reply until the caller gives up. There is no load, so no request waits in a queue."""
-    seconds = context.params.seconds
 
     async def inject() -> None:
+        # A journey may come to its call only after other steps.
+        seconds = context.params.seconds + max(one.seconds for one in link.history.requests)
         await link.relays.start(seconds + MARGIN, "silent")
         deadline = time.monotonic() + seconds
         sent = await together(link.send(name, "silent", seconds) for name in link.users)

@@ -33,6 +33,11 @@ class FaultNotApplied(SeatrialError):
     """The fault could not be applied."""
 
 
+class LinkUnused(FaultNotApplied):
+    def __init__(self) -> None:
+        super().__init__("no journey or probe was seen to make a call on the link")
+
+
 @dataclass(frozen=True)
 class InjectionContext(Generic[P_co]):
     copy: Copy

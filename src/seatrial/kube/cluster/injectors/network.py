@@ -12,7 +12,7 @@ from seatrial.kube.client.pods import PodWatch, WatchedPod
 from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.helpers.channel import HelperChannel
 from seatrial.kube.cluster.helpers.ephemeral import NETWORK_RIGHTS, beside
-from seatrial.kube.cluster.injectors.context import AnyContext, FaultNotApplied, InjectionContext, arms
+from seatrial.kube.cluster.injectors.context import AnyContext, InjectionContext, LinkUnused, arms
 from seatrial.kube.cluster.injectors.registry import Armed, Inject
 from seatrial.kube.cluster.injectors.reinjection import CHECK_INTERVAL, reinjecting
 from seatrial.kube.cluster.injectors.relays import Relays, refuse_lag
@@ -66,12 +66,10 @@ async def _behind_the_service(context: InjectionContext[PerPodParams]) -> AsyncI
             if felt := (await relays.counts()).felt:
                 context.landed(f"its traffic met the fault {felt} times in the relay")
         if not felt:
-            raise FaultNotApplied(f"it was in place for {seconds:g} s, and no pod was seen to meet it")
+            raise LinkUnused
         context.recorder.note(EventKind.LIFTED, context.workload.subject)
 
     yield inject
-    if not relays.alive:
-        context.recorder.problem("a relay ended before the trial did")
 
 
 @arms(ZONE_LOSS)

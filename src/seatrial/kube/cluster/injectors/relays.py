@@ -40,7 +40,8 @@ class Relays:
 
     async def start(self, seconds: float, mode: str = "") -> None:
         order = {"seconds": seconds} | ({"mode": mode} if mode else {})
-        await together(one.ask("start", order) for one in self._channels)
+        turns = (order | {"turn": [number, len(self._channels)]} for number in range(len(self._channels)))
+        await together(one.ask("start", turn) for one, turn in zip(self._channels, turns, strict=True))
 
     async def end(self) -> None:
         await self.start(0)

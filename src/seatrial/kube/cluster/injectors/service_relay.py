@@ -2,8 +2,9 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
 
 from seatrial.core.concurrency import together
 from seatrial.core.errors import SeatrialError
@@ -13,12 +14,14 @@ from seatrial.kube.cluster.copies import policies
 from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.helpers.channel import HelperChannel
 from seatrial.kube.cluster.helpers.unprivileged import beside_workload
+from seatrial.kube.cluster.injectors.network import addresses_of
 from seatrial.kube.cluster.observe.sockets import read_sockets
 from seatrial.kube.cluster.observe.timeline import ROUTING_LAG
-from seatrial.kube.faults.catalogue import KINDS
 from seatrial.kube.system.fields import Body, selects
 from seatrial.kube.system.sidecars import mesh_of
 from seatrial.kube.system.workload import Service
+
+RESTORE_TRIES = 5
 
 
 def obstacle(copy: Copy, service: Service) -> str:
@@ -30,19 +33,18 @@ def obstacle(copy: Copy, service: Service) -> str:
     return ""
 
 
-def is_relayed(copy: Copy, kind: str, links: list[Service]) -> bool:
-    """Whether this fault on these links goes through relays behind their Services."""
-    capabilities, way = copy.capabilities, KINDS[kind].by_relay
-    if kind in capabilities.by_chaos_mesh:
-        return False
-    if way == "preferred" and capabilities.may_relay and not any(obstacle(copy, link) for link in links):
-        return True
-    return kind in capabilities.only_by_relay
+@dataclass(frozen=True)
+class ServiceRelays:
+    """One in each of a Service's pods."""
+
+    channels: list[HelperChannel]
+    are_intact: Callable[[], bool]
+    """False once one has ended, or a pod without one has joined the Service, as an autoscaler's would."""
 
 
 @asynccontextmanager
-async def behind(copy: Copy, service: Service, fault: Body) -> AsyncIterator[list[HelperChannel]]:
-    """Gives the channel of a relay in each of the Service's pods. None does harm until it is started."""
+async def behind(copy: Copy, service: Service, fault: Body) -> AsyncIterator[ServiceRelays]:
+    """The relays do no harm until they are started."""
     if why := obstacle(copy, service):
         raise SeatrialError(f"the link to {service.subject} needs NET_ADMIN, since {why}")
     namespace = copy.isolation.namespace(service.manifest)
@@ -54,6 +56,18 @@ async def behind(copy: Copy, service: Service, fault: Body) -> AsyncIterator[lis
     async def set_ports(ports: list[Body]) -> None:
         change = [{"op": "replace", "path": "/spec/ports", "value": ports}]
         await copy.api.call("PATCH", path, change, media="json-patch+json")
+
+    async def restore() -> None:
+        """If this fails for good, later trials in this copy have no healthy control, and say so."""
+        for _ in range(RESTORE_TRIES):
+            with suppress(SeatrialError):
+                await set_ports(written)
+                return
+            await asyncio.sleep(1)
+
+    def are_intact() -> bool:
+        ready = {pod.uid for backend in service.backends for pod in copy.pods.of(backend) if pod.ready}
+        return ready <= {pod.uid for _, pod in pods} and all(relay.alive for relay in relays)
 
     async with AsyncExitStack() as stack:
         relays = await together(
@@ -68,16 +82,16 @@ async def behind(copy: Copy, service: Service, fault: Body) -> AsyncIterator[lis
         for policy in await _policies_for(copy, namespace, [pod for _, pod in pods], ours):
             await copy.api.create(policy)
             stack.push_async_callback(_remove, copy, policy)
-        stack.push_async_callback(set_ports, written)
+        stack.push_async_callback(restore)
         relayed = [port | {"targetPort": number} for port, number in zip(tcp, ours, strict=True)]
         await set_ports(relayed + [port for port in written if port not in tcp])
         await asyncio.sleep(2 * ROUTING_LAG)
-        yield relays
+        yield ServiceRelays(relays, are_intact)
 
 
 async def has_open_connections(copy: Copy, caller: str, links: list[Service]) -> bool:
     """Those that were open before the relay go past it. If the sockets cannot be read, there may be some."""
-    addresses = {copy.hosts[link.subject] for link in links}
+    addresses = set(addresses_of(copy, links))
     try:
         tables = await together(read_sockets(copy, caller, pod) for pod in copy.pods.of(caller))
     except SeatrialError:

@@ -47,6 +47,8 @@ class ClusterCapabilities:
     chaos_mesh: str = "is not installed"
     namespace_metadata: Body = field(default_factory=dict)
     hidden: ManifestSecrets | None = None
+    notes: list[str] = field(default_factory=list)
+    """Limits that only trials came upon."""
     only_by_service: set[str] = field(default_factory=set)
     """The Services whose pods do not answer at their own addresses, as under a mesh's strict mutual TLS."""
 

@@ -45,6 +45,14 @@ def gate(name: str, seconds: float) -> None:
     run("nft -f -", fill(name, members if seconds > 0.01 else []))
 
 
+def open_to(addresses: list[str]) -> set[str]:
+    """The pod's own ends of its open connections to these addresses."""
+    with suppress(OSError):
+        tables = (run(f"ss -H -n -t state established dst [{address}]") for address in addresses)
+        return {line.split()[2] for table in tables for line in table.splitlines()}
+    return set()
+
+
 def family_of(address: str) -> str:
     return "ip6" if ":" in address else "ip"
 
@@ -97,12 +105,13 @@ class NetHelper:
             run("nft -f -", self._table(ports))
             undo.callback(run, f"nft delete table {TABLE}")
             await self.aim(order)
+            earlier = open_to(addresses) if ports else set()
             gate("armed", LEASE)
             # A redirect misses what is already open. What ss cannot end, a rule resets at its next use.
             for address in addresses if ports else ():
                 with suppress(OSError):
                     run(f"ss -K -t dst [{address}]")
-                    self._left += len(run(f"ss -H -t state established dst [{address}]").splitlines())
+            self._left = len(earlier & open_to(addresses)) if earlier else 0
             reply(order, result="a relay" if ports else "netem" if self._device else "nftables")
             while True:
                 await asyncio.sleep(LEASE / 3)

@@ -55,6 +55,8 @@ class Relay:
         """Since when each has waited for a reply that is held."""
         self._free_at = self._started_at = self._next_first_try = 0.0
         self._calls = self._http_calls = 0
+        self._turn_of = [0, 1]
+        """Which of how many relays this is, behind one Service."""
         self.until = self.lag = 0.0
         self.felt = 0
         """How often the program's own traffic has met the fault."""
@@ -66,6 +68,7 @@ class Relay:
     async def start(self, order: Order) -> str:
         """For so many seconds; with none, it ends. A check of calls names the `mode`."""
         self._mode, self._started_at = order.get("mode", self._fault["kind"]), time.monotonic()
+        self._turn_of = order.get("turn", self._turn_of)
         self.until = self._started_at + order["seconds"]
         return "ok"
 
@@ -77,7 +80,12 @@ class Relay:
     async def counts(self, order: Order) -> Order:
         now = time.monotonic()
         held = [
-            {"seconds": (one.left_at or now) - since, "abandoned": bool(one.left_at), "is_http": one.is_http}
+            {
+                # A caller that sends again on a shared connection may have given up on the earlier call.
+                "seconds": one.left_at - since if one.left_at else now - max(since, one.sent_at),
+                "abandoned": bool(one.left_at),
+                "is_http": one.is_http,
+            }
             for one, since in self._held.items()
         ]
         return {
@@ -191,6 +199,10 @@ class Relay:
     def _is_first_try(self, connection: _Connection) -> bool:
         """No call fails for a while after one has, so a second try gets through, whatever the protocol."""
         if not self._does("first-try-fails", connection) or time.monotonic() < self._next_first_try:
+            return False
+        # A second try may reach another pod. So their relays take turns, with a quiet second between.
+        number, relays = self._turn_of
+        if relays > 1 and int(time.time() / _BETWEEN_FIRST_TRIES) % (2 * relays) != 2 * number:
             return False
         self._next_first_try = time.monotonic() + _BETWEEN_FIRST_TRIES
         return True
