@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from seatrial.core.events import EventKind
 from seatrial.core.history import History
@@ -11,15 +11,22 @@ from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Need, Record
 from seatrial.store.run_folder import RunFolder
 
-STOPPED, SILENT = ("dependency-off",), ("dependency-slowdown", "network-partition")
+Absence = Literal["failing", "stopped", "silent"]
+"""The most telling first. A request whose fallback comes only after a timeout fails while the dependency is
+silent. It may while it is stopped too, since Linux limits the rate at which connections are refused."""
+_ABSENCES: dict[str, Absence] = {
+    "dependency-errors": "failing",
+    "dependency-off": "stopped",
+    "dependency-slowdown": "silent",
+    "network-partition": "silent",
+}
 NEARLY_ALL, SOME = 0.9, 0.1
 EDGE = 1.0
 """Seconds at each end of the fault, in which a request may have met it only in part."""
 
 
 class Sighting(NamedTuple):
-    was_stopped: bool
-    """Otherwise the dependency was silent."""
+    absence: Absence
     failed: float
     """The share of the requests."""
     makes_calls: bool | None
@@ -27,11 +34,10 @@ class Sighting(NamedTuple):
 
 
 def need_of(sightings: list[Sighting]) -> Need:
-    """A request that falls back only after a timeout fails while the dependency is silent, and not once it
-    has stopped. So the trials that stopped it decide, if there are any."""
-    stopped = [one for one in sightings if one.was_stopped]
-    deciding = stopped or [one for one in sightings if one.makes_calls is not False]
-    if any(one.failed >= NEARLY_ALL for one in deciding):
+    # A request that makes no call can fail only because others have stalled its server.
+    is_unrelated = {one.makes_calls for one in sightings} - {None} == {False}
+    by_absence = ([one for one in sightings if one.absence == absence] for absence in get_args(Absence))
+    if not is_unrelated and any(one.failed >= NEARLY_ALL for one in next(filter(None, by_absence))):
         return "needed"
     return "degrades" if any(one.failed > SOME or one.makes_calls for one in sightings) else "unaffected"
 
@@ -41,18 +47,29 @@ def add_dependencies(record: Record, plan: Plan, folder: RunFolder) -> None:
         return
     seen: defaultdict[tuple[str, str], list[Sighting]] = defaultdict(list)
     for scenario in plan.scenarios:
-        dependency = scenario.fault.params.get("dependency")
-        if not dependency or scenario.then or scenario.fault.kind not in STOPPED + SILENT:
+        dependency, absence = scenario.fault.params.get("dependency"), _ABSENCES.get(scenario.fault.kind)
+        if not (dependency and absence) or scenario.then:
             continue
         for trial in (one for one in record.before(scenario.name) if one.verdict != "inconclusive"):
-            for name, sighting in _sightings(plan, scenario, folder.history(trial.number)):
+            history = folder.history(trial.number)
+            for name, sighting in (*_one_at_a_time(history), *_under_load(plan, scenario, history, absence)):
                 seen[name, str(dependency)].append(sighting)
     record.dependencies = {}
     for (name, dependency), sightings in sorted(seen.items()):
         record.dependencies.setdefault(name, {})[dependency] = need_of(sightings)
 
 
-def _sightings(plan: Plan, scenario: Scenario, history: History) -> Iterator[tuple[str, Sighting]]:
+def _one_at_a_time(history: History) -> Iterator[tuple[str, Sighting]]:
+    results: defaultdict[str, list[bool]] = defaultdict(list)
+    for request in (one for one in history.requests if one.link in ("reset", "error")):
+        results[request.name].append(request.result == "ok")
+    for name, oks in results.items():
+        yield name, Sighting("failing", oks.count(False) / len(oks), makes_calls=True)
+
+
+def _under_load(
+    plan: Plan, scenario: Scenario, history: History, absence: Absence
+) -> Iterator[tuple[str, Sighting]]:
     seconds, landed = scenario.fault.params.get("seconds"), history.happened(EventKind.LANDED)
     if not landed or not isinstance(seconds, int | float):
         return
@@ -61,9 +78,5 @@ def _sightings(plan: Plan, scenario: Scenario, history: History) -> Iterator[tup
         during = [one.ok for one in history.samples.get(state.name, []) if start <= one.at <= end]
         if during and not (state.is_gauge or state.probe.get("shallow")):
             calls = usual_calls(history, state.name)
-            sighting = Sighting(
-                was_stopped=scenario.fault.kind in STOPPED,
-                failed=during.count(False) / len(during),
-                makes_calls=None if calls is None else calls > 0,
-            )
-            yield plain_name(state.name), sighting
+            failed = during.count(False) / len(during)
+            yield plain_name(state.name), Sighting(absence, failed, None if calls is None else calls > 0)

@@ -25,7 +25,7 @@ def finds(record: Record) -> Table:
 
 DEPENDENCIES_LEGEND = (
     "Needed: it fails without that Service. Degrades: it uses the Service and works without it, or fails "
-    "only in part, or only while the Service is slow. Unaffected: its checks passed throughout."
+    "only in part, or only by waiting for it. Unaffected: its checks passed throughout."
 )
 
 
