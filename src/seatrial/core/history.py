@@ -61,6 +61,8 @@ class Request(BaseModel):
     """With `wrong`, the status was a success and the content was not as expected."""
     seen: str = ""
     calls: int = 0
+    connections: int = 0
+    """The new ones, on which some other protocol than HTTP/1 was spoken."""
     background: float = 0
     """Calls a second just after it, with no request under way."""
 

@@ -101,6 +101,14 @@ def test_many_calls_for_each_request_are_no_retries():
     assert not causes(healthy(calls=12), request("error", calls=24))
 
 
+@pytest.mark.parametrize(
+    ("calls", "result", "found"),
+    [(11, "failed", {"retry-amplification"}), (11, "ok", set()), (6, "failed", set())],
+)
+def test_a_handshake_for_each_request_does_not_hide_retries(calls, result, found):
+    assert causes(healthy(calls=3, connections=1), request("reset", calls=calls, result=result)) == found
+
+
 def test_a_request_that_does_not_use_the_link_shows_nothing_about_its_calls():
     assert not causes(healthy(calls=0), request("closed"), request("error", result="wrong"), unanswered())
 

@@ -100,11 +100,20 @@ def wait_beyond_callers(history: History) -> Reading:
     return Reading(round(max(min(own) - first.seconds, 0), 1), first, said)
 
 
-def _tries(history: History, request: Request) -> float:
+def _calls_made(history: History, request: Request) -> int:
     """The least that any repeat of the request showed. Calls that would have come anyway do not count."""
     repeats = (one for one in _sent(history, request.link) if one.name == request.name)
-    calls = min(one.calls - math.ceil(one.background * one.seconds) for one in repeats)
-    return max(calls, 0) / max(usual_calls(history, request.name) or 0, 1)
+    return max(min(one.calls - math.ceil(one.background * one.seconds) for one in repeats), 0)
+
+
+def _tries(history: History, request: Request) -> float:
+    calls, usual = _calls_made(history, request), usual_calls(history, request.name) or 0
+    # If each request opens its own connection, most of its usual calls are the handshake, which a try that
+    # is reset never finishes. If the request did not fail, these may be different calls that it did without.
+    has_own_connection = all(one.connections == 1 for one in _healthy(history, request.name))
+    if has_own_connection and request.result == "failed" and calls > 2 * usual:
+        return calls
+    return calls / max(usual, 1)
 
 
 def tries_per_call(history: History) -> Reading:
@@ -116,8 +125,8 @@ def tries_per_call(history: History) -> Reading:
     # A layer that retries at least doubles the number. A smaller rise further up is noise.
     request = next(request for request in requests if _tries(history, request) >= most * 2 / 3)
     usual = usual_calls(history, request.name) or 0
-    calls = _tries(history, request) * max(usual, 1)
-    said = f"One request of {request.name} became {calls:.0f} calls. With no fault: {usual:g}."
+    calls = _calls_made(history, request)
+    said = f"One request of {request.name} became {calls} calls. With no fault: {usual:g}."
     return Reading(round(most, 1), request, said)
 
 

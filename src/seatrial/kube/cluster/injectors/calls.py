@@ -55,6 +55,7 @@ class _Link:
         before = await self.relays.counts()
         answer = await channel.result("timed", order, seconds + ANSWER_SECONDS)
         await asyncio.sleep(LATE_CALLS)
+        after = await self.relays.counts()
         return Request(
             name=name,
             service=probe.target,
@@ -63,7 +64,8 @@ class _Link:
             seconds=round(answer["seconds"], 3),
             result=answer["result"],
             seen=scrubbed(copy, answer["seen"]),
-            calls=(await self.relays.counts()).calls - before.calls,
+            calls=after.calls - before.calls,
+            connections=after.connections - before.connections,
         )
 
     async def count_healthy_calls(self) -> None:

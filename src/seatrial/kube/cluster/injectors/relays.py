@@ -22,6 +22,7 @@ class Counts(NamedTuple):
 
     calls: int
     http_calls: int
+    connections: int
     felt: int
     held: list[HeldCall]
 
@@ -52,5 +53,9 @@ class Relays:
     async def counts(self) -> Counts:
         each = await together(one.result("counts", {}) for one in self._channels)
         refuse_lag(max(one["lag"] for one in each))
-        calls, http_calls, felt = (sum(one[name] for one in each) for name in ("calls", "http", "felt"))
-        return Counts(calls, http_calls, felt, [HeldCall(**call) for one in each for call in one["held"]])
+        calls, http_calls, connections, felt = (
+            sum(one[name] for one in each) for name in ("calls", "http", "connections", "felt")
+        )
+        return Counts(
+            calls, http_calls, connections, felt, [HeldCall(**call) for one in each for call in one["held"]]
+        )

@@ -54,7 +54,7 @@ class Relay:
         self._held: dict[_Connection, float] = {}
         """Since when each has waited for a reply that is held."""
         self._free_at = self._started_at = self._next_first_try = 0.0
-        self._calls = self._http_calls = 0
+        self._calls = self._http_calls = self._connections = 0
         self._turn_of = [0, 1]
         """Which of how many relays this is, behind one Service."""
         self.until = self.lag = 0.0
@@ -91,6 +91,7 @@ class Relay:
         return {
             "calls": self._calls,
             "http": self._http_calls,
+            "connections": self._connections,
             "held": held,
             "felt": self.felt,
             "lag": self.lag,
@@ -194,6 +195,7 @@ class Relay:
         if is_new and self._is_callers(connection):
             self._calls += 1
             self._http_calls += is_http
+            self._connections += not (is_http or connection.sent_at)
         connection.awaits_reply, connection.sent_at = True, now
 
     def _is_first_try(self, connection: _Connection) -> bool:
