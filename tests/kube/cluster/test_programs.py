@@ -182,14 +182,11 @@ def test_a_caller_that_dials_pods_is_checked_by_a_relay_in_its_own(tmp_path):
 
 
 def test_a_search_pairs_the_faults_on_links_that_hold_alone(tmp_path):
-    web = [
-        *fetching("front", "web"),
-        *fetching("web", "main", "spare"),
-        *fetching("main"),
-        *fetching("spare"),
-    ]
-    assumptions = {"workloads": {"web": {"calls": ["spare"]}}}
-    app = write(tmp_path / "app", *web, config={"rate": 10, "copies": 1, "assumptions": assumptions})
-    outcome, _ = on_lab("explore", app, "--faults", "network-partition")
+    """Its fallback is named nowhere, and is called only while the main one fails."""
+    objects = [*fetching("web", "main", "spare"), *fetching("main"), *fetching("spare")]
+    app = write(tmp_path / "app", *objects, config={"rate": 10, "copies": 1})
+    checked, folder = on_lab("check", app, "--faults", "dependency-errors")
+    assert checked.record.dependencies == {"Service/web": {"Service/main": "degrades"}}
+    outcome, _ = on_lab("explore", app, "--faults", "network-partition", "--measured", folder.path)
     assert outcome.findings["Deployment/web", "overlapping-link-faults"] == "open"
-    assert len([name for name in outcome.record.decisions if ", " in name]) == 1
+    assert list(outcome.record.decisions.values()) == ["clear", "finding"]

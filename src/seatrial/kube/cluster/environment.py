@@ -127,6 +127,7 @@ class ClusterEnvironment(
         self._inspection = Inspection(system, self._pool)
         self._carried: dict[str, Sequence[Repair]] = {}
         self._measurements = Measurements(system, len(self._cluster.nodes or ()))
+        self._measurements.calls = self._collector.calls
         self._targets: list[str] = []
         self._baseline: KubeBaseline | None = None
         self._subjects = {marks.tag(subject): subject for subject in system.workloads}
@@ -158,7 +159,6 @@ class ClusterEnvironment(
         self._check_faults(self._asked)
         await self._provisioner.launch(self._targets)
         await self._collector.measure(self._targets)
-        self._measurements.calls += self._collector.calls
 
     async def fit_load(self) -> None:
         if not (probes := self._collector.probes.values()):

@@ -210,6 +210,11 @@ class CopyPool:
                 yield trial
                 if self.after_failures and trial.failed:
                     await self.after_failures(slot.copy, targets[scenario.fault.target])
+                # A request that succeeded though its calls failed may have called a fallback.
+                if trial.history and any(
+                    r.link in ("reset", "error") and r.result == "ok" for r in trial.history.requests
+                ):
+                    await self._collector.look_for_calls(slot.copy, [])
                 await trial.stops.finish()
             finally:
                 # A workload that never started has one trial, which deploys it afresh.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from seatrial.core.concurrency import together
 from seatrial.core.errors import SeatrialError
 from seatrial.kube.client.waiting import until
+from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.copies.provisioner import CopyProvisioner
 from seatrial.kube.cluster.observe.calls import observe_calls
 from seatrial.kube.cluster.observe.discovery import answers_only_by_service, discover, for_a_stand_in
@@ -36,6 +37,7 @@ class BaselineCollector:
         self.journeys = journey_probes(self._system, self._settings)
         self.calls: list[tuple[str, str]] = []
         """The calls that were seen, and are not declared."""
+        self.has_looked = False
         self.measured_at = 0.0
         self.starts = StartupCheck(provisioner)
         self.unstarted = self.starts.unstarted
@@ -63,14 +65,19 @@ class BaselineCollector:
         return watched, self._system.reach([*self._provisioner.startable(targets), *watched])
 
     async def _observe_calls(self) -> None:
-        provisioner, system, slot = self._provisioner, self._system, self._provisioner.slots[0]
+        system, slot = self._system, self._provisioner.slots[0]
         await until(lambda: slot.undisturbed(system.workloads), OTHERS_START)
         # Services that no trial watches are asked too, since they may turn out to call a target.
         others = (s for name, s in system.services.items() if name not in self.probes | self.silent)
         guesses = [found[0] for s in others if (found := candidates(system, s, self._settings))]
         asked = [*self.probes.values(), *guesses, *self.journeys.values()]
         up = [one for one in asked if one.target in slot.copy.hosts and not one.is_shallow]
-        seen, unread = await observe_calls(slot.copy, up)
+        await self.look_for_calls(slot.copy, up)
+
+    async def look_for_calls(self, copy: Copy, probes: list[Probe]) -> None:
+        """Sends the requests, and adds the calls that the pods' sockets show."""
+        provisioner, system = self._provisioner, self._system
+        seen, unread = await observe_calls(copy, probes)
         self.calls += [
             (caller, service.subject)
             for caller, service in seen
@@ -78,8 +85,9 @@ class BaselineCollector:
             if not system.reach([service.subject]) & {*provisioner.skipped, *self.unstarted}
             and system.add_call(system.workloads[caller], service)
         ]
-        if unread:
+        if unread and not self.has_looked:
             provisioner.notes.append(UNREAD_SOCKETS.format(", ".join(unread)))
+        self.has_looked = True
 
     async def _start_and_probe(self, targets: Collection[str]) -> None:
         provisioner, system, slots = self._provisioner, self._system, self._provisioner.slots
