@@ -3,8 +3,6 @@
 python -m benchmarks.programs                   every check of programs, on every workload
 python -m benchmarks.programs --quick           only the check that should find the bug, on every workload
 python -m benchmarks.programs celery-early-ack  some cases only
-
-After `seatrial lab up`, each case and its twin run side by side.
 """
 
 import argparse
@@ -41,18 +39,22 @@ def main() -> int:
     )
     parser.add_argument("names", nargs="*", help=", ".join(case.name for case in CASES))
     parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--jobs", type=int, default=1, help="runs at a time, on a lab that is up")
     parser.add_argument("--out", type=Path, default=Path("seatrial-runs/programs"))
     given = parser.parse_args()
     if unknown := set(given.names) - {case.name for case in CASES}:
         parser.error(f"no such case: {', '.join(unknown)}")
     cases = [case for case in CASES if case.name in given.names or not given.names]
-    found = clear = 0
     has_a_lab = b"is up" in subprocess.check_output([sys.executable, "-m", "seatrial", "lab", "status"])
-    for case in cases:
-        with ThreadPoolExecutor(2 if has_a_lab else 1) as pool:
-            sides = [
-                pool.submit(run, case, given.out, twin=side, quick=given.quick) for side in (False, True)
-            ]
+    if given.jobs > 1 and not has_a_lab:
+        parser.error("--jobs needs one lab for all the runs: seatrial lab up")
+    found = clear = 0
+    pool = ThreadPoolExecutor(given.jobs)
+    runs = [
+        [pool.submit(run, c, given.out, twin=side, quick=given.quick) for side in (False, True)]
+        for c in cases
+    ]
+    for case, sides in zip(cases, runs, strict=True):
         flawed, twin = (side.result() for side in sides)
         is_found = (case.subject, case.cause) in found_in(flawed)
         # A twin whose trials were inconclusive has no finding either, and has shown nothing.
