@@ -12,7 +12,7 @@ from seatrial.store.run_folder import RunFolder
 
 MOST_WRITES = 3
 MOST_FAILURES = 3
-_ABOUT_THE_PROGRAM = ("exits-without-dependency", "stays-failing")
+_ABOUT_THE_PROGRAM = ("exits-without-dependency", "stays-failing", "stays-overloaded")
 """The causes that a line of the subject's own log explains."""
 _READERS = {checker.cause: checker.read for checker in CHECKERS.values()}
 

@@ -125,6 +125,25 @@ def test_a_caller_that_stays_failing_is_told_if_its_store_came_back_empty(tmp_pa
     assert cause.advice.startswith("Deployment/redis came back empty")
 
 
+@pytest.mark.parametrize(
+    ("check", "seconds", "cause", "advice"),
+    [
+        ("dependency-restart", 0.01, "stays-failing", "open a new one"),
+        ("dependency-restart", 1, "stays-failing", "a pool that is used up"),
+        ("dependency-slowdown", 0.01, "stays-failing", "open a new one"),
+        ("dependency-slowdown", 1, "stays-overloaded", "drop queued requests"),
+    ],
+)
+def test_requests_that_go_on_hanging_get_other_advice_than_those_that_fail_at_once(
+    tmp_path, check, seconds, cause, advice
+):
+    planned = Planned(tmp_path, *WEB)
+    events = [{"at": 1, "kind": "lifted"}, {"at": 62, "kind": "over-limit", "text": "failing-for"}]
+    history = History(scenario="s", events=events, samples={"up": [(2, False, seconds), (3, False, seconds)]})
+    (found,) = planned.planner.diagnose(planned.plan.scenario(*planned.named(check)), history, [])
+    assert found.id == cause and advice in found.advice
+
+
 @pytest.mark.parametrize(("workloads", "is_scaled"), [({}, False), ({"web": {"scale": "safe"}}, True)])
 def test_a_program_whose_crash_loses_writes_is_not_given_more_replicas(tmp_path, workloads, is_scaled):
     planned = Planned(tmp_path, *WEB, journeys={"buy": BUY}, workloads=workloads)

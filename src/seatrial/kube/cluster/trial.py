@@ -17,7 +17,12 @@ from seatrial.kube.client.waiting import until
 from seatrial.kube.cluster.copies.slot import CopySlot
 from seatrial.kube.cluster.helpers.helper_pod import HelperPod
 from seatrial.kube.cluster.helpers.watchdog import WatchdogPod
-from seatrial.kube.cluster.injectors.context import FaultNotApplied, InjectionContext, LinkUnused
+from seatrial.kube.cluster.injectors.context import (
+    FaultNotApplied,
+    InjectionContext,
+    LinkUnused,
+    RequestFails,
+)
 from seatrial.kube.cluster.injectors.dispatch import armed
 from seatrial.kube.cluster.injectors.registry import Inject
 from seatrial.kube.cluster.injectors.service_relay import ServiceRelays
@@ -83,6 +88,7 @@ class ClusterTrial:
     _turn_to_drain: AsyncExitStack = field(default_factory=AsyncExitStack, init=False)
     injected: bool = field(default=False, init=False)
     link_was_unused: bool = field(default=False, init=False)
+    _failing_before: list[str] = field(default_factory=list, init=False)
     failed: bool = field(default=False, init=False)
     unanswered: set[str] = field(default_factory=set, init=False)
 
@@ -121,6 +127,7 @@ class ClusterTrial:
                         recorder.problem("a pod of the dependency had no relay for part of the trial")
         except FaultNotApplied as error:
             self.link_was_unused = isinstance(error, LinkUnused)
+            self._failing_before = [error.service] if isinstance(error, RequestFails) else []
             recorder.note(EventKind.MISSED, text=str(error))
             recorder.problem(f"the fault could not be applied: {error}")
         except SeatrialError as error:
@@ -305,7 +312,7 @@ class ClusterTrial:
     @property
     def failing_in_control(self) -> list[str]:
         """The Services that failed too much before the fault for that to be noise."""
-        history, found = self.history, list[str]()
+        history, found = self.history, list(self._failing_before)
         if history is None or self.injected:
             return found
         for state in self.states:

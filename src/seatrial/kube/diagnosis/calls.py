@@ -1,18 +1,15 @@
 """The causes that the checks of calls show, and the workload that each must be mended in."""
 
-from statistics import median
-
 from seatrial.core.events import EventKind
 from seatrial.core.finding import Cause
 from seatrial.core.history import History, Request
 from seatrial.core.methods.calls import CHECKERS, usual_calls
 from seatrial.core.plan import Fault
 from seatrial.kube.diagnosis import causes
+from seatrial.kube.diagnosis.programs import failures_waited
 from seatrial.kube.faults.families.calls import DEPENDENCY_SLOWDOWN
 from seatrial.kube.system.graph import System
 
-QUEUED = 0.25
-"""A request that fails after this many seconds has waited. A broken connection fails one at once."""
 _BY_ID = {
     cause.id: cause
     for cause in (
@@ -59,8 +56,6 @@ def _further_up(system: System, cause: Cause, request: Request, history: History
 
 
 def _after_a_slowdown(history: History) -> Cause:
-    lifted = history.happened(EventKind.LIFTED)[-1].at
-    waits = [one.value for some in history.samples.values() for one in some if not one.ok and one.at > lifted]
-    if waits and median(waits) > QUEUED:
+    if failures_waited(history):
         return causes.STAYS_OVERLOADED
     return causes.STAYS_FAILING.model_copy(update={"text": _STAYS_FAILING})

@@ -1,5 +1,8 @@
 """The causes that lie in a program, worded for the call at which they showed."""
 
+from statistics import median
+
+from seatrial.core.events import EventKind
 from seatrial.core.finding import Cause
 from seatrial.core.history import History
 from seatrial.core.methods import writes
@@ -18,6 +21,12 @@ _EVENTS = {
 _REPEATED_CALL = (
     "A call to {links} that got no reply may have taken effect. Make it safe to repeat, with an idempotency "
     "key; or do not repeat it."
+)
+QUEUED = 0.25
+"""A request that fails after this many seconds has waited. A closed connection fails one at once."""
+_STILL_WAITING = (
+    "Its requests hang, so it may wait on a dead connection to {links}, or its threads may all wait for a "
+    "pool that is used up. Give those calls a timeout, and admit no more requests than the pool can serve."
 )
 
 
@@ -50,8 +59,18 @@ def exits_without(fault: Fault) -> Cause:
     return causes.EXITS_WITHOUT_CALLS.model_copy(update=said)
 
 
-def stays_failing(fault: Fault) -> Cause:
-    return causes.on_links(causes.STAYS_FAILING, _link(fault) or "what it calls")
+def failures_waited(history: History) -> bool:
+    """Whether most of the requests that failed after the fault had waited first."""
+    lifted = history.happened(EventKind.LIFTED)[-1].at
+    waits = [one.value for some in history.samples.values() for one in some if not one.ok and one.at > lifted]
+    return bool(waits) and median(waits) > QUEUED
+
+
+def stays_failing(fault: Fault, history: History) -> Cause:
+    cause = causes.STAYS_FAILING
+    if failures_waited(history):
+        cause = cause.model_copy(update={"advice": _STILL_WAITING})
+    return causes.on_links(cause, _link(fault) or "what it calls")
 
 
 def with_emptied_store(system: System, fault: Fault, cause: Cause) -> Cause:

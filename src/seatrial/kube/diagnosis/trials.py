@@ -95,7 +95,7 @@ def _shown_by_a_gauge(
             return causes.KILLED_STARTING if by_probe else causes.UNEXPLAINED
         return causes.LIVENESS_NEEDS_CALLS if by_probe else programs.exits_without(scenario.fault)
     if "failing-for" in gauges and failing_for(history):
-        return programs.stays_failing(scenario.fault)
+        return programs.stays_failing(scenario.fault, history)
     if "stops" in gauges and history.happened(EventKind.STOPPING):
         return causes.APPLY_SHRINKS
     if history.happened(EventKind.DATA_LOST) and (data := data_of(workload)):

@@ -10,7 +10,13 @@ from seatrial.core.events import EventKind
 from seatrial.core.history import LinkState, Request
 from seatrial.core.methods.calls import usual_calls
 from seatrial.kube.cluster.helpers.channel import ANSWER_SECONDS, request_for
-from seatrial.kube.cluster.injectors.context import FaultNotApplied, InjectionContext, LinkUnused, arms
+from seatrial.kube.cluster.injectors.context import (
+    FaultNotApplied,
+    InjectionContext,
+    LinkUnused,
+    RequestFails,
+    arms,
+)
 from seatrial.kube.cluster.injectors.network import addresses_of, net_helper, order_for
 from seatrial.kube.cluster.injectors.registry import Inject
 from seatrial.kube.cluster.injectors.relays import Relays
@@ -76,7 +82,7 @@ class _Link:
                 request = await self.send(name, "healthy", TIMEOUT * steps)
                 good = [*good, request] if request.result == "ok" else []
                 if not good and time.monotonic() > deadline:
-                    raise FaultNotApplied(f"{name} fails before it: {request.seen}")
+                    raise RequestFails(probe.target, f"{name} fails before it: {request.seen}")
             self.history.requests += good
         self.users = [name for name in self._context.requests if usual_calls(self.history, name)]
         if not self.users:

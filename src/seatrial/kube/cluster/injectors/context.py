@@ -33,6 +33,14 @@ class FaultNotApplied(SeatrialError):
     """The fault could not be applied."""
 
 
+class RequestFails(FaultNotApplied):
+    """A request that a check sends fails before the fault, as in an unhealthy control."""
+
+    def __init__(self, service: str, why: str) -> None:
+        super().__init__(why)
+        self.service = service
+
+
 class LinkUnused(FaultNotApplied):
     def __init__(self) -> None:
         super().__init__("no journey or probe was seen to make a call on the link")
