@@ -96,7 +96,7 @@ def test_the_victim_is_a_pod_whose_loss_a_surviving_caller_can_see(tmp_path, rou
     def victim(attempt):
         recorder, prober = SimpleNamespace(victims=set()), SimpleNamespace(pod=pod("a2"))
         return InjectionContext(
-            copy, target, fault, FaultParams(), attempt, 0, recorder, None, prober, {}
+            copy, target, fault, FaultParams(), attempt, 0, recorder, None, prober, {}, {}, []
         ).victim()
 
     assert {victim(attempt).node for attempt in range(6)} == nodes

@@ -228,7 +228,11 @@ class FakeCluster:
         await asyncio.sleep(after)
         budget = Budget(lost_seconds=1)
         state = SteadyState(
-            name="up", probe={"target": f"Service/{name}"}, rate=10, sudden=budget, planned=budget
+            name="up",
+            probe={"type": "tcp", "target": f"Service/{name}"},
+            rate=10,
+            sudden=budget,
+            planned=budget,
         )
         scenario = Scenario(
             name=name,

@@ -31,7 +31,7 @@ def test_an_ipv6_socket_may_hold_either_kind_of_address():
         f"   1: {own}:9C41 000000FD000000000000000001000000:1538 06 00000000:00000000",
         "cat: can't open '/proc/net/tcp': No such file or directory",
     ]
-    assert parse_sockets(lines) == Sockets({("10.96.0.2", 5432), ("fd00::1", 5432)}, set())
+    assert parse_sockets(lines) == Sockets({("10.96.0.2", 5432), ("fd00::1", 5432)}, set(), {"10.96.0.2"})
 
 
 @pytest.mark.parametrize(
@@ -53,5 +53,5 @@ def test_what_counts_as_a_call(tmp_path, subject, outgoing, incoming, called):
         service("db-metrics", port={"port": 9100}, **of_db),
     )
     found = system(tmp_path, workload(), service(), workload("db"), headless, service("db"), metrics)
-    calls = calls_in(found, HOSTS, OWNERS, [(f"Deployment/{subject}", Sockets(outgoing, incoming))])
+    calls = calls_in(found, HOSTS, OWNERS, [(f"Deployment/{subject}", Sockets(outgoing, incoming, set()))])
     assert [(caller, one.subject) for caller, one in calls] == [("Deployment/web", name) for name in called]

@@ -42,7 +42,9 @@ def test_a_break_has_a_cause_that_can_be_accepted(name, tmp_path):
 
 @every_fault
 def test_a_fault_has_a_row_in_the_manual(name):
-    first_cells = re.findall(r"^\|([^|]*)\|", MANUAL.read_text(), re.MULTILINE)
+    first_cells = re.findall(
+        r"^\|([^|]*)\|", MANUAL.read_text() + MANUAL.with_name("programs.md").read_text(), re.MULTILINE
+    )
     assert any(f"`{name}`" in cell for cell in first_cells)
 
 

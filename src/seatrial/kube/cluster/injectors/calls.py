@@ -88,9 +88,9 @@ class _Link:
         if not self.users:
             raise LinkUnused
 
-    async def land_if_felt(self, evidence: str) -> None:
+    async def land_if_felt(self) -> None:
         if felt := (await self.relays.counts()).felt:
-            self._context.landed(evidence.format(felt))
+            self._context.landed(self._context.spec.evidence.format(count=felt))
 
     async def lift(self) -> None:
         await self.relays.end()
@@ -143,7 +143,7 @@ async def dependency_errors(context: InjectionContext[LinkParams]) -> AsyncItera
             before = await link.relays.counts()
             await asyncio.sleep(BACKGROUND_SECONDS)
             request.background = ((await link.relays.counts()).calls - before.calls) / BACKGROUND_SECONDS
-            await link.land_if_felt("{} of its calls were failed")
+            await link.land_if_felt()
         return sent
 
     async def inject() -> None:
@@ -178,7 +178,7 @@ async def dependency_timeout(context: InjectionContext[LinkParams]) -> AsyncIter
                 break
             await asyncio.sleep(POLL)
             held = (await link.relays.counts()).held
-        await link.land_if_felt("{} of its replies were held")
+        await link.land_if_felt()
         await link.lift()
         link.history.requests += sent
         link.history.held_calls = held
@@ -197,7 +197,7 @@ async def dependency_slowdown(context: InjectionContext[LinkParams]) -> AsyncIte
         deadline = time.monotonic() + context.params.seconds
         while time.monotonic() < deadline:
             await asyncio.sleep(POLL)
-            await link.land_if_felt("{} of its replies were held")
+            await link.land_if_felt()
         await link.lift()
 
     async with _watched(context) as link:

@@ -38,6 +38,7 @@ DEPENDENCY_ERRORS = FaultSpec(
     rights=rights.EPHEMERAL_CONTAINERS,
     needs_net_admin=True,
     by_relay="preferred",
+    evidence="{count} of its calls were failed",
 )
 DEPENDENCY_TIMEOUT = FaultSpec(
     name="dependency-timeout",
@@ -46,6 +47,7 @@ DEPENDENCY_TIMEOUT = FaultSpec(
     rights=rights.EPHEMERAL_CONTAINERS,
     needs_net_admin=True,
     by_relay="preferred",
+    evidence="{count} of its replies were held",
 )
 DEPENDENCY_SLOWDOWN = FaultSpec(
     name="dependency-slowdown",
@@ -54,4 +56,5 @@ DEPENDENCY_SLOWDOWN = FaultSpec(
     rights=rights.EPHEMERAL_CONTAINERS,
     needs_net_admin=True,
     by_relay="preferred",
+    evidence="{count} of its replies were held",
 )
