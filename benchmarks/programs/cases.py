@@ -32,9 +32,9 @@ class Case:
     def write(self, folder: Path, *, twin: bool) -> Path:
         objects, config = self.objects(twin), {"builds": {}, "rate": 10, "copies": 1}
         manifests = yaml.safe_dump_all(objects, sort_keys=False)
-        for language in (one for one in ("python", "node") if f"programs/{one}" in manifests):
-            shutil.copytree(Path(__file__).parent / language, folder / language, dirs_exist_ok=True)
-            config["builds"][f"programs/{language}"] = {"context": language}
+        for image in (one for one in ("python", "node", "rabbitmq") if f"programs/{one}" in manifests):
+            shutil.copytree(Path(__file__).parent / image, folder / image, dirs_exist_ok=True)
+            config["builds"][f"programs/{image}"] = {"context": image}
         (folder / "app.yaml").write_text(manifests)
         (folder / "seatrial.yaml").write_text(yaml.safe_dump(config | {"journeys": self.journeys}))
         return folder

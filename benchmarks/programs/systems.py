@@ -65,12 +65,15 @@ def celery(sound: bool) -> list[dict]:
         "celery",
         "--app=ledger.jobs",
         "worker",
-        "--pool=threads",
-        "--concurrency=8",
+        "--concurrency=5",
         "--without-mingle",
+        "--without-gossip",
+        "--without-heartbeat",
     ]
     worker = {"image": "programs/python", "command": command, "env": variables(WAY="queued", SOUND=sound)}
-    return flask("ledger", WAY="queued") + deployed("worker", worker) + redis()
+    container = {"image": "programs/rabbitmq", "volumeMounts": [{"name": "data", "mountPath": "/data"}]}
+    broker = deployed("broker", container, 5672, volumes=({"name": "data", "emptyDir": {}},))
+    return flask("ledger", WAY="queued") + deployed("worker", worker) + broker + redis()
 
 
 def nginx(sound: bool) -> list[dict]:

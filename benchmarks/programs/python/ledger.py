@@ -13,11 +13,12 @@ WAY, SOUND = os.environ["WAY"], bool(os.environ.get("SOUND"))
 app, in_memory = Flask(__name__), {}
 # redis-py sends a command again after a timeout, whether or not it took effect.
 store = redis.Redis("redis", socket_timeout=0.25, retry=Retry(NoBackoff(), 2 if WAY == "retried" else 0))
-jobs = Celery("ledger", broker="redis://redis/1")
-jobs.conf.update(task_acks_late=SOUND, broker_transport_options={"visibility_timeout": 1})
+# On Redis no twin would be sound: a worker can die between taking a job and noting that it has it.
+jobs = Celery("ledger", broker="amqp://broker")
+jobs.conf.update(task_acks_late=SOUND, broker_transport_options={"confirm_publish": True})
 
 
-@jobs.task
+@jobs.task(autoretry_for=[redis.RedisError], max_retries=None, default_retry_delay=1)
 def charge_later(order, amount):
     time.sleep(0.3)
     store.set(order, amount)

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from seatrial.core.concurrency import together
-from seatrial.core.errors import SeatrialError
+from seatrial.core.errors import InputError, SeatrialError
 from seatrial.kube.client.waiting import until
 from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.copies.provisioner import CopyProvisioner
@@ -12,6 +13,7 @@ from seatrial.kube.cluster.observe.calls import observe_calls
 from seatrial.kube.cluster.observe.discovery import answers_only_by_service, discover, for_a_stand_in
 from seatrial.kube.cluster.observe.link_use import used_by
 from seatrial.kube.cluster.observe.startup_check import StartupCheck
+from seatrial.kube.cluster.observe.writes import vet_journey
 from seatrial.kube.faults.families.links import NETWORK_PARTITION
 from seatrial.kube.probes.choice import Probe, candidates
 from seatrial.kube.probes.journeys import involved_in, journey_probes
@@ -72,6 +74,12 @@ class BaselineCollector:
         guesses = [found[0] for s in others if (found := candidates(system, s, self._settings))]
         asked = [*self.probes.values(), *guesses, *self.journeys.values()]
         up = [one for one in asked if one.target in slot.copy.hosts and not one.is_shallow]
+        has_workers = any(not workload.services for workload in system.workloads.values())
+        # A worker makes its calls only once it has taken a job, which it has when the write shows.
+        for name, journey in self.journeys.items():
+            if journey.verifies and journey.target in self.probes and has_workers:
+                with suppress(InputError):
+                    await vet_journey(slot.copy, name, journey)
         await self.look_for_calls(slot.copy, up)
 
     async def look_for_calls(self, copy: Copy, probes: list[Probe]) -> None:
