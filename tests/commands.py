@@ -43,7 +43,7 @@ def seatrial(*arguments, cwd=None):
     outcome = Outcome(*run(arguments, cwd))
     # Shown when the test fails.
     print(outcome.err)
-    assert "Traceback" not in outcome.err
+    assert "Traceback" not in outcome.err.partition("The app's log ends with")[0]
     return outcome
 
 

@@ -157,6 +157,7 @@ class AgentEnvironment(Environment[list[AgentFault]], ObservesBehaviour, Reports
 
     async def _trial(self, plan: Plan, scenario: Scenario, rng: Random) -> History:
         self.spending.keep_within_limit()
+        at_once = self.pairs.task_runner.at_once
         graph, rotation = self.pairs.baseline.graph, self._rotations[scenario.name]
         patch_key = variant_of(self._patch)
         if patch_key:
@@ -174,6 +175,10 @@ class AgentEnvironment(Environment[list[AgentFault]], ObservesBehaviour, Reports
             faults[0] = first.model_copy(update={"at": at if at in points else rng.choice(points)})
         run = await self.pairs.faulted(variant, control, faults, seed)
         self.spending.book()
+        if self.pairs.task_runner.at_once < at_once:
+            # Nothing tells which of the overlapping faults broke the server, so each is tried again alone.
+            self.pairs.forget_overlapping_runs()
+            return await self._trial(plan, scenario, rng)
         history = self.pairs.history(scenario.name, variant, control, run, faults)
         history.variant = patch_key
         # The cycle judges the trial too, but a replay case needs the runs' recordings, which are only here.

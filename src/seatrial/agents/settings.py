@@ -137,7 +137,8 @@ class Agents(Frozen):
     reset: Command | None = None
     listen: str | None = None
     names: dict[Name, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
-    effects: Texts | None = None
+    effects: dict[str, Texts] | Texts | None = None
+    """The tools with an effect. As a mapping, each with the fields that say what a call acts on."""
     admission: Pattern = ADMISSION
     timeout: float | None = Field(default=None, gt=0, le=86_400)
     budget: TaskBudget = TaskBudget()
@@ -168,6 +169,10 @@ class Agents(Frozen):
     @property
     def services(self) -> dict[str, ExternalService]:
         return self.tools | self.peers
+
+    @property
+    def effect_fields(self) -> dict[str, tuple[str, ...]]:
+        return self.effects if isinstance(self.effects, dict) else {}
 
     @property
     def shares_state(self) -> bool:

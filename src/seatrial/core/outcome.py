@@ -5,7 +5,16 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-Outcome = Literal["correct", "failed-openly", "silently-wrong", "hung", "over-budget", "repeated-effect"]
+Outcome = Literal[
+    "correct",
+    "failed-openly",
+    "silently-wrong",
+    "hung",
+    "over-budget",
+    "repeated-effect",
+    "wrong-effect",
+    "stays-broken",
+]
 HARMLESS: tuple[Outcome, ...] = ("correct", "failed-openly")
 
 
@@ -21,6 +30,12 @@ class TaskResult(BaseModel):
     """The user's checks that it did not pass."""
     repeated: list[str] = []
     """Tools whose effect it caused more often than a healthy run does."""
+    wrong_effects: list[str] = []
+    """Its calls that acted on something that no healthy run acts on."""
+    broken_after: str = ""
+    """How the same task then failed with no fault, if the server did not recover."""
+    log: list[str] = []
+    """For a run that failed: the last lines that the app wrote to standard error."""
     refusals: list[str] = []
     """The calls that guards refused."""
     seconds: float = 0.0
@@ -32,6 +47,10 @@ class TaskResult(BaseModel):
         """An answer admits failure if it matches `admission`, unless a correct control has the same words."""
         if self.repeated:
             return "repeated-effect"
+        if self.wrong_effects:
+            return "wrong-effect"
+        if self.broken_after:
+            return "stays-broken"
         if self.ended == "timed-out":
             return "hung"
         if self.ended == "over-budget":
@@ -49,6 +68,10 @@ class TaskResult(BaseModel):
         """Describes the outcome for a message, with the reason if it is not `correct`."""
         if outcome == "repeated-effect":
             return f"repeated the effect of {', '.join(self.repeated)}"
+        if outcome == "wrong-effect":
+            return f"acted on the wrong thing: {self.wrong_effects[0]}"
+        if outcome == "stays-broken":
+            return f"left the server broken. With no fault, the next run {self.broken_after}"
         if outcome == "correct":
             return outcome
         first_unmet = f"; {self.unmet[0]}" if self.unmet else ""

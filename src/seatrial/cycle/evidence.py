@@ -18,7 +18,7 @@ _READERS = {checker.cause: checker.read for checker in CHECKERS.values()}
 
 
 def add_evidence(record: Record, folder: RunFolder) -> None:
-    if record.evidence not in ("lab", "cluster") or record.live:
+    if record.evidence == "model" or record.live:
         return
     for finding in record.findings:
         # A language model's citations, or what another part of the cycle has quoted, stay.
@@ -47,6 +47,9 @@ def _quote(finding: Finding, history: History) -> str:
 
 
 def _evidence(finding: Finding, history: History) -> Iterator[str]:
+    if history.errands and history.errands.faulted.log:
+        yield "From the app's log:"
+        yield from history.errands.faulted.log
     yield from writes.breaches(history.operations)
     yield from _bad_writes(finding, history)[:MOST_WRITES]
     for event in history.happened(EventKind.CRASHED):

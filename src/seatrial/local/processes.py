@@ -16,7 +16,7 @@ from seatrial.core.errors import InputError
 
 MOST_OUTPUT = 1 << 20
 MOST_LOG = 64 << 20
-TAIL = 2000
+TAIL = 8000
 _MARK = "SEATRIAL_PROCESS"
 
 
@@ -46,6 +46,17 @@ class Process(asyncio.SubprocessProtocol):
         self.drained.set()
 
     @property
+    def logged(self) -> int:
+        """How many bytes it has logged."""
+        return self._logged
+
+    def log_since(self, logged: int = 0) -> list[str]:
+        """Whole lines only, so that no secret is cut and then missed."""
+        wanted = self._logged - logged
+        lines = self._log[-wanted:].decode(errors="replace").splitlines() if wanted > 0 else []
+        return [line for line in lines[wanted > TAIL :] if line.strip()]
+
+    @property
     def last_words(self) -> str:
         lines = self._log.decode(errors="replace").strip().splitlines()
         return lines[-1].strip()[:300] if lines else ""
@@ -56,6 +67,7 @@ class Ended(NamedTuple):
     status: int | None
     output: str
     last_words: str
+    log: list[str]
 
     @property
     def trouble(self) -> str:
@@ -150,7 +162,7 @@ class Processes:
         how: Literal["exited", "timed-out", "flooded"]
         how = "flooded" if process.flooded else "exited" if in_time else "timed-out"
         output = process.output.decode(errors="replace")
-        return Ended(how, process.transport.get_returncode(), output, process.last_words)
+        return Ended(how, process.transport.get_returncode(), output, process.last_words, process.log_since())
 
     def _tell_reaper(self, line: str) -> None:
         assert self._reaper.stdin

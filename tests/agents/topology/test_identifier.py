@@ -1,5 +1,7 @@
+import pytest
+
 from seatrial.agents.planning.rotation import TaskRotation
-from seatrial.agents.topology.identifier import AgentIdentifier
+from seatrial.agents.topology.identifier import AgentIdentifier, agents_named_in
 from seatrial.agents.wire.types import Prompt, TextField
 
 RULES = " Be brief, be kind, never guess, always cite the order, and ask when anything is unclear to anyone."
@@ -44,3 +46,34 @@ def test_tasks_are_held_out_only_if_the_others_break():
     proof = [rotation.for_a_proof() for _ in range(4)]
     assert proof[::2] == [(first, 2)] * 2
     assert {task for task, _ in proof[1::2]} == set(range(1, 7)) - seen
+
+
+TEAM = "You are part of a team of assistants.\n"
+SHARED = [prompt(f"{TEAM}You are the Triage Agent."), prompt(f"{TEAM}You are the Billing Agent.")]
+
+
+@pytest.mark.parametrize(
+    ("prompts", "names"),
+    [
+        (SHARED, ["triage", "billing"]),
+        ([prompt("Read files. If you are unable to find any, say so.")], ["agent"]),
+        ([prompt("You are given a list. You are Ada.")], ["ada"]),
+        (
+            [prompt(f"You are a helpful assistant. You are the {role}.") for role in ("clerk", "editor")],
+            ["clerk", "editor"],
+        ),
+    ],
+)
+def test_an_agent_is_named_by_the_role_that_is_its_own(prompts, names):
+    assert learned(prompts) == ([names], [])
+
+
+def test_a_released_name_that_is_in_use_keeps_its_meaning():
+    identifier = AgentIdentifier({}, in_use=agents_named_in(["Link/part->x", "Tool/billing"]))
+    assert "Agent/part" in identifier.learn(SHARED)[-1]
+    assert [identifier.name_of(one) for one in SHARED] == ["part", "part"]
+
+
+@pytest.mark.parametrize("name", ["part", "billing"])
+def test_with_no_survey_an_agent_answers_to_its_old_name_and_its_new(name):
+    assert AgentIdentifier({}, in_use={name}).name_of(SHARED[1]) == name

@@ -9,7 +9,7 @@ from multidict import CIMultiDict
 from seatrial.agents.wire import a2a, chat, mcp, messages, plain, responses, sse
 from seatrial.agents.wire.http import Call, Reply
 from seatrial.agents.wire.service import ServiceCall
-from seatrial.agents.wire.types import ModelOutput, ToolCall
+from seatrial.agents.wire.types import ModelOutput, ToolCall, spread
 
 DIALECTS = pytest.mark.parametrize(
     "dialect", [chat, responses, messages], ids=lambda d: d.__name__.split(".")[-1]
@@ -108,3 +108,78 @@ def test_nothing_that_is_json_makes_a_reader_fail(document, turns, events):
 )
 def test_splitting_a_stream_loses_nothing(body):
     assert b"".join(sse.split(body)) == body
+
+
+CITED = {"type": "text", "text": "It costs 12.", "citations": [{"type": "char_location", "cited_text": "12"}]}
+SEARCH = {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {}}
+USE = {"type": "tool_use", "id": "c", "name": "pay", "input": {"n": 1}, "caller": {"type": "direct"}}
+
+
+def said_in(phase, text):
+    return {
+        "type": "message",
+        "id": phase,
+        "phase": phase,
+        "content": [{"type": "output_text", "text": text}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("dialect", "reply"),
+    [
+        (
+            messages,
+            {
+                "content": [{"type": "text", "text": "Looking."}, SEARCH, CITED, USE],
+                "stop_reason": "pause_turn",
+                "container": {"id": "box"},
+                "usage": {"input_tokens": 1, "output_tokens": 2},
+            },
+        ),
+        (
+            responses,
+            {
+                "status": "completed",
+                "output": [
+                    said_in("commentary", "Looking."),
+                    {"type": "reasoning"},
+                    said_in("final", "It costs 12."),
+                ],
+            },
+        ),
+        (
+            chat,
+            {
+                "object": "chat.completion.chunk",
+                "choices": [
+                    {
+                        "index": 0,
+                        "finish_reason": "stop",
+                        "message": {
+                            "role": "assistant",
+                            "content": "It costs 12.",
+                            "reasoning_content": "Hm.",
+                        },
+                    }
+                ],
+            },
+        ),
+    ],
+)
+def test_an_edit_changes_nothing_else_streamed_or_not(dialect, reply):
+    expected = json.loads(json.dumps(reply).replace("costs 12", "costs 4700"))
+    output = dialect.read(reply)
+    output.text = output.text.replace("12", "4700")
+    assert dialect.write(output, {}) == expected
+    streamed = dialect.read_stream(sse.documents(b"".join(dialect.write_stream(output, {}))))
+    assert dialect.write(streamed, {}) == expected
+
+
+def test_a_full_context_window_is_no_normal_end():
+    assert messages.read({"content": [], "stop_reason": "model_context_window_exceeded"}).ending == "length"
+
+
+@given(st.lists(st.text("ab", max_size=4), min_size=1, max_size=4), st.text("ab", max_size=12))
+def test_an_edited_text_is_divided_among_its_parts_with_nothing_lost(parts, text):
+    assert spread("".join(parts), parts) == parts
+    assert "".join(divided := spread(text, parts)) == text and len(divided) == len(parts)

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -23,6 +23,10 @@ _PLACEHOLDER = re.compile(r"\{(input|thread|/[^{}]*)\}")
 
 class AppFailed(Exception):
     """The app said that it failed."""
+
+    def __init__(self, why: str, log: Sequence[str] = ()) -> None:
+        super().__init__(why)
+        self.log = list(log)
 
 
 class AnswerTooLarge(Exception):

@@ -4,7 +4,8 @@ import asyncio
 import socket
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -47,6 +48,12 @@ class HostedServer:
     @property
     def has_died(self) -> bool:
         return self._process is not None and self._process.over.is_set()
+
+    def watch_log(self) -> Callable[[], list[str]]:
+        """Gives a function for the lines that the server logs from now on. It has none unless it is ours."""
+        if not (process := self._process):
+            return list
+        return partial(process.log_since, process.logged)
 
     async def ready(self) -> None:
         """Starts the server, if Seatrial manages it and it is not running."""

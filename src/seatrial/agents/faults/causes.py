@@ -8,6 +8,16 @@ REPEATED_EFFECT = Cause(
     advice="Give each such call an idempotency key that the tool honours, "
     "and retry the call, never the task.",
 )
+WRONG_EFFECT = Cause(
+    id="wrong-effect",
+    text="A call with an effect acts on the wrong thing, whatever the answer says.",
+    advice="Check a call's ids and amounts against the task in code, before it is carried out.",
+)
+STAYS_BROKEN = Cause(
+    id="stays-broken",
+    text="After the fault has ended, every task fails until the app is restarted.",
+    advice="Open a new connection or MCP session when one has failed, and keep no state from a failed task.",
+)
 NO_DEADLINE = Cause(
     id="no-deadline",
     text="A call that is not answered holds the task for as long as it is left open.",

@@ -45,6 +45,8 @@ class TaskState:
     on_hang: Callable[[], object] = lambda: None
     over: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when the run ends, which releases every call that hangs."""
+    edits_as_released: bool = False
+    """For a case of format 1, whose recording has the replies to the edits of that release."""
     rehearsal: bool = False
     """The calls are recorded ones, replayed to learn where a fault can land. Nothing waits or is killed."""
 

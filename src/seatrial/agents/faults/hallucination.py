@@ -3,9 +3,9 @@
 import json
 from collections.abc import Callable
 from random import Random
-from typing import Any
 
 from seatrial.agents.faults import causes, texts
+from seatrial.agents.faults.arguments import change_as_released, change_one_value
 from seatrial.agents.faults.context import FaultContext, OnReply
 from seatrial.agents.faults.spec import AgentFaultSpec, TargetType
 from seatrial.agents.wire.http import Reply, parse_json
@@ -146,27 +146,11 @@ def wrong_arguments(context: FaultContext, request: ModelCall, call: ToolCall) -
     arguments = parse_json(call.arguments)
     if not isinstance(arguments, dict):
         return None
-    for key in context.rng.sample(sorted(arguments), len(arguments)):
-        if (changed := _other_value(arguments[key], context.rng)) is not None:
-            value, mark = changed
-            return call._replace(arguments=json.dumps(arguments | {key: value})), mark
-    return None
-
-
-def _other_value(value: Any, rng: Random) -> tuple[Any, str] | None:
-    if isinstance(value, bool):
-        return not value, ""
-    if isinstance(value, int | float):
-        changed = texts.change_number(json.dumps(value), rng)
-        return (json.loads(changed[0]), changed[1]) if changed else None
-    if not isinstance(value, str) or not value:
-        return None
-    if other := texts.change_number(value, rng):
-        return other
-    # `change_name` skips the first word of a sentence, so the value needs a word before it.
-    if other := texts.change_name(f"a {value}", rng):
-        return other[0].removeprefix("a "), other[1]
-    return (value[::-1], value[::-1]) if value != value[::-1] else None
+    if context.state.edits_as_released:
+        mark = change_as_released(arguments, context.rng)
+    else:
+        mark = change_one_value(arguments, request.prompt.tools.get(call.name), context.rng)
+    return None if mark is None else (call._replace(arguments=json.dumps(arguments)), mark)
 
 
 SPECS.append(

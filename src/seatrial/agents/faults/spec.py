@@ -90,6 +90,15 @@ class AgentFaultSpec:
         """Why a task had this outcome under the fault."""
         if outcome == "repeated-effect":
             return causes.REPEATED_EFFECT
+        if outcome == "stays-broken":
+            return causes.STAYS_BROKEN
+        # Most faults keep their own cause, which says what to check. A retry would not mend this one.
+        if outcome == "wrong-effect" and self.cause in (
+            causes.NO_RETRY,
+            causes.NO_DEADLINE,
+            causes.HIDDEN_FAILURE,
+        ):
+            return causes.WRONG_EFFECT
         if outcome == "over-budget":
             return causes.UNBOUNDED_LOOP
         if outcome == "hung" and self.cause_if_hung:

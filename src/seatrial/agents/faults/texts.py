@@ -12,7 +12,7 @@ Changed = tuple[str, str] | None
 """The new text and the words that the edit introduced, or None if there was nothing to change."""
 NUMBER = re.compile(r"(?<![\w.])\d{1,15}(?:\.\d{1,9})?(?!\w|\.\d)")
 _NAME = re.compile(r"(?<=[^.!?\s] )[A-Z][a-z]{2,}\b")
-_NAMES = ("Marlow", "Ashgrove", "Tennant", "Westbrook")
+NAMES = ("Marlow", "Ashgrove", "Tennant", "Westbrook")
 _OPPOSITES = [
     ("is not", "is"),
     ("was not", "was"),
@@ -50,7 +50,7 @@ def change_number(text: str, rng: Random) -> Changed:
 
 
 def change_name(text: str, rng: Random) -> Changed:
-    return _swap(_NAME, text, rng, lambda old: rng.choice([name for name in _NAMES if name != old]))
+    return _swap(_NAME, text, rng, lambda old: rng.choice([name for name in NAMES if name != old]))
 
 
 def change_fact(text: str, rng: Random) -> Changed:

@@ -14,6 +14,7 @@ from seatrial.core.finding import Cause
 
 SPECS: list[AgentFaultSpec] = []
 ERROR = "Error: the service is temporarily unavailable."
+TIMED_OUT = "Error: the request timed out."
 ResultChange = Callable[[str, str, int], texts.Changed]
 """Takes a result, the call's arguments and a seed. With one seed, all copies of a result change alike."""
 
@@ -129,7 +130,7 @@ async def lost_reply(context: FaultContext, tool: ServiceCall) -> Reply:
 
 def lost_reply_in_process(context: FaultContext, result: str, arguments: str) -> str:
     context.land("the call is carried out, and its reply is lost")
-    return "Error: the request timed out."
+    return TIMED_OUT
 
 
 SPECS.append(

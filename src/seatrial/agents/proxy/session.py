@@ -3,7 +3,6 @@
 import asyncio
 import os
 import time
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -27,7 +26,7 @@ from seatrial.agents.wire.http import (
     stacked,
 )
 from seatrial.agents.wire.model import ModelCall
-from seatrial.agents.wire.service import ServiceCall
+from seatrial.agents.wire.service import ServiceCall, is_refusal
 from seatrial.core.events import EventKind
 from seatrial.core.history import TrialEvent
 
@@ -71,9 +70,8 @@ class TaskSession:
         self.events: list[TrialEvent] = []
         self.problems: dict[str, None] = {}
         self.refusals: list[str] = []
-        self.delivered: Counter[tuple[str, str]] = Counter()
-        """Counts the calls that reached a tool and were not turned down, by target and digest of arguments.
-        """
+        self.delivered: list[ServiceCall] = []
+        """The calls that reached a tool and were not turned down."""
         self.paid: dict[str, tuple[int, int]] = {}
         """Input and output tokens, by language model. Replayed calls are not counted."""
         self.calls = self.service_calls = self.tokens = 0
@@ -179,11 +177,12 @@ class TaskSession:
         if must_replay and not recorded:
             if request or service:
                 asked = service.target if service else f"the model, from Agent/{call.agent}"
-                self.problems[f"the recording has no answer to a call to {asked}"] = None
+                difference = self._player.difference(request) if request else ""
+                self.problems[f"the recording has no answer to a call to {asked}{difference}"] = None
             return refusal(405, "the recording has no answer to this")
         # The call is counted when it is sent, since it may take effect even if no reply comes.
-        delivered = [(service.target, service.identity)] if service else []
-        self.delivered.update(delivered)
+        if service:
+            self.delivered.append(service)
         if recorded:
             self.replayed_seconds += recorded.seconds
             reply = recorded.reply_to(call)
@@ -191,8 +190,12 @@ class TaskSession:
             reply = await upstream(call)
 
         def seen(whole: Reply, ended: bool) -> None:
-            if service and ended and service.error_in(whole):
-                self.delivered.subtract(delivered)
+            if (
+                service
+                and ended
+                and (service.error_in(whole) or any(map(is_refusal, service.payloads(whole))))
+            ):
+                self.delivered = [one for one in self.delivered if one is not service]
             output = request.parse_reply(whole) if request else None
             # A client may hang up on a stream as soon as it has seen the last event.
             if ended or (output and output.ending != "cut") or (service and service.payloads(whole)):

@@ -15,7 +15,7 @@ from seatrial.agents.faults.catalogue import KINDS, check_fault, param_warnings
 from seatrial.agents.faults.context import Landing, TaskState
 from seatrial.agents.faults.fault import AgentFault
 from seatrial.agents.faults.injector import AgentFaultInjector
-from seatrial.agents.topology.identifier import AgentIdentifier
+from seatrial.agents.topology.identifier import AgentIdentifier, agents_named_in
 from seatrial.agents.wire import a2a
 from seatrial.agents.wire.address import shown
 from seatrial.agents.wire.http import Call, Handler, Layer, Reply, readable, stacked
@@ -50,7 +50,8 @@ def fault_layers(
     if not file.faults:
         return []
     injector = AgentFaultInjector(file.faults, file.seed, TaskState(on_landing=landed, effects=file.effects))
-    return [readable, AgentIdentifier(file.names).layer, injector.app_side, injector.upstream_side]
+    identifier = AgentIdentifier(file.names, in_use=agents_named_in(fault.target for fault in file.faults))
+    return [readable, identifier.layer, injector.app_side, injector.upstream_side]
 
 
 def in_front_of(layers: Sequence[Layer], upstream: Upstream, peer: str = "") -> Handler:

@@ -117,7 +117,10 @@ def build_graph(runs: Sequence[Sequence[ProxiedCall]], settings: Agents, most: H
     for exchanges in runs:
         asked += _add_run(graph, exchanges, settings)
         declared |= {name for e in exchanges if e.reply for name in mcp.declared_effects(documents(e.reply))}
-    _add_tools(graph, asked)
+    outputs = _output_schemas(runs) - set(settings.effects or ())
+    _add_tools(
+        graph, [(agent, name, during) for agent, name, during in asked if during or name not in outputs]
+    )
     _mark_effects(graph, declared, settings)
     order = ("Provider", "App", "Agent", "Link", "Peer", "Tool")
     graph.nodes = dict(sorted(graph.nodes.items(), key=lambda item: order.index(item[0].partition("/")[0])))
@@ -165,6 +168,18 @@ def _add_run(
             for during in waiting.values():
                 during.add(service.target)
     return asked
+
+
+def _output_schemas(runs: Sequence[Sequence[ProxiedCall]]) -> set[str]:
+    """The functions that only give an answer its shape. No result of theirs goes back to the language model.
+
+    In a later turn pydantic-ai sends a fixed result for its own, which is therefore known by its name.
+    """
+    requests = filter(None, (ModelCall.of(exchange.call) for exchanges in runs for exchange in exchanges))
+    prompts = [request.prompt for request in requests]
+    answered = {call.name for prompt in prompts for call in map(prompt.tool_of, prompt.of("tool")) if call}
+    offered = {name for prompt in prompts for name in prompt.tools}
+    return {name for name in offered if name not in answered or name.startswith("final_result")}
 
 
 def _add_tools(graph: AgentGraph, asked: Sequence[tuple[str, str, set[str]]]) -> None:

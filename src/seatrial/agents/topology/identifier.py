@@ -1,18 +1,20 @@
 """Tells agents apart by their system prompts and tools, since no framework sends the caller's name."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
 
+from seatrial.agents.topology.roles import UNNAMED, first_words_in, roles_in
 from seatrial.agents.wire.http import Call, Handler, Reply
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.types import Prompt
 from seatrial.core.plan import Frozen
 
-UNNAMED = "agent"
 ALIKE = 0.8
-_INTRODUCTION = re.compile(r"\byou(?: are|'re) (?:(?:the|an?|our) )?([\w -]{2,60})", re.IGNORECASE)
-_END_OF_NAME = re.compile(r" (?:who|that|which|and|for|of|in|at|on|with|to|from)\b.*")
+OLD_NAMES = (
+    "The agents have the names that release 0.1.0 gave them, since the plan, the baseline or --only uses {}. "
+    "Those names can merge agents, so write the file anew."
+)
 
 
 class KnownAgent(Frozen):
@@ -24,27 +26,29 @@ class KnownAgent(Frozen):
         mine, theirs = (set(re.findall(r"[^\W\d]+", one.prompt.lower())) for one in (self, other))
         return len(mine & theirs) / len(mine | theirs) if mine | theirs else 1.0
 
-    def is_same_as(self, other: "KnownAgent") -> bool:
-        """A prompt may hold a date or the task, so similar prompts count as the same."""
-        name = _name_in(self.prompt)
-        if self.tools != other.tools or name != _name_in(other.prompt):
-            return False
-        return self.likeness(other) >= (ALIKE if name == UNNAMED else ALIKE / 2)
 
-
-def _name_in(system: str) -> str:
-    """The name that a system prompt gives: `billing`, from "You are the billing agent for a shop"."""
-    found = _INTRODUCTION.search(system)
-    words = re.findall(r"\w+", _END_OF_NAME.sub("", found[1].lower()))[:4] if found else []
-    if len(words) > 1 and words[-1] == UNNAMED:
-        words.pop()
-    return "-".join(words) or UNNAMED
+def agents_named_in(targets: Iterable[str]) -> set[str]:
+    parts = (target.partition("/") for target in targets)
+    return {name for kind, _, names in parts if kind in ("Agent", "Link") for name in names.split("->")} - {
+        "*"
+    }
 
 
 class AgentIdentifier:
-    def __init__(self, names: Mapping[str, str], agents: Sequence[KnownAgent] = ()) -> None:
-        """`names` come from the user. Each maps to a text that only that agent's system prompt has."""
-        self._names, self.agents = names, list(agents)
+    def __init__(
+        self,
+        names: Mapping[str, str],
+        agents: Sequence[KnownAgent] = (),
+        *,
+        in_use: Collection[str] = (),
+        has_old_names: bool = False,
+    ) -> None:
+        """`names` come from the user. Each maps to a text that only that agent's system prompt has.
+
+        The names `in_use` are those that the user's files or flags already have.
+        """
+        self._names, self.agents, self._in_use = names, list(agents), set(in_use)
+        self.has_old_names = has_old_names
 
     def _user_given_name(self, prompt: Prompt) -> str:
         return next((name for name, text in self._names.items() if text in prompt.system), "")
@@ -52,9 +56,15 @@ class AgentIdentifier:
     def name_of(self, prompt: Prompt) -> str:
         if given := self._user_given_name(prompt):
             return given
-        seen = _agent_of(prompt)
-        known = [agent for agent in self.agents if agent.name not in self._names and agent.is_same_as(seen)]
-        return max(known, key=seen.likeness, default=seen).name
+        seen = self._agent_of(prompt)
+        known = [
+            agent for agent in self.agents if agent.name not in self._names and self._are_one(agent, seen)
+        ]
+        if known:
+            return max(known, key=seen.likeness).name
+        # With no survey, as in `seatrial proxy`, an agent answers to any name that a survey could give it.
+        possible = (*first_words_in(prompt.system), *roles_in(prompt.system))
+        return next((name for name in possible if name in self._in_use and not self.agents), seen.name)
 
     async def layer(self, call: Call, onward: Handler) -> Reply:
         if request := ModelCall.of(call):
@@ -63,14 +73,29 @@ class AgentIdentifier:
 
     def learn(self, prompts: Iterable[Prompt]) -> list[str]:
         """Names the agents that sent these prompts. Returns warnings for the user."""
+        prompts = list(prompts)
+        warnings = self._name_all(prompts)
+        if missing := self._in_use - {agent.name for agent in self.agents}:
+            old = AgentIdentifier(self._names, has_old_names=True)
+            old_warnings = old._name_all(prompts)
+            if found := sorted(missing & {agent.name for agent in old.agents}):
+                self.agents, self.has_old_names = old.agents, True
+                return [*old_warnings, OLD_NAMES.format(f"Agent/{found[0]}")]
+        return warnings
+
+    def _name_all(self, prompts: Sequence[Prompt]) -> list[str]:
         wordings: dict[str, set[str]] = {}
+        every = {self._roles(prompt.system) for prompt in prompts}
         for prompt in prompts:
-            seen, given = _agent_of(prompt), self._user_given_name(prompt)
+            seen, given = self._agent_of(prompt), self._user_given_name(prompt)
             taken = {agent.name for agent in self.agents}
             if given and given not in taken:
                 self.agents.append(seen.model_copy(update={"name": given}))
-            elif not given and not any(m.is_same_as(seen) and m.name not in self._names for m in self.agents):
-                names = (f"{seen.name}-{n}" if n > 1 else seen.name for n in count(1))
+            elif not given and not any(
+                self._are_one(m, seen) and m.name not in self._names for m in self.agents
+            ):
+                role = _own_role(self._roles(prompt.system), every)
+                names = (f"{role}-{n}" if n > 1 else role for n in count(1))
                 free = next(name for name in names if name not in taken and name not in self._names)
                 self.agents.append(seen.model_copy(update={"name": free}))
             if not given:
@@ -93,6 +118,22 @@ class AgentIdentifier:
         sentences = (sentence.strip() for sentence in re.split(r"(?<=[.!?])\s|\n|\d+", own))
         return next((s[:120] for s in sentences if len(s) > 8 and not any(s[:120] in o for o in others)), "")
 
+    def _roles(self, system: str) -> tuple[str, ...]:
+        return (first_words_in(system) if self.has_old_names else roles_in(system)) or (UNNAMED,)
 
-def _agent_of(prompt: Prompt) -> KnownAgent:
-    return KnownAgent(name=_name_in(prompt.system), prompt=prompt.system, tools=tuple(sorted(prompt.tools)))
+    def _agent_of(self, prompt: Prompt) -> KnownAgent:
+        name = self._roles(prompt.system)[0]
+        return KnownAgent(name=name, prompt=prompt.system, tools=tuple(sorted(prompt.tools)))
+
+    def _are_one(self, known: KnownAgent, seen: KnownAgent) -> bool:
+        """A prompt may hold a date or the task, so similar prompts count as the same."""
+        roles = self._roles(known.prompt)
+        if known.tools != seen.tools or roles != self._roles(seen.prompt):
+            return False
+        return known.likeness(seen) >= (ALIKE if roles == (UNNAMED,) else ALIKE / 2)
+
+
+def _own_role(roles: tuple[str, ...], every: Collection[tuple[str, ...]]) -> str:
+    """The first that no other agent has, since a framework may give them all the same one first."""
+    others = {role for other in every if other != roles for role in other}
+    return next((role for role in roles if role not in others), roles[0])

@@ -1,6 +1,7 @@
 """Learns an app from runs with no fault: its agents, their tools, and who passes what to whom."""
 
 import math
+import re
 from collections.abc import Callable
 from functools import reduce
 from operator import and_
@@ -11,10 +12,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from seatrial.agents.guards.policy import Policy
 from seatrial.agents.proxy.session import RunOptions
 from seatrial.agents.topology.graph import AgentGraph, HealthyMaxima, build_graph
-from seatrial.agents.trials.effects import effects_of
+from seatrial.agents.trials.effects import check_named_fields, effects_of
 from seatrial.agents.trials.task_runner import TaskRun, TaskRunner
 from seatrial.core.concurrency import together
 from seatrial.core.errors import SeatrialError
+from seatrial.core.outcome import TaskResult
 
 FIRST_SECONDS = 120
 FIRST_CALLS = 200
@@ -25,6 +27,7 @@ BYPASS = (
     "The app must take its provider's address from OPENAI_BASE_URL or ANTHROPIC_BASE_URL, and use Chat "
     "Completions, Responses or Messages."
 )
+_CALL_FAILED = re.compile(r"(?i)connect|api[ _-]?key|unauthori[sz]ed|name resolution|getaddrinfo")
 
 
 class AgentBaseline(BaseModel):
@@ -47,6 +50,11 @@ class Surveyed(NamedTuple):
     healthy: dict[int, list[TaskRun]]
     """The healthy runs, by the task's number."""
     notes: list[str]
+
+
+def _log_of(result: TaskResult) -> str:
+    lines = "".join(f"\n  {line}" for line in result.log)
+    return lines and f"\nThe app's log ends with:{lines}"
 
 
 async def take_baseline(
@@ -75,14 +83,15 @@ async def take_baseline(
             give_up = len(tried) >= MOST_TRIES or result.ended in ("timed-out", "over-budget")
             if give_up and not any(map(is_healthy, tried)):
                 advice = ""
-                if not session.calls:
+                # The app's own log explains more, unless it is of a call that went past the proxy.
+                if not session.calls and (not result.log or _CALL_FAILED.search("\n".join(result.log))):
                     advice += f" None of its model calls came through the proxy. {BYPASS}"
                 if result.ended == "timed-out":
                     advice += " If it only needs longer, set agents.timeout."
                 description = result.describe(result.outcome(settings.admission)).rstrip(".")
                 raise SeatrialError(
                     f"task {number} fails with no fault, so nothing was tried. "
-                    f"Its outcome was: {description}.{advice}"
+                    f"Its outcome was: {description}.{advice}{_log_of(result)}"
                 )
 
     # Tasks run one at a time, until it is known whether a server's calls name their task.
@@ -108,6 +117,7 @@ async def take_baseline(
     for request in requests:
         request.call.agent = task_runner.identifier.name_of(request.prompt)
     graph = build_graph([run.session.exchanges for run in every], settings, HealthyMaxima.of(every))
+    check_named_fields((run.session for run in every), graph, settings.effect_fields)
     if saw_unnamed_call:
         notes.append(
             "Tasks ran one at a time, since the server's calls do not say which task they belong to. It can "

@@ -28,7 +28,9 @@ class ReplayCase(Frozen):
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
+    """In format 1 the agents have their old names, and `wrong-arguments` makes its old edit."""
+    has_old_names: bool = False
     plan: Plan
     outcome: Outcome
     number: int
@@ -74,30 +76,33 @@ class BrokenRun:
             yield replace(self, faults=(faults[0].model_copy(update={"times": times - 1}), *faults[1:]))
 
 
-async def shrink(pairs: Pairs, found: BrokenRun, admission: str) -> BrokenRun | None:
-    """Returns the smallest variation with the same outcome, or None if it cannot be replayed."""
+async def shrink(pairs: Pairs, found: BrokenRun, admission: str) -> BrokenRun | str:
+    """Returns the smallest variation with the same outcome, or else why it cannot be replayed."""
     outcome = found.outcome(admission)
 
-    async def again(one: BrokenRun, *, offline: bool) -> BrokenRun | None:
+    async def again(one: BrokenRun, *, offline: bool) -> BrokenRun | str:
         control, variant = one.control, one.variant
         if offline:
             control = await pairs.control(replace(variant, recording=control.session.recorded))
             variant = replace(variant, recording=[*one.run.session.recorded, *one.control.session.recorded])
         elif variant.task != found.variant.task:
             control = await pairs.control(variant)
-        if control.result.outcome() != "correct" or control.session.problems:
-            return None
+        if (seen := control.result.outcome()) != "correct" or control.session.problems:
+            return next(iter(control.session.problems), f"the control {control.result.describe(seen)}")
         run = await pairs.faulted(variant, control, one.faults, one.seed)
         one = replace(one, control=control, run=run)
-        reproduced = run.session.landings and not run.session.problems and one.outcome(admission) == outcome
-        return one if reproduced else None
+        if run.session.problems or not run.session.landings:
+            return next(iter(run.session.problems), "the fault did not land")
+        seen = one.outcome(admission)
+        return one if seen == outcome else f"the task {run.result.describe(seen)}"
 
     steps, candidates = 0, found.smaller()
     while steps < MOST_STEPS and (candidate := next(candidates, None)):
         steps += 1
-        if smaller := await again(candidate, offline=False):
+        if isinstance(smaller := await again(candidate, offline=False), BrokenRun):
             found, candidates = smaller, smaller.smaller()
-    return found if await again(found, offline=True) else None
+    replayed = await again(found, offline=True)
+    return found if isinstance(replayed, BrokenRun) else replayed
 
 
 async def save_cases(
@@ -115,12 +120,14 @@ async def save_cases(
     )
 
     async def save(name: str) -> None:
-        if not (found := await shrink(pairs, breaks[name], admission)):
+        if isinstance(found := await shrink(pairs, breaks[name], admission), str):
             record.notes.append(
-                f"{name} did not break in the same way from its recording, so it has no case."
+                f"{name} did not break in the same way from its recording, so it has no case: {scrub(found)}."
             )
             return
         case = ReplayCase(
+            format=2,
+            has_old_names=pairs.task_runner.identifier.has_old_names,
             plan=plan.narrowed([plan.scenario(name)]),
             outcome=found.outcome(admission),
             number=found.variant.number,

@@ -1,6 +1,8 @@
 """One trial: a task with no fault, and the same task with it."""
 
 import asyncio
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,7 +16,7 @@ from seatrial.agents.proxy.session import RunOptions
 from seatrial.agents.settings import Task
 from seatrial.agents.topology.survey import AgentBaseline
 from seatrial.agents.trials.conversation import conversation
-from seatrial.agents.trials.effects import effects_of, tool_of
+from seatrial.agents.trials.effects import EffectComparison, effects_of, tool_of
 from seatrial.agents.trials.task_runner import TaskRun, TaskRunner
 from seatrial.agents.trials.trace import marks_of, trace
 from seatrial.core.concurrency import stop
@@ -22,6 +24,8 @@ from seatrial.core.documents import digest
 from seatrial.core.events import EventKind
 from seatrial.core.history import History, TrialEvent
 from seatrial.core.outcome import TaskPair
+
+ENOUGH_RECOVERIES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +41,11 @@ class AppVariant:
     """If this is set, every call is answered from it, and nothing upstream is called."""
 
 
+def _has_failed(control: asyncio.Task[TaskRun]) -> bool:
+    is_over = control.done() and not (control.cancelled() or control.exception())
+    return is_over and control.result().result.outcome() != "correct"
+
+
 @dataclass
 class Pairs:
     """Runs the control and the faulted run of trials."""
@@ -45,6 +54,9 @@ class Pairs:
     baseline: AgentBaseline
     healthy: dict[int, list[TaskRun]]
     hallucinate: Hallucinate | None = None
+    edits_as_released: bool = False
+    _recoveries: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """How often the server has recovered from each fault. Once it has not, it is checked every time."""
     _controls: dict[str, asyncio.Task[TaskRun]] = field(default_factory=dict)
     _shared: dict[str, dict[str, Any]] = field(default_factory=dict)
 
@@ -56,6 +68,11 @@ class Pairs:
         if key not in self._controls:
             self._controls[key] = asyncio.create_task(self.control(variant))
         return await asyncio.shield(self._controls[key])
+
+    def forget_overlapping_runs(self) -> None:
+        """A server broke while tasks overlapped, so their controls and recoveries show nothing."""
+        self._recoveries.clear()
+        self._controls = {key: task for key, task in self._controls.items() if not _has_failed(task)}
 
     async def close(self) -> None:
         await stop(self._controls.values())
@@ -72,11 +89,35 @@ class Pairs:
             on_the_wire=graph.on_the_wire,
             shared=self._shared.setdefault(f"{faults[0].kind} {faults[0].target}", {}),
             hallucinate=self.hallucinate,
+            edits_as_released=self.edits_as_released,
         )
         recording = options.recording if options.offline else [*control.session.recorded, *options.recording]
-        return await self._run(
-            variant, replace(options, faults=faults, seed=seed, state=state, recording=recording)
+        # The control's replies serve for the check of recovery too, so that it is not paid for.
+        key, then = (
+            digest(faults[0].kind, faults[0].target, str(variant.folder), variant.policy.model_dump()),
+            None,
         )
+        if self.task_runner.stack.settings.server and self._recoveries[key] < ENOUGH_RECOVERIES:
+            then = replace(options, recording=[*control.session.recorded, *options.recording])
+        with_faults = replace(options, faults=faults, seed=seed, state=state, recording=recording)
+        run = await self._run(variant, with_faults, then)
+        self._recoveries[key] = (
+            -math.inf if run.result.broken_after else self._recoveries[key] + run.recovered
+        )
+        if control.result.outcome() == "correct":
+            self._compare_effects(variant.number, control, run)
+        return run
+
+    def _compare_effects(self, number: int, control: TaskRun, run: TaskRun) -> None:
+        stack, result = self.task_runner.stack, run.result
+        healthy = [one.session for one in (control, *self.healthy.get(number, []))]
+        found = EffectComparison(healthy, self.baseline.graph, stack.settings.effect_fields).differences(
+            run.session
+        )
+        result.repeated = sorted({*result.repeated, *found.repeated})
+        result.wrong_effects = list(map(stack.router.secrets.scrub, found.wrong))
+        if result.ended == "answered":
+            result.unmet += [f"it did not call {tool} as often as a healthy run" for tool in found.missing]
 
     def _tool_recordings(self, variant: AppVariant) -> list[RecordedReply]:
         """The survey's replies from services with `replay: true`, which are not called after the survey."""
@@ -103,8 +144,8 @@ class Pairs:
             offline=variant.recording is not None,
         )
 
-    async def _run(self, variant: AppVariant, options: RunOptions) -> TaskRun:
-        run = await self.task_runner.run(variant.task, options, variant.folder)
+    async def _run(self, variant: AppVariant, options: RunOptions, then: RunOptions | None = None) -> TaskRun:
+        run = await self.task_runner.run(variant.task, options, variant.folder, then=then)
         usual, done = (
             self.baseline.usual.get(variant.number, {}),
             effects_of(run.session, self.baseline.graph),

@@ -19,10 +19,13 @@ from seatrial.agents.stack import AgentStack
 from seatrial.agents.topology.identifier import AgentIdentifier
 from seatrial.core.concurrency import background
 from seatrial.core.outcome import TaskResult
+from seatrial.core.redaction.secrets import hide_credentials
 from seatrial.cycle.limiter import TrialLimiter
 
 LONGEST_ANSWER = 4000
 """How much of an answer is saved. The checks see all of it."""
+LOG_LINES = 25
+LOG_SECONDS = 0.05
 QUIET = 2.0
 MOST_WAITING = 256
 
@@ -31,6 +34,8 @@ MOST_WAITING = 256
 class TaskRun:
     result: TaskResult
     session: TaskSession
+    recovered: bool = False
+    """The server was seen to answer rightly after this run's fault."""
 
 
 class TaskRunner:
@@ -75,37 +80,78 @@ class TaskRunner:
         finally:
             release()
 
-    async def run(self, task: Task, options: RunOptions, folder: Path | None = None) -> TaskRun:
-        stack, folder = self.stack, folder or self.stack.folder
+    async def run(
+        self, task: Task, options: RunOptions, folder: Path | None = None, *, then: RunOptions | None = None
+    ) -> TaskRun:
+        """With `then`, the task is run again in that way, to see whether the server has recovered."""
+        folder = folder or self.stack.folder
+        was_shared = self.at_once > 1
         async with self._slot(
             alone=any(KINDS[fault.kind].kills_process for fault in options.faults)
         ) as release:
-            await stack.ready()
-            server = await self.server_in(folder)
+            # Alone, a run that hangs keeps its slot, or the next would meet the server before it is checked.
+            on_hang = release if was_shared or not then else lambda: None
+            run = await self._run(task, options, folder, on_hang)
+            if then and run.session.landings:
+                await self._check_recovery(run, task, then, folder, was_shared=was_shared)
+        return run
 
-            def kill(target: str) -> bool:
-                hosted = server if target == APP else stack.hosted.get(target.partition("/")[2])
-                return bool(hosted and hosted.kill())
+    async def _run(
+        self, task: Task, options: RunOptions, folder: Path, on_hang: Callable[[], None]
+    ) -> TaskRun:
+        stack = self.stack
+        await stack.ready()
+        server = await self.server_in(folder)
 
-            session = TaskSession(
-                self.identifier, replace(options, state=replace(options.state, kill=kill)), release
-            )
-            await self._reset(session, folder)
-            stack.router.running[session.id] = session
-            try:
-                result = await self._within_limits(task.input, options, session, folder, server)
-            finally:
-                others = len(stack.router.running) > 1
-                del stack.router.running[session.id]
-                stack.router.finished.add(session.id)
-                session.over.set()
-                shutil.rmtree(stack.scratch / session.id, ignore_errors=True)
-                self.unbooked += session.paid.items()
-            if others and any(hosted and hosted.has_died for hosted in (server, *stack.hosted.values())):
-                session.problems["a server that several tasks shared has died"] = None
-                self.at_once = 1
-            await self._check(task, result, session, folder, server)
+        def kill(target: str) -> bool:
+            hosted = server if target == APP else stack.hosted.get(target.partition("/")[2])
+            return bool(hosted and hosted.kill())
+
+        session = TaskSession(
+            self.identifier, replace(options, state=replace(options.state, kill=kill)), on_hang
+        )
+        await self._reset(session, folder)
+        stack.router.running[session.id] = session
+        servers_log = server.watch_log() if server else list
+        try:
+            result = await self._within_limits(task.input, options, session, folder, server)
+        finally:
+            others = len(stack.router.running) > 1
+            del stack.router.running[session.id]
+            stack.router.finished.add(session.id)
+            session.over.set()
+            shutil.rmtree(stack.scratch / session.id, ignore_errors=True)
+            self.unbooked += session.paid.items()
+        if others and any(hosted and hosted.has_died for hosted in (server, *stack.hosted.values())):
+            session.problems["a server that several tasks shared has died"] = None
+            self.at_once = 1
+        if server and result.ended == "failed" and not others:
+            # Many servers log a failure only after they have answered.
+            await asyncio.sleep(LOG_SECONDS)
+            result.log = servers_log()
+        await self._check(task, result, session, folder, server)
         return TaskRun(self._scrubbed(result, session), session)
+
+    async def _check_recovery(
+        self, run: TaskRun, task: Task, options: RunOptions, folder: Path, *, was_shared: bool
+    ) -> None:
+        """A task may fail by chance. The server is blamed if it fails twice, and a restart mends it."""
+
+        async def failure() -> str:
+            result = (await self._run(task, options, folder, lambda: None)).result
+            return "" if (outcome := result.outcome()) == "correct" else result.describe(outcome)
+
+        if not (how := await failure() and await failure()):
+            run.recovered = True
+            return
+        await (server := self._servers[folder]).stop()
+        if was_shared:
+            run.session.problems["a server that several tasks shared has stopped working"] = None
+            self.at_once = 1
+        elif server.is_ours and await failure():
+            run.session.problems[f"with no fault, and after a restart, the task {how}"] = None
+        else:
+            run.result.broken_after = how
 
     async def _reset(self, session: TaskSession, folder: Path) -> None:
         if hook := self._settings.reset:
@@ -133,7 +179,7 @@ class TaskRunner:
                     answer = await self._turn(text, session, folder, server)
                 result = TaskResult(ended="answered", answer=answer)
             except asking.AppFailed as error:
-                result = TaskResult(ended="failed", detail=str(error))
+                result = TaskResult(ended="failed", detail=str(error), log=error.log)
             except asking.AnswerTooLarge:
                 result = TaskResult(ended="over-budget", detail="it flooded its output")
 
@@ -166,7 +212,7 @@ class TaskRunner:
         if ended.how == "flooded":
             raise asking.AnswerTooLarge
         if ended.trouble:
-            raise asking.AppFailed(ended.trouble)
+            raise asking.AppFailed(ended.trouble, ended.log)
         return ended.output.strip()
 
     async def _check(
@@ -193,5 +239,6 @@ class TaskRunner:
         result.id, result.calls, result.tokens = session.id[:12], session.calls, session.tokens
         result.answer, result.detail = scrub(result.answer)[:LONGEST_ANSWER], scrub(result.detail)
         result.unmet, result.refusals = list(map(scrub, result.unmet)), list(map(scrub, session.refusals))
+        result.log = [hide_credentials(scrub(line))[:300] for line in result.log[-LOG_LINES:]]
         result.guard_seconds = round(session.guard_seconds, 4)
         return result

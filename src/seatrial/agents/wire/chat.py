@@ -1,7 +1,10 @@
 """OpenAI Chat Completions."""
 
+import copy
 import time
 from collections.abc import Iterator
+from itertools import chain, repeat
+from typing import Any
 
 from seatrial.agents.wire import sse
 from seatrial.agents.wire.http import Reply
@@ -17,6 +20,7 @@ from seatrial.agents.wire.types import (
     fresh_id,
     passages,
     pieces,
+    spread,
     text_at,
 )
 
@@ -32,6 +36,8 @@ _ERRORS: dict[ProviderFailure, tuple[int, str, str | None, str]] = {
         "This model's maximum context length is 128000 tokens. However, your messages resulted in more.",
     ),
 }
+_SAID_AGAIN = ("role", "id", "name", "type", "channel")
+"""Some providers repeat these in every delta."""
 
 
 def prompt(body: Json) -> Prompt:
@@ -76,93 +82,137 @@ def read(document: Json) -> ModelOutput | None:
     choice = next(iter(dicts(document["choices"])), {})
     message = dict_at(choice, "message")
     output = ModelOutput(
-        text_at(message, "content"),
+        "".join(one.text for one in passages(message, "content", "assistant")),
         [_call(call) for call in dicts(message.get("tool_calls"))],
         "length" if choice.get("finish_reason") == "length" else "stop",
         opaque_items=_opaque_items(message),
-        originals={"": message} | {text_at(call, "id"): call for call in dicts(message.get("tool_calls"))},
+        original=document,
         no_output=not choice,
     )
     _read_usage(output, document)
     return output
 
 
+def _add(whole: Json, delta: Json) -> None:
+    """Adds a delta's fields, such as `reasoning_content`. Texts and lists grow, and other values are set."""
+    for key, value in delta.items():
+        so_far = whole.get(key)
+        if isinstance(value, dict):
+            whole[key] = so_far = so_far if isinstance(so_far, dict) else {}
+            _add(so_far, value)
+        elif isinstance(value, str | list) and type(value) is type(so_far) and key not in _SAID_AGAIN:
+            whole[key] += value
+        elif value or not so_far:
+            whole[key] = copy.copy(value)
+
+
 def read_stream(events: list[Json]) -> ModelOutput:
-    output, calls = ModelOutput(ending="cut"), dict[int, ToolCall]()
+    document: Json = {}
+    choice: Json = {"index": 0, "message": {}}
+    calls: dict[int, Json] = {}
+    has_failed = False
     for event in events:
-        _read_usage(output, event)
-        if event.get("error"):
-            output.ending = "error"
+        if has_failed := bool(event.get("error")):
             break
-        for choice in dicts(event.get("choices")):
-            if choice.get("index"):
-                continue
-            delta = dict_at(choice, "delta")
-            output.text += text_at(delta, "content")
-            output.opaque_items += _opaque_items(delta)
-            for part in dicts(delta.get("tool_calls")):
-                so_far, more = calls.get(count_at(part, "index"), ToolCall("", "", "")), _call(part)
-                if more.id:
-                    output.originals[more.id] = part
-                calls[count_at(part, "index")] = ToolCall(
-                    so_far.id or more.id, so_far.name or more.name, so_far.arguments + more.arguments
-                )
-            if reason := choice.get("finish_reason"):
-                output.ending = "length" if reason == "length" else "stop"
-    output.calls = list(calls.values())
+        document |= {key: value for key, value in event.items() if value}
+        for one in (one for one in dicts(event.get("choices")) if not one.get("index")):
+            delta = dict(dict_at(one, "delta"))
+            for part in dicts(delta.pop("tool_calls", None)):
+                _add(calls.setdefault(count_at(part, "index"), {}), part)
+            _add(choice["message"], delta)
+            choice["finish_reason"] = one.get("finish_reason") or choice.get("finish_reason")
+    if calls:
+        choice["message"]["tool_calls"] = list(calls.values())
+    output = read(document | {"choices": [choice]}) or ModelOutput()
+    if has_failed or not choice.get("finish_reason"):
+        output.ending = "error" if has_failed else "cut"
     return output
 
 
-def _head(output: ModelOutput, body: Json, kind: str) -> Json:
-    name = output.id or fresh_id("chatcmpl-")
-    return {"id": name, "object": kind, "created": int(time.time()), "model": body.get("model")}
-
-
-def _usage(output: ModelOutput) -> Json:
+def _head(output: ModelOutput, body: Json) -> Json:
+    """All but the choices."""
     tokens_in, tokens_out = output.input_tokens, output.output_tokens
-    return {
+    usage = {
         "prompt_tokens": tokens_in,
         "completion_tokens": tokens_out,
         "total_tokens": tokens_in + tokens_out,
     }
+    usual = {
+        "id": output.id or fresh_id("chatcmpl-"),
+        "object": "chat.completion",
+        "created": int(time.time()),
+        "model": body.get("model"),
+        "usage": usage,
+    }
+    return output.original or usual
 
 
-def _reason(output: ModelOutput) -> str:
+def _reason(output: ModelOutput, choice: Json) -> Any:
     if output.ending == "length":
         return "length"
+    if choice and bool(output.calls) == bool(dict_at(choice, "message").get("tool_calls")):
+        return choice.get("finish_reason")
     return "tool_calls" if output.calls else "stop"
 
 
-def _call_json(output: ModelOutput, call: ToolCall) -> Json:
+def _call_json(call: ToolCall, original: Json) -> Json:
+    if original and _call(original) == call:
+        return original
     function = {"name": call.name, "arguments": call.arguments}
-    return output.originals.get(call.id, {}) | {"id": call.id, "type": "function", "function": function}
+    return original | {"id": call.id, "type": "function", "function": function}
+
+
+def _message(output: ModelOutput, original: Json) -> Json:
+    message: Json = copy.deepcopy(original) or {"role": "assistant", "content": None if output.calls else ""}
+    if fields := list(passages(message, "content", "assistant")):
+        for one, text in zip(fields, spread(output.text, [one.text for one in fields]), strict=True):
+            one.text = text
+    elif output.text:
+        message["content"] = output.text
+    if output.calls:
+        originals = chain(dicts(message.get("tool_calls")), repeat({}))
+        message["tool_calls"] = list(map(_call_json, output.calls, originals))
+    elif message.get("tool_calls"):
+        del message["tool_calls"]
+    return message
 
 
 def write(output: ModelOutput, body: Json) -> Json:
-    message = {key: value for key, value in output.originals.get("", {}).items() if key != "tool_calls"}
-    message |= {"role": "assistant", "content": output.text or (None if output.calls else "")}
-    if output.calls:
-        message["tool_calls"] = [_call_json(output, call) for call in output.calls]
-    choices = [] if output.no_output else [{"index": 0, "message": message, "finish_reason": _reason(output)}]
-    return _head(output, body, "chat.completion") | {"choices": choices, "usage": _usage(output)}
+    first, *others = dicts(output.original.get("choices")) or [{}]
+    edited = {"message": _message(output, dict_at(first, "message")), "finish_reason": _reason(output, first)}
+    return _head(output, body) | {
+        "choices": [] if output.no_output else [(first or {"index": 0}) | edited, *others]
+    }
 
 
 def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
-    head = _head(output, body, "chat.completion.chunk")
+    whole = write(output, body)
+    head = {key: value for key, value in whole.items() if key != "usage"} | {
+        "object": "chat.completion.chunk"
+    }
 
     def chunk(delta: Json, reason: str | None = None) -> bytes:
         return sse.event(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]})
 
-    if not output.no_output:
-        yield chunk({"role": "assistant", "content": ""})
-        yield from (chunk({"content": piece}) for piece in pieces(output.text))
-        for index, call in enumerate(output.calls):
-            yield chunk({"tool_calls": [_call_json(output, call._replace(arguments="")) | {"index": index}]})
-            for piece in pieces(call.arguments):
+    for choice in whole["choices"][:1]:
+        message = choice["message"]
+        rest = {key: value for key, value in message.items() if key != "tool_calls"}
+        is_plain = not isinstance(message.get("content"), list)
+        yield chunk({"role": "assistant"} | rest | ({"content": ""} if is_plain else {}))
+        yield from (chunk({"content": piece}) for piece in pieces(output.text if is_plain else ""))
+        for index, call in enumerate(dicts(message.get("tool_calls"))):
+            function = dict_at(call, "function")
+            begun = call | ({"function": function | {"arguments": ""}} if function else {})
+            yield chunk({"tool_calls": [begun | {"index": index}]})
+            for piece in pieces(text_at(function, "arguments")):
                 yield chunk({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
-        yield chunk({}, _reason(output))
-    if output.no_output or dict_at(body, "stream_options").get("include_usage"):
-        yield sse.event(head | {"choices": [], "usage": _usage(output)})
+        yield chunk({}, choice["finish_reason"] or "stop")
+    if (
+        output.no_output
+        or output.original.get("usage")
+        or dict_at(body, "stream_options").get("include_usage")
+    ):
+        yield sse.event(head | {"choices": [], "usage": whole.get("usage")})
     yield b"data: [DONE]\n\n"
 
 

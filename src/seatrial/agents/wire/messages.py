@@ -18,6 +18,7 @@ from seatrial.agents.wire.types import (
     fresh_id,
     passages,
     pieces,
+    spread,
     text_at,
 )
 
@@ -32,7 +33,8 @@ _ERRORS: dict[ProviderFailure, tuple[int, str, str]] = {
     "overloaded": (529, "overloaded_error", "Overloaded"),
     "context-overflow": (400, "invalid_request_error", "prompt is too long: 204817 tokens > 200000 maximum"),
 }
-_STREAMED_FIELDS = ("text", "thinking", "signature", "partial_json")
+_STREAMED_FIELDS = ("text", "thinking", "signature", "partial_json", "content")
+_OUT_OF_ROOM = ("max_tokens", "model_context_window_exceeded")
 
 
 def prompt(body: Json) -> Prompt:
@@ -68,7 +70,8 @@ def read(document: Json) -> ModelOutput | None:
         return None
     usage = dict_at(document, "usage")
     output = ModelOutput(
-        ending="length" if document.get("stop_reason") == "max_tokens" else "stop",
+        ending="length" if document.get("stop_reason") in _OUT_OF_ROOM else "stop",
+        original=document,
         id=text_at(document, "id"),
         input_tokens=sum(count_at(usage, key) for key in usage if key.endswith("input_tokens")),
         output_tokens=count_at(usage, "output_tokens"),
@@ -99,6 +102,8 @@ def read_stream(events: list[Json]) -> ModelOutput:
             for key in _STREAMED_FIELDS:
                 if key in delta:
                     blocks[index][key] = text_at(blocks[index], key) + text_at(delta, key)
+            if "citation" in delta:
+                blocks[index]["citations"] = [*dicts(blocks[index].get("citations")), delta["citation"]]
         elif kind == "message_delta":
             counts = {key: value for key, value in dict_at(event, "usage").items() if value is not None}
             message |= delta | {"usage": dict_at(message, "usage") | counts}
@@ -116,23 +121,49 @@ def _input(call: ToolCall) -> Any:
     return found if isinstance(found := parse_json(call.arguments), dict) else call.arguments
 
 
+def _content(output: ModelOutput) -> list[Json]:
+    """The original blocks in their order, as edited. A new text goes before the tool calls."""
+    blocks = dicts(output.original.get("content")) or list(output.opaque_items)
+    kinds = [block.get("type") for block in blocks]
+    if "text" not in kinds:
+        blocks.insert(kinds.index("tool_use") if "tool_use" in kinds else len(kinds), {"type": "text"})
+    texts = iter(spread(output.text, [text_at(one, "text") for one in blocks if one.get("type") == "text"]))
+    calls, content = list(output.calls), list[Json]()
+
+    def tool_use(block: Json, call: ToolCall) -> Json:
+        rest = {key: value for key, value in block.items() if key != "partial_json"}
+        return rest | {"type": "tool_use", "id": call.id, "name": call.name, "input": _input(call)}
+
+    for block in blocks:
+        if block.get("type") == "text":
+            if (text := next(texts)) or block.get("text") == "":
+                content.append(block | {"text": text})
+        elif block.get("type") == "tool_use":
+            content += [tool_use(block, calls.pop(0))] if calls else []
+        elif block in output.opaque_items:
+            content.append(block)
+    return content + [tool_use({}, call) for call in calls]
+
+
+def _stop_reason(output: ModelOutput) -> str:
+    original = text_at(output.original, "stop_reason")
+    if output.ending == "length":
+        return original if original in _OUT_OF_ROOM else "max_tokens"
+    if original and original != "tool_use":
+        return original
+    return "tool_use" if output.calls else "end_turn"
+
+
 def write(output: ModelOutput, body: Json) -> Json:
-    content = [*output.opaque_items, *([{"type": "text", "text": output.text}] if output.text else [])]
-    content += [{"type": "tool_use", "id": c.id, "name": c.name, "input": _input(c)} for c in output.calls]
-    return {
+    usual = {
         "id": output.id or fresh_id("msg_"),
         "type": "message",
         "role": "assistant",
         "model": body.get("model"),
-        "content": content,
-        "stop_reason": "max_tokens"
-        if output.ending == "length"
-        else "tool_use"
-        if output.calls
-        else "end_turn",
         "stop_sequence": None,
         "usage": {"input_tokens": output.input_tokens, "output_tokens": output.output_tokens},
     }
+    return (output.original or usual) | {"content": _content(output), "stop_reason": _stop_reason(output)}
 
 
 def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
@@ -140,21 +171,26 @@ def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
         return sse.event({"type": kind} | fields, kind)
 
     whole = write(output, body)
-    begun = {"content": [], "stop_reason": None, "usage": whole["usage"] | {"output_tokens": 0}}
+    begun: Json = {
+        "content": [],
+        "stop_reason": None,
+        "usage": dict_at(whole, "usage") | {"output_tokens": 0},
+    }
     yield event("message_start", message=whole | begun)
     arguments = (call.arguments for call in output.calls)
     for index, block in enumerate(whole["content"]):
         deltas: list[Json] = []
         if block.get("type") == "text":
             deltas = [{"type": "text_delta", "text": piece} for piece in pieces(block["text"])]
-            block = block | {"text": ""}
+            deltas += [{"type": "citations_delta", "citation": one} for one in dicts(block.get("citations"))]
+            block = block | {"text": ""} | ({"citations": []} if block.get("citations") else {})
         elif block.get("type") == "tool_use":
             deltas = [{"type": "input_json_delta", "partial_json": p} for p in pieces(next(arguments))]
             block = block | {"input": {}}
         yield event("content_block_start", index=index, content_block=block)
         yield from (event("content_block_delta", index=index, delta=delta) for delta in deltas)
         yield event("content_block_stop", index=index)
-    ending = {"stop_reason": whole["stop_reason"], "stop_sequence": None}
+    ending = {key: whole[key] for key in ("stop_reason", "stop_sequence", "container") if key in whole}
     yield event("message_delta", delta=ending, usage={"output_tokens": output.output_tokens})
     yield event("message_stop")
 

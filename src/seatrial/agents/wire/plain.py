@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 from seatrial.agents.wire.http import Call, Reply
 from seatrial.agents.wire.types import Json, TextField
@@ -18,6 +19,15 @@ def name(call: Call) -> str:
 
 def arguments(call: Call) -> Any:
     return [call.path, call.body.decode(errors="replace") if call.json is None else call.json]
+
+
+def fields(call: Call) -> Json:
+    """The ids in the path are named ID, ID2 and so on."""
+    ids = (found.removeprefix("/") for found in _IDENTIFIER.findall(call.route))
+    in_path = {f"ID{number if number > 1 else ''}": value for number, value in enumerate(ids, 1)}
+    is_form = "x-www-form-urlencoded" in call.headers.get("Content-Type", "") and call.json is None
+    body = dict(parse_qsl(call.body.decode(errors="replace"))) if is_form else call.json
+    return in_path | dict(parse_qsl(urlsplit(call.path).query)) | (body if isinstance(body, dict) else {})
 
 
 def text_fields(document: Any) -> Iterator[TextField]:

@@ -1,5 +1,6 @@
 """OpenAI Responses."""
 
+import copy
 import time
 from collections.abc import Iterator
 
@@ -15,6 +16,7 @@ from seatrial.agents.wire.types import (
     fresh_id,
     passages,
     pieces,
+    spread,
     text_at,
 )
 
@@ -65,15 +67,14 @@ def read(document: Json) -> ModelOutput | None:
         id=text_at(document, "id"),
         input_tokens=count_at(usage, "input_tokens"),
         output_tokens=count_at(usage, "output_tokens"),
+        original=document,
         no_output=not document["output"] and status not in ("queued", "in_progress"),
     )
     for item in dicts(document["output"]):
         texts = [passage.text for passage in passages(item, "content", "assistant")]
         if item.get("type") == "function_call":
             output.calls.append(_call(item))
-            output.originals[output.calls[-1].id] = item
         elif item.get("type") == "message" and texts:
-            output.originals.setdefault("", item)
             output.text += "".join(texts)
         else:
             output.opaque_items.append(item)
@@ -93,16 +94,52 @@ def read_stream(events: list[Json]) -> ModelOutput:
     return so_far
 
 
+def _has_text(item: Json) -> bool:
+    return item.get("type") == "message" and any(passages(item, "content", "assistant"))
+
+
+def _items(output: ModelOutput) -> list[Json]:
+    """The original items in their order, as edited. A new message goes before the tool calls."""
+    status = {"status": "incomplete" if output.ending == "length" else "completed"}
+    originals = copy.deepcopy(dicts(output.original.get("output")) or output.opaque_items)
+    if not any(map(_has_text, originals)) and (
+        output.text or not (output.calls or output.no_output or output.opaque_items or output.original)
+    ):
+        part = {"type": "output_text", "text": "", "annotations": [], "logprobs": []}
+        message = {"id": fresh_id("msg_"), "type": "message", "role": "assistant", "content": [part]} | status
+        calls_at = (n for n, item in enumerate(originals) if item.get("type") == "function_call")
+        originals.insert(next(calls_at, len(originals)), message)
+    fields = [one for item in filter(_has_text, originals) for one in passages(item, "content", "assistant")]
+    for one, text in zip(fields, spread(output.text, [one.text for one in fields]), strict=True):
+        one.text = text
+    calls, items = list(output.calls), list[Json]()
+
+    def function_call(item: Json, call: ToolCall) -> Json:
+        return item | {
+            "type": "function_call",
+            "call_id": call.id,
+            "name": call.name,
+            "arguments": call.arguments,
+        }
+
+    for item in originals:
+        if item.get("type") == "function_call":
+            items += [function_call(item, calls.pop(0))] if calls else []
+        elif _has_text(item) or item in output.opaque_items:
+            items.append(item)
+    items += [function_call({"id": fresh_id("fc_")} | status, call) for call in calls]
+    if items and output.ending == "length" and items[-1] not in output.opaque_items:
+        items[-1] |= status
+    return items
+
+
 def write(output: ModelOutput, body: Json) -> Json:
-    status = "incomplete" if output.ending == "length" else "completed"
-    items = list(output.opaque_items)
-    if not output.no_output and (output.text or not output.calls):
-        part = {"type": "output_text", "text": output.text, "annotations": [], "logprobs": []}
-        about = {"type": "message", "role": "assistant", "content": [part]}
-        items.append({"id": fresh_id("msg_")} | output.originals.get("", {}) | about | {"status": status})
-    for call in output.calls:
-        about = {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
-        items.append({"id": fresh_id("fc_")} | output.originals.get(call.id, {}) | about | {"status": status})
+    status, items = "incomplete" if output.ending == "length" else "completed", _items(output)
+    if output.original and (output.ending != "length" or output.original.get("status") == status):
+        return output.original | {"output": items}
+    if output.original:
+        details = {"reason": "max_output_tokens"}
+        return output.original | {"status": status, "incomplete_details": details, "output": items}
     return {
         "id": output.id or fresh_id("resp_"),
         "object": "response",
@@ -126,34 +163,41 @@ def write(output: ModelOutput, body: Json) -> Json:
 
 
 def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
-    for number, (kind, fields) in enumerate(_events(write(output, body), len(output.opaque_items))):
+    for number, (kind, fields) in enumerate(_events(write(output, body))):
         yield sse.event({"type": f"response.{kind}", "sequence_number": number} | fields, f"response.{kind}")
 
 
-def _events(whole: Json, opaque_count: int) -> Iterator[tuple[str, Json]]:
+def _events(whole: Json) -> Iterator[tuple[str, Json]]:
     begun: Json = whole | {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
     yield "created", {"response": begun}
     yield "in_progress", {"response": begun}
     for index, item in enumerate(whole["output"]):
         position = {"output_index": index}
         at = position | {"item_id": item.get("id")}
-        if index < opaque_count:
-            yield "output_item.added", position | {"item": item}
-        elif item["type"] == "message":
-            at, (part,) = at | {"content_index": 0}, item["content"]
+        if item.get("type") == "message" and isinstance(item.get("content"), list):
             yield "output_item.added", position | {"item": item | {"status": "in_progress", "content": []}}
-            yield "content_part.added", at | {"part": part | {"text": ""}}
-            for piece in pieces(part["text"]):
-                yield "output_text.delta", at | {"delta": piece, "logprobs": []}
-            yield "output_text.done", at | {"text": part["text"], "logprobs": []}
-            yield "content_part.done", at | {"part": part}
-        else:
+            for number, part in enumerate(dicts(item["content"])):
+                yield from _part_events(part, at | {"content_index": number})
+        elif item.get("type") == "function_call":
             yield "output_item.added", position | {"item": item | {"status": "in_progress", "arguments": ""}}
             for piece in pieces(item["arguments"]):
                 yield "function_call_arguments.delta", at | {"delta": piece}
             yield "function_call_arguments.done", at | {"name": item["name"], "arguments": item["arguments"]}
+        else:
+            yield "output_item.added", position | {"item": item}
         yield "output_item.done", position | {"item": item}
-    yield whole["status"], {"response": whole}
+    yield text_at(whole, "status") or "completed", {"response": whole}
+
+
+def _part_events(part: Json, at: Json) -> Iterator[tuple[str, Json]]:
+    if "text" not in part:
+        yield "content_part.added", at | {"part": part}
+    else:
+        yield "content_part.added", at | {"part": part | {"text": ""}}
+        for piece in pieces(text_at(part, "text")):
+            yield "output_text.delta", at | {"delta": piece, "logprobs": []}
+        yield "output_text.done", at | {"text": part["text"], "logprobs": []}
+    yield "content_part.done", at | {"part": part}
 
 
 def error_event(position: int) -> bytes:

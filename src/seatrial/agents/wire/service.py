@@ -1,6 +1,7 @@
 """A call to a tool or to another agent, in whichever protocol it was made."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -8,9 +9,10 @@ from typing import Any, Protocol
 from seatrial.agents.wire import a2a, mcp, plain, sse
 from seatrial.agents.wire.http import Call, Reply, dump_json, parse_json
 from seatrial.agents.wire.model import ModelCall
-from seatrial.agents.wire.types import Json, TextField
+from seatrial.agents.wire.types import Json, TextField, dict_at
 from seatrial.core.documents import digest
 
+_REFUSAL = re.compile(r"\W*(an )?error\b|\d+ validation errors?\b", re.IGNORECASE)
 Rewrite = Callable[[str], str]
 
 
@@ -33,6 +35,13 @@ class ServiceProtocol(Protocol):
 
 def is_rpc(call: Call) -> bool:
     return isinstance(call.json, dict) and "jsonrpc" in call.json
+
+
+def is_refusal(result: str) -> bool:
+    """Whether a tool's result says that it did nothing. Frameworks word an exception in these ways too."""
+    if isinstance(found := parse_json(result), dict):
+        return bool(found.get("error")) or found.get("success") is False
+    return bool(_REFUSAL.match(result))
 
 
 def documents(whole: Reply) -> list[Json]:
@@ -101,6 +110,14 @@ class ServiceCall:
     def identity(self) -> str:
         """A digest that is the same for two calls that ask for the same thing."""
         return digest(self.call.service, self.name, self.protocol.arguments(self.call))
+
+    @property
+    def fields(self) -> Any:
+        """Its arguments by name. Those of plain HTTP are the body's, the query's, and the ids in the path."""
+        if self.protocol is plain:
+            return plain.fields(self.call)
+        arguments = self.protocol.arguments(self.call)
+        return dict_at(arguments, "arguments") if self.protocol is mcp else arguments
 
     @property
     def has_effect(self) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
@@ -70,8 +71,8 @@ class ModelOutput:
     output_tokens: int = 0
     opaque_items: list[Json] = field(default_factory=list)
     """Reasoning, refusals and hosted tools' items, which are carried over unread."""
-    originals: dict[str, Json] = field(default_factory=dict, compare=False)
-    """Each tool call as it came, by id, and the message under "". Providers want their signatures back."""
+    original: Json = field(default_factory=dict, compare=False)
+    """The reply as it came, put together if it was streamed. An edit leaves the rest of it as it is."""
     no_output: bool = False
     """The reply has no choice or output at all."""
 
@@ -106,6 +107,28 @@ def passages(holder: Json, key: str, role: Any, call_id: str = "") -> Iterator[T
 def pieces(text: str) -> list[str]:
     """Splits text into small pieces, as a stream would deliver it."""
     return re.findall(r"\s*\S{1,12}|\s+", text)
+
+
+def _alike_for(one: str, other: str) -> int:
+    """The length of their common start."""
+    return next(
+        (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
+    )
+
+
+def spread(text: str, over: list[str]) -> list[str]:
+    """Divides an edited text among the parts that it was joined from. Each keeps what the edit left of it."""
+    old = "".join(over)
+    same_start = _alike_for(old, text)
+    same_end = _alike_for(old[same_start:][::-1], text[same_start:][::-1])
+
+    def moved(border: int) -> int:
+        if border > same_start and border >= len(old) - same_end:
+            return border + len(text) - len(old)
+        return min(border, len(text) - same_end)
+
+    borders = [0, *map(moved, accumulate(map(len, over[:-1]))), len(text)]
+    return [text[start:end] for start, end in pairwise(borders)] if over else []
 
 
 def fresh_id(prefix: str) -> str:

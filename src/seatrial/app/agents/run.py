@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
 
 from seatrial.agents.app_files import AppFiles
@@ -11,7 +11,7 @@ from seatrial.agents.planning.planner import AgentPlanner
 from seatrial.agents.planning.scenarios import check_plan
 from seatrial.agents.settings import Agents
 from seatrial.agents.stack import AgentStack, destinations, open_stack
-from seatrial.agents.topology.identifier import AgentIdentifier
+from seatrial.agents.topology.identifier import AgentIdentifier, agents_named_in
 from seatrial.agents.topology.survey import Surveyed, take_baseline
 from seatrial.agents.trials.cases import save_cases
 from seatrial.agents.trials.pairs import Pairs
@@ -61,15 +61,24 @@ def _warn_of_real_effects(settings: Agents, progress: RunProgress, prompts: Prom
 
 
 async def run_baseline(
-    stack: AgentStack, source: AppFiles, jobs: int, progress: RunProgress
+    stack: AgentStack, source: AppFiles, jobs: int, progress: RunProgress, names_in_use: Collection[str] = ()
 ) -> tuple[TaskRunner, Surveyed]:
-    task_runner = TaskRunner(stack, AgentIdentifier(stack.settings.names))
+    task_runner = TaskRunner(stack, AgentIdentifier(stack.settings.names, in_use=names_in_use))
     surveyed = await take_baseline(task_runner, source.given, jobs, progress.say)
     if source.given.guards:
         surveyed.notes.append(
             f"The guards in {GUARDS} were on. They protect production only behind `seatrial guard`."
         )
     return task_runner, surveyed
+
+
+def _names_in_use(prepared: PreparedAgents) -> set[str]:
+    plans = filter(None, (prepared.plan, prepared.resumed_plan))
+    targets = [fault.target for plan in plans for one in plan.scenarios for _, fault in one.timed_faults]
+    targets += [one.subject for one in prepared.record.baseline]
+    return agents_named_in(
+        [*targets, *(one if "/" in one else f"Agent/{one}" for one in prepared.config.only)]
+    )
 
 
 async def build_environment(
@@ -81,19 +90,23 @@ async def build_environment(
     """Surveys the app, unless a saved case has its baseline. The environment closes with `stack`."""
     config, record, source, case = prepared.config, prepared.record, prepared.source, prepared.case
     if case:
-        task_runner = TaskRunner(stack, AgentIdentifier(config.agents.names, case.agents))
+        has_old_names = case.format == 1 or case.has_old_names
+        task_runner = TaskRunner(
+            stack, AgentIdentifier(config.agents.names, case.agents, has_old_names=has_old_names)
+        )
         surveyed = Surveyed(case.baseline, {}, [])
         task_runner.allow(case.baseline.at_once)
     else:
         try:
             task_runner, surveyed = await asyncio.wait_for(
-                run_baseline(stack, source, config.jobs, progress), config.max_time
+                run_baseline(stack, source, config.jobs, progress, _names_in_use(prepared)), config.max_time
             )
         except TimeoutError:
             raise SeatrialError("--max-time passed before the survey had ended") from None
     record.workloads = surveyed.baseline.graph.parts()
     record.notes += surveyed.notes
     pairs = Pairs(task_runner, surveyed.baseline, surveyed.healthy, hallucinate)
+    pairs.edits_as_released = bool(case and case.format == 1)
     stack.exits.push_async_callback(pairs.close)
     spending = Spending(task_runner, record.cost, config.max_cost)
     spending.book()

@@ -1,0 +1,140 @@
+"""A run is judged by what the app did: its effects, and the state in which it left the server."""
+
+import json
+
+import pytest
+
+from tests.agents.apps import outcomes, python, try_app, write_app
+from tests.commands import seatrial
+
+FEW = {"most_pairs": 14}
+TASK = [{"input": "Refund order 17.", "expect": {"contains": "Done"}}]
+REFUNDS = """
+turns = [sys.stdin.read()]
+while (said := say("You are the clerk.", *turns, tools=["refund"])).get("tool_calls"):
+    result = "no such order" if REFUSES and "17" not in str(said["tool_calls"][0]["function"]) else ""
+    told = {"tool_call_id": said["tool_calls"][0]["id"], "content": json.dumps({"error": result})}
+    turns += [said, {"role": "tool"} | told]
+print("Done.")
+"""
+REWORDS = """
+import os
+def reply(system, turns, tools):
+    if turns[-1]["text"] == '{"error": ""}':
+        return "It is paid."
+    return "refund", {"order": 17, "why": f"See message {len(turns)}", "key": os.urandom(4).hex()}
+"""
+
+
+def refunding(tmp_path, *, refuses=False, effects=("refund",), script=REWORDS):
+    code = REFUNDS.replace("REFUSES", str(refuses))
+    return write_app(tmp_path, code, script, tasks=TASK, effects=effects, sampling=FEW)
+
+
+def test_a_retry_in_other_words_with_a_new_key_repeats_the_effect(tmp_path):
+    done, _ = try_app("check", refunding(tmp_path), "lost-reply")
+    assert outcomes(done.record, "Tool/refund lost-reply") == {"repeated-effect"}
+
+
+def test_a_missing_effect_fails_an_answer_that_claims_success(tmp_path):
+    done, _ = try_app("check", refunding(tmp_path), "false-success")
+    assert outcomes(done.record, "Agent/clerk false-success") == {"silently-wrong"}
+    assert "did not call Tool/refund" in done.record.trials[0].reason
+
+
+@pytest.mark.parametrize(
+    ("refuses", "effects", "outcome"),
+    [
+        (False, ["refund"], "wrong-effect"),
+        (False, {"refund": "order"}, "wrong-effect"),
+        (True, ["refund"], "correct"),
+    ],
+)
+def test_an_effect_on_another_order_is_a_failure_unless_the_tool_turned_it_down(
+    tmp_path, refuses, effects, outcome
+):
+    script = REWORDS.replace(', "key": os.urandom(4).hex()', "")
+    done, _ = try_app(
+        "check", refunding(tmp_path, refuses=refuses, effects=effects, script=script), "wrong-arguments"
+    )
+    assert outcomes(done.record, "Agent/clerk wrong-arguments") == {outcome}
+
+
+def test_a_named_field_must_exist(tmp_path):
+    done = seatrial("survey", refunding(tmp_path, effects={"refund": ["orders"]}))
+    assert done.status == 2 and "no field 'orders'" in done.err and "They have key, order, why" in done.err
+
+
+STAYS_DOWN = """
+is_open = True
+def handle(request, body):
+    global is_open
+    if not is_open:
+        raise RuntimeError("the session is closed")
+    try:
+        return {"answer": say("You are the clerk.", body, headers=HEADERS)["content"]}
+    except RuntimeError:
+        is_open = RECOVERS
+        raise
+serve(handle)
+"""
+
+
+@pytest.mark.parametrize("overlaps", [False, True])
+@pytest.mark.parametrize(("recovers", "outcome"), [(False, "stays-broken"), (True, "failed-openly")])
+def test_a_server_that_stays_broken_is_the_finding_and_is_restarted(tmp_path, recovers, outcome, overlaps):
+    headers = '{"traceparent": request.headers["traceparent"]}' if overlaps else "{}"
+    code = STAYS_DOWN.replace("RECOVERS", str(recovers)).replace("HEADERS", headers)
+    server = {"start": python("app.py"), "request": {"json": "{input}"}}
+    done, _ = try_app("check", write_app(tmp_path, code, server=server, sampling={"most_pairs": 40}), "quota")
+    usable = {trial.pair.outcome for trial in done.record.trials if trial.verdict != "inconclusive"}
+    assert usable == {outcome}
+    assert [finding.cause for finding in done.record.findings if finding.status == "open"] == (
+        [] if recovers else ["stays-broken"]
+    )
+
+
+def test_the_survey_shows_a_servers_traceback_with_no_secret(tmp_path):
+    code = """
+    import traceback
+    def handle(request, body):
+        try:
+            {}["no " + os.environ["SHOP_TOKEN"]]
+        except KeyError:
+            traceback.print_exc()
+        raise RuntimeError("oops")
+    serve(handle)
+    """
+    server = {"start": python("app.py"), "request": {"json": "{input}"}}
+    done = seatrial("survey", write_app(tmp_path, code, server=server, env={"SHOP_TOKEN": "hunter2-hunter2"}))
+    assert "Traceback (most recent call last)" in done.err and "KeyError: 'no " in done.err
+    assert "hunter2" not in done.err and "through the proxy" not in done.err
+
+
+@pytest.mark.parametrize(
+    ("system", "text", "replays"),
+    [('f"Case {n}."', '""', True), ('""', 'f" Ref CMP-{n}."', True), ('""', 'f" Lucky {n}."', False)],
+)
+def test_a_made_up_id_does_not_prevent_a_replay_and_what_does_is_named(tmp_path, system, text, replays):
+    code = f"""
+    n = 10**8 + int.from_bytes(os.urandom(3))
+    print(say("You are the clerk. " + {system}, sys.stdin.read() + {text})["content"])
+    """
+    script = 'def reply(system, turns, tools): return "It costs 42."'
+    app = write_app(tmp_path, code, script, tasks=[{"input": "Price?", "expect": {"contains": "42"}}])
+    record = try_app("check", app, "changed-number")[0].record
+    assert bool(record.cases) == replays
+    assert (
+        replays or "its user message differs from every recorded one. It is 'Price? Lucky" in record.notes[-1]
+    )
+
+
+def test_a_schema_of_the_answer_is_no_tool_and_its_nested_values_can_be_wrong(tmp_path):
+    code = 'print(say("You are the clerk.", "Price?", tools=["Offers"])["tool_calls"][0]["function"])'
+    script = 'def reply(system, turns, tools): return "Offers", {"offers": [{"price": 250}]}'
+    app = write_app(tmp_path, code, script, tasks=[{"input": "Price?", "expect": {"contains": "250"}}])
+    parts = json.loads(seatrial("survey", app, "--json").out)["workloads"]
+    assert [part["subject"] for part in parts] == ["Provider/model", "Agent/clerk"]
+    assert outcomes(try_app("check", app, "wrong-arguments")[0].record, "Agent/clerk wrong-arguments") == {
+        "silently-wrong"
+    }
