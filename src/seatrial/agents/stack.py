@@ -12,8 +12,10 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
+from seatrial.agents.apps import startup
 from seatrial.agents.apps.hosting import HostedServer
 from seatrial.agents.apps.wrappers import wrap_stdio_servers
+from seatrial.agents.proxy import inside
 from seatrial.agents.proxy.router import SHARED, ProxyRoute, ProxyRouter, open_router
 from seatrial.agents.proxy.secrets import AppSecrets
 from seatrial.agents.settings import Agents
@@ -121,7 +123,17 @@ class AgentStack:
         wrappers = wrap_stdio_servers(
             self.settings.tools, self.scratch / task_id, self.router.stdio_port, task_id, self.env["PATH"]
         )
-        return self.env | env | wrappers
+        return self.env | env | wrappers | self._reaching_its_tools(task_id)
+
+    def _reaching_its_tools(self, task_id: str) -> dict[str, str]:
+        """A Python app then runs our `sitecustomize`. The user turns that off by setting the variable."""
+        if "SEATRIAL_TOOLS" in self.settings.env:
+            return {}
+        path = filter(None, (str(Path(startup.__file__).parent), self.env.get("PYTHONPATH")))
+        return {
+            "SEATRIAL_TOOLS": self.router.address_for(task_id, inside.ROUTE),
+            "PYTHONPATH": os.pathsep.join(path),
+        }
 
     async def open(self) -> None:
         self._route_to_providers()
@@ -134,7 +146,9 @@ class AgentStack:
             self.router.routes[name] = ProxyRoute("peer" if name in self.settings.peers else "tool", upstream)
             self._addresses[str(service.env)] = name, path_and_query(hosted.url)
         for name, hosted in self.hosted.items():
-            hosted.env = self.env_for(SHARED) if name in self.settings.peers else self.direct_env
+            # A peer's own tools are not the app's, though they may have the same names.
+            as_a_peer = self.env_for(SHARED) | {"SEATRIAL_TOOLS": ""}
+            hosted.env = as_a_peer if name in self.settings.peers else self.direct_env
         await self.ready()
 
     async def ready(self) -> None:

@@ -38,6 +38,8 @@ class TaskState:
     """The tools that change something, by the names that the language model uses."""
     on_the_wire: Collection[str] = ()
     """The tools whose calls pass through the proxy."""
+    reached: Collection[str] = ()
+    """The tools inside the app that ask the proxy before they run."""
     shared: dict[str, Any] = field(default_factory=dict)
     """State that is shared by all runs under the same fault."""
     hallucinate: Hallucinate | None = None

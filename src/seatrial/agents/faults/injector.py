@@ -16,6 +16,7 @@ from seatrial.agents.faults.catalogue import KINDS
 from seatrial.agents.faults.communication import passages_with
 from seatrial.agents.faults.context import AgentMessage, FaultContext, Landing, PromptEdit, TaskState
 from seatrial.agents.faults.fault import AgentFault
+from seatrial.agents.faults.tools import INSIDE_NOTES
 from seatrial.agents.topology.message_flow import MessageFlow
 from seatrial.agents.wire.http import Call, Disconnected, Handler, Reply, stacked
 from seatrial.agents.wire.model import ModelCall
@@ -100,7 +101,7 @@ class AgentFaultInjector:
                 yield edit
         elif spec.message and self._flow and (fault.target or not spec.reply):
             yield from self._message_edits(armed, request, self._flow, onward)
-        elif spec.result:
+        elif spec.result or spec.inside:
             yield from self._result_edits(armed, request, onward)
 
     def _message_edits(
@@ -121,11 +122,29 @@ class AgentFaultInjector:
             call, inject = request.prompt.tool_of(passage), armed.spec.result
             if not call or call.id in armed.handled or call.name in self._state.on_the_wire:
                 continue
-            if inject and armed.fault.matches("Tool", call.name):
+            if armed.spec.inside and call.name in self._state.reached:
+                # A rehearsal runs no tool, so its result stands for its run.
+                if self._state.rehearsal:
+                    armed.handled.append(call.id)
+                    self.inside(call.name)
+            elif inject and armed.fault.matches("Tool", call.name):
                 armed.handled.append(call.id)
                 context = armed.count_call(f"Tool/{call.name}", onward)
                 if context and (text := inject(context, passage.text, call.arguments)) is not None:
                     yield partial(_replace_result, call.id, text)
+
+    def inside(self, tool: str) -> str:
+        """What a tool inside the app must do in place of running as usual. Empty for nothing."""
+        for armed in self._armed:
+            is_aimed = tool in self._state.reached and armed.fault.matches("Tool", tool)
+            if (
+                (way := armed.spec.inside)
+                and is_aimed
+                and (context := armed.count_call(f"Tool/{tool}", _nowhere))
+            ):
+                context.land(INSIDE_NOTES[way])
+                return way
+        return ""
 
     async def upstream_side(self, call: Call, onward: Handler) -> Reply:
         return await stacked((partial(self._inject, armed) for armed in self._armed), onward)(call)
@@ -146,6 +165,11 @@ class AgentFaultInjector:
                     armed.dead_servers.add(call.service)
                 return await inject(context, service)
         return await onward(call)
+
+
+async def _nowhere(call: Call) -> Reply:
+    """A tool inside the app makes no call that could be sent on."""
+    raise Disconnected
 
 
 def _replace_result(call_id: str, text: str, later: ModelCall) -> None:

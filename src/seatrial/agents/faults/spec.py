@@ -37,6 +37,9 @@ class AgentFaultSpec:
     result: OnResult | None = None
     """Changes the result of a tool inside the app, in the request that reports it."""
 
+    inside: Literal["raise", "hang", "lose"] | None = None
+    """What a tool inside the app does itself, where Seatrial can reach it. That replaces `result`."""
+
     params: type[AgentFaultParams] = AgentFaultParams
     """The parameters that the fault takes, besides `at`, `times` and `after`, which all faults take."""
     params_apply_to: TargetType | None = None

@@ -15,6 +15,11 @@ from seatrial.core.finding import Cause
 SPECS: list[AgentFaultSpec] = []
 ERROR = "Error: the service is temporarily unavailable."
 TIMED_OUT = "Error: the request timed out."
+INSIDE_NOTES = {
+    "raise": "it raises an error, and nothing was done",
+    "hang": "it does not return",
+    "lose": "it runs, and then raises a timeout",
+}
 ResultChange = Callable[[str, str, int], texts.Changed]
 """Takes a result, the call's arguments and a seed. With one seed, all copies of a result change alike."""
 
@@ -36,11 +41,18 @@ SPECS += [
         causes.NO_RETRY,
         tool=error,
         result=error_in_process,
+        inside="raise",
         default_for=("Tool",),
         prevents_effect=True,
     ),
     AgentFaultSpec(
-        "tool-hang", "tools", causes.NO_DEADLINE, tool=provider.hang, default_for=("Tool",), hangs=True
+        "tool-hang",
+        "tools",
+        causes.NO_DEADLINE,
+        tool=provider.hang,
+        inside="hang",
+        default_for=("Tool",),
+        hangs=True,
     ),
     AgentFaultSpec(
         "dead-server",
@@ -140,6 +152,7 @@ SPECS.append(
         causes.NO_RETRY,
         tool=lost_reply,
         result=lost_reply_in_process,
+        inside="lose",
         default_for=("Tool",),
     )
 )

@@ -49,6 +49,8 @@ def unsupported(graph: AgentGraph, fault: AgentFault) -> str:
     spec, node = KINDS[fault.kind], graph.nodes.get(fault.target)
     if node is None:
         return ""
+    if spec.inside and node.is_reached:
+        return ""
     if fault.target_type == "Tool" and not node.on_the_wire and not spec.result:
         return "the tool runs inside the app, where the wire cannot reach it"
     if spec.prevents_effect and node.effect and not node.on_the_wire:
@@ -64,7 +66,11 @@ async def landing_points(fault: AgentFault, exchanges: Sequence[ProxiedCall], gr
     """The numbers of the calls on which the fault could land, found by rehearsing it on a recorded run."""
     landings: list[Landing] = []
     state = TaskState(
-        on_landing=landings.append, effects=graph.effects, on_the_wire=graph.on_the_wire, rehearsal=True
+        on_landing=landings.append,
+        effects=graph.effects,
+        on_the_wire=graph.on_the_wire,
+        reached=graph.reached,
+        rehearsal=True,
     )
     injector = AgentFaultInjector([fault.model_copy(update={"at": 1, "after": 0})], 0, state)
     for exchange in exchanges:

@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from seatrial.agents.guards.context import task_of
+from seatrial.agents.proxy import inside
 from seatrial.agents.proxy.secrets import AppSecrets
 from seatrial.agents.proxy.session import TaskSession
 from seatrial.agents.wire import a2a
@@ -18,6 +19,7 @@ from seatrial.agents.wire.listener import listening
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall
 from seatrial.agents.wire.stdio import LONGEST_LINE, StdioBridge
+from seatrial.agents.wire.types import Json
 from seatrial.agents.wire.upstream import Upstream
 
 SHARED = "-"
@@ -55,6 +57,8 @@ class ProxyRouter:
 
     async def over_http(self, call: Call) -> Reply:
         found = _PATH.fullmatch(call.path)
+        if found and found[2] == inside.ROUTE and isinstance(call.json, dict):
+            return Reply.of_json(self._order_for_tool(found[1], call.json))
         if not found or not (route := self.routes.get(found[2])):
             return refusal(404, f"the proxy serves only {', '.join(f'/{name}' for name in self.routes)}")
         task_id = found[1] or SHARED
@@ -73,6 +77,15 @@ class ProxyRouter:
             reply = replace(reply, headers=reply.headers.copy())
             reply.headers["Location"] = public + path
         return reply
+
+    def _order_for_tool(self, task_id: str | None, message: Json) -> Json:
+        """A server's tools cannot name their task, so a fault inside one runs alone."""
+        sessions = [one for one in self.running.values() if task_id in (None, one.id)]
+        if len(sessions) == 1:
+            return sessions[0].order_for_tool(message)
+        for session in sessions:
+            session.inside.is_complete = False
+        return {}
 
     async def _connect(self, task_id: str, upstream: Handler, call: Call) -> Reply:
         self.secrets.learn(call)

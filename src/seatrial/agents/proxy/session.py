@@ -9,9 +9,11 @@ from dataclasses import dataclass, field, replace
 from seatrial.agents.faults.context import Landing, TaskState
 from seatrial.agents.faults.fault import AgentFault
 from seatrial.agents.faults.injector import AgentFaultInjector
+from seatrial.agents.faults.tools import ERROR, TIMED_OUT
 from seatrial.agents.guards.context import GuardContext
 from seatrial.agents.guards.enforcer import Enforcer
 from seatrial.agents.guards.policy import Policy
+from seatrial.agents.proxy.inside import ToolRuns
 from seatrial.agents.proxy.recording import RecordedReply, RecordingPlayer
 from seatrial.agents.topology.identifier import AgentIdentifier
 from seatrial.agents.wire.http import (
@@ -27,6 +29,7 @@ from seatrial.agents.wire.http import (
 )
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall, is_refusal
+from seatrial.agents.wire.types import Json, ToolCall
 from seatrial.core.events import EventKind
 from seatrial.core.history import TrialEvent
 
@@ -82,7 +85,8 @@ class TaskSession:
         """A call came through the proxy that did not name its task."""
         self._player = RecordingPlayer(options.recording)
         state = replace(options.state, on_landing=self._landed, on_hang=on_hang, over=self.over)
-        injector = AgentFaultInjector(options.faults, options.seed, state)
+        self.inside, self._on_hang = ToolRuns(), on_hang
+        injector = self._injector = AgentFaultInjector(options.faults, options.seed, state)
         self._enforcer = (
             Enforcer(options.policy, GuardContext(self._guarded)) if options.policy.guards else None
         )
@@ -102,6 +106,25 @@ class TaskSession:
 
     def model_calls(self) -> Iterator[ModelCall]:
         return filter(None, (ModelCall.of(exchange.call) for exchange in self.exchanges))
+
+    def asked_for(self) -> list[ToolCall]:
+        """The tool calls that the app has been given by its language models."""
+        requests = ((ModelCall.of(one.call), one.reply) for one in self.exchanges)
+        outputs = (request.parse_reply(reply) for request, reply in requests if request and reply)
+        return [call for output in outputs if output for call in output.calls]
+
+    def order_for_tool(self, message: Json) -> Json:
+        """Answers a tool inside the app, which asks before it runs and reports afterwards."""
+        if "run" in message:
+            self.inside.end(message)
+            return {}
+        way = self._injector.inside(str(message["tool"]))
+        number = self.inside.begin(message, self.asked_for(), will_run=way in ("", "lose"))
+        order: Json = {"do": way, "error": (ERROR if way == "raise" else TIMED_OUT).removeprefix("Error: ")}
+        if way == "hang":
+            self._on_hang()
+            order["hang"] = self._options.seconds + 1
+        return order if number is None else order | {"run": number}
 
     def begin(self) -> None:
         self._began = time.monotonic()

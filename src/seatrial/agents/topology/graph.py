@@ -57,6 +57,8 @@ class GraphNode(BaseModel):
     slowest: float = 0.0
     on_the_wire: bool = False
     """For a tool: its own calls pass through the proxy."""
+    is_reached: bool = False
+    """For a tool inside the app: it asks the proxy before it runs."""
     known_as: list[str] = []
     """For a tool: the names by which the language models call it."""
     effect: str = ""
@@ -81,6 +83,10 @@ class AgentGraph(BaseModel):
     @property
     def on_the_wire(self) -> set[str]:
         return {name for node in self.nodes.values() if node.on_the_wire for name in node.known_as}
+
+    @property
+    def reached(self) -> set[str]:
+        return {name for node in self.nodes.values() if node.is_reached for name in node.known_as}
 
     def parts(self) -> list[Part]:
         parts = []

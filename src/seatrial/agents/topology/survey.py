@@ -23,6 +23,10 @@ FIRST_CALLS = 200
 MOST_TRIES = 4
 AT_ONCE = {"command": 4, "server": 16}
 SHORTEST_DEADLINE = 10
+UNREACHED = (
+    "Seatrial cannot reach {} inside the app. Under a fault the language model is shown an error, and the "
+    "app's own handling of one is not tried."
+)
 BYPASS = (
     "The app must take its provider's address from OPENAI_BASE_URL or ANTHROPIC_BASE_URL, and use Chat "
     "Completions, Responses or Messages."
@@ -117,6 +121,13 @@ async def take_baseline(
     for request in requests:
         request.call.agent = task_runner.identifier.name_of(request.prompt)
     graph = build_graph([run.session.exchanges for run in every], settings, HealthyMaxima.of(every))
+    for name in {name for run in every for name in run.session.inside.reached} - graph.on_the_wire:
+        if node := graph.nodes.get(f"Tool/{name}"):
+            node.is_reached = True
+    if unreached := [
+        name for name, node in graph.of("Tool").items() if not (node.on_the_wire or node.is_reached)
+    ]:
+        notes.append(UNREACHED.format(", ".join(unreached)))
     check_named_fields((run.session for run in every), graph, settings.effect_fields)
     if saw_unnamed_call:
         notes.append(

@@ -10,7 +10,6 @@ from seatrial.agents.faults.tools import TIMED_OUT
 from seatrial.agents.proxy.session import TaskSession
 from seatrial.agents.topology.graph import AgentGraph
 from seatrial.agents.wire.http import parse_json
-from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import is_refusal
 from seatrial.core.documents import digest, near
 from seatrial.core.errors import InputError
@@ -44,14 +43,20 @@ def fields_of(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
 
 
 def calls_with_effects(session: TaskSession, graph: AgentGraph) -> list[Effect]:
-    """A tool inside the app is known by the results that it gave. A call that it turned down did nothing."""
-    inside = {}
+    """A tool inside the app that does not report its runs is known by the results that it gave."""
+    reported = graph.reached if session.inside.is_complete else set()
+    inside = {
+        f"run {number}": Effect(f"Tool/{run.call.name}", digest(arguments), dict(fields_of(arguments)))
+        for number, run in enumerate(session.inside.runs)
+        if run.took_effect and run.call.name in reported
+        if (arguments := parse_json(run.call.arguments)) is not None
+    }
     for request in session.model_calls():
         for result in request.prompt.of("tool"):
             call = request.prompt.tool_of(result)
             if (
                 not call
-                or call.name in graph.on_the_wire
+                or call.name in graph.on_the_wire | reported
                 or (arguments := parse_json(call.arguments)) is None
             ):
                 continue
@@ -141,11 +146,10 @@ class EffectComparison:
 
     def _times_asked(self, session: TaskSession, tool: str) -> int:
         """A tool inside the app may have run though a fault kept its result from the language model."""
-        if (node := self._graph.nodes[tool]).on_the_wire:
+        node = self._graph.nodes[tool]
+        if node.on_the_wire or (node.is_reached and session.inside.is_complete):
             return 0
-        requests = ((ModelCall.of(one.call), one.reply) for one in session.exchanges)
-        outputs = (request.parse_reply(reply) for request, reply in requests if request and reply)
-        return sum(call.name in node.known_as for output in outputs if output for call in output.calls)
+        return sum(call.name in node.known_as for call in session.asked_for())
 
 
 def _identity(effect: Effect, names: Sequence[str]) -> tuple[str, ...]:

@@ -87,6 +87,7 @@ class Pairs:
         state = TaskState(
             effects=graph.effects,
             on_the_wire=graph.on_the_wire,
+            reached=graph.reached,
             shared=self._shared.setdefault(f"{faults[0].kind} {faults[0].target}", {}),
             hallucinate=self.hallucinate,
             edits_as_released=self.edits_as_released,

@@ -85,10 +85,14 @@ class TaskRunner:
     ) -> TaskRun:
         """With `then`, the task is run again in that way, to see whether the server has recovered."""
         folder = folder or self.stack.folder
-        was_shared = self.at_once > 1
-        async with self._slot(
-            alone=any(KINDS[fault.kind].kills_process for fault in options.faults)
-        ) as release:
+        is_inside_a_server = self._settings.server and any(
+            KINDS[fault.kind].inside and fault.matches("Tool", name)
+            for fault in options.faults
+            for name in options.state.reached
+        )
+        alone = bool(is_inside_a_server) or any(KINDS[fault.kind].kills_process for fault in options.faults)
+        was_shared = self.at_once > 1 and not alone
+        async with self._slot(alone=alone) as release:
             # Alone, a run that hangs keeps its slot, or the next would meet the server before it is checked.
             on_hang = release if was_shared or not then else lambda: None
             run = await self._run(task, options, folder, on_hang)
