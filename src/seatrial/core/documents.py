@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -24,7 +24,8 @@ def parse(model: type[Model], data: Any, name: str) -> Model:
         raise InputError(f"{name}: expected a mapping of names to values")
     if type(data.get("format", 1)) is not int:
         raise InputError(f"{name}: format is {data['format']!r}; it must be a whole number, without quotes")
-    if data.get("format", 1) != 1:
+    field = model.model_fields.get("format")
+    if data.get("format", 1) not in ((field and get_args(field.annotation)) or (1,)):
         raise InputError(f"{name}: format {data['format']!r} is not one that this release reads; upgrade it")
     try:
         return model.model_validate(data)

@@ -211,6 +211,31 @@ async def test_the_guard_command_enforces_a_policy_file(tmp_path):
             assert running.stderr.read() == "retry acted: HTTP 500\n" * 3
 
 
+async def test_the_sidecar_finishes_its_calls_when_it_is_told_to_stop(tmp_path):
+    (tmp_path / "policy.yaml").write_text("guards: []")
+    arrived, may_answer = asyncio.Event(), asyncio.Event()
+
+    async def slow(call):
+        arrived.set()
+        await may_answer.wait()
+        return Reply.of_json("whole")
+
+    async with listening(slow) as upstream, aiohttp.ClientSession() as client:
+        command = [*COMMAND, "guard", tmp_path / "policy.yaml", "--listen", "0", "--upstream", upstream]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as running:
+            address = running.stderr.readline().split()[2].rstrip(",")
+            call = asyncio.ensure_future(client.get(address))
+            await arrived.wait()
+            running.terminate()
+            with pytest.raises(OSError):
+                while True:
+                    (await asyncio.open_connection("127.0.0.1", int(address.rpartition(":")[2])))[1].close()
+                    await asyncio.sleep(0.2)
+            may_answer.set()
+            assert await (await call).json() == "whole"
+            assert await asyncio.to_thread(running.wait) == 0
+
+
 def test_a_sidecar_forgets():
     now = 0
     memory = ExpiringCache(lambda: now)

@@ -2,12 +2,13 @@
 
 import asyncio
 import os
+import signal
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Literal, NoReturn
+from typing import Literal
 
 from pydantic import Field
 
@@ -25,6 +26,9 @@ from seatrial.agents.wire.upstream import Upstream, session
 from seatrial.core.concurrency import background
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Frozen
+
+LAST_CALLS = 25.0
+"""Seconds, which fit in the usual grace period of a pod."""
 
 
 class FaultFile(Frozen):
@@ -85,14 +89,19 @@ def fast_loop() -> asyncio.AbstractEventLoop:
 
 async def serve_http(
     layers: Sequence[Layer], host: str, port: int, url: str, peer: str, say: Callable[[str], object]
-) -> NoReturn:
+) -> None:
+    """Serves until SIGTERM, and then finishes its calls, so that a rollout cuts none."""
+    stopping = asyncio.Event()
+    if sys.platform != "win32":
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
     async with (
         session() as client,
-        listening(in_front_of(layers, Upstream(client, url), peer), host, port) as address,
+        listening(
+            in_front_of(layers, Upstream(client, url), peer), host, port, finish_within=LAST_CALLS
+        ) as address,
     ):
         say(f"Listening on {address}, for {shown(url)}")
-        while True:
-            await asyncio.Event().wait()
+        await stopping.wait()
 
 
 async def serve_stdio(layers: Sequence[Layer], command: Sequence[str]) -> int:

@@ -19,8 +19,13 @@ _QUIET.disabled = True
 
 
 @asynccontextmanager
-async def listening(handler: Handler, host: str = "127.0.0.1", port: int = 0) -> AsyncIterator[str]:
-    """Serves the handler, and yields its address. When a client disconnects, its call is cancelled."""
+async def listening(
+    handler: Handler, host: str = "127.0.0.1", port: int = 0, *, finish_within: float = 0.05
+) -> AsyncIterator[str]:
+    """Serves the handler, and yields its address. When a client disconnects, its call is cancelled.
+
+    At the end it takes no new calls, and gives those under way `finish_within` seconds.
+    """
     server = web.Server(
         lambda request: _serve(request, handler),
         handler_cancellation=True,
@@ -30,7 +35,7 @@ async def listening(handler: Handler, host: str = "127.0.0.1", port: int = 0) ->
         max_line_size=65536,
         max_field_size=65536,
     )
-    runner = web.ServerRunner(server, shutdown_timeout=0.05)
+    runner = web.ServerRunner(server, shutdown_timeout=finish_within)
     await runner.setup()
     try:
         try:

@@ -99,4 +99,5 @@ def _serve(
             with asyncio.Runner(loop_factory=sidecar.fast_loop) as runner:
                 runner.run(sidecar.serve_http(layers, host, port, upstream, peer, _say))
     except KeyboardInterrupt:
-        return 0
+        pass
+    return 0
