@@ -38,6 +38,8 @@ class TaskState:
     """The tools that change something, by the names that the language model uses."""
     on_the_wire: Collection[str] = ()
     """The tools whose calls pass through the proxy."""
+    reached: Collection[str] = ()
+    """The tools inside the app that ask the proxy before they run."""
     shared: dict[str, Any] = field(default_factory=dict)
     """State that is shared by all runs under the same fault."""
     hallucinate: Hallucinate | None = None
@@ -45,6 +47,8 @@ class TaskState:
     on_hang: Callable[[], object] = lambda: None
     over: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when the run ends, which releases every call that hangs."""
+    edits_as_released: bool = False
+    """For a case of format 1, whose recording has the replies to the edits of that release."""
     rehearsal: bool = False
     """The calls are recorded ones, replayed to learn where a fault can land. Nothing waits or is killed."""
 

@@ -3,16 +3,17 @@
 import asyncio
 import os
 import time
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from seatrial.agents.faults.context import Landing, TaskState
 from seatrial.agents.faults.fault import AgentFault
 from seatrial.agents.faults.injector import AgentFaultInjector
+from seatrial.agents.faults.tools import ERROR, TIMED_OUT
 from seatrial.agents.guards.context import GuardContext
 from seatrial.agents.guards.enforcer import Enforcer
 from seatrial.agents.guards.policy import Policy
+from seatrial.agents.proxy.inside import ToolRuns
 from seatrial.agents.proxy.recording import RecordedReply, RecordingPlayer
 from seatrial.agents.topology.identifier import AgentIdentifier
 from seatrial.agents.wire.http import (
@@ -27,7 +28,8 @@ from seatrial.agents.wire.http import (
     stacked,
 )
 from seatrial.agents.wire.model import ModelCall
-from seatrial.agents.wire.service import ServiceCall
+from seatrial.agents.wire.service import ServiceCall, is_refusal
+from seatrial.agents.wire.types import Json, ToolCall
 from seatrial.core.events import EventKind
 from seatrial.core.history import TrialEvent
 
@@ -71,9 +73,8 @@ class TaskSession:
         self.events: list[TrialEvent] = []
         self.problems: dict[str, None] = {}
         self.refusals: list[str] = []
-        self.delivered: Counter[tuple[str, str]] = Counter()
-        """Counts the calls that reached a tool and were not turned down, by target and digest of arguments.
-        """
+        self.delivered: list[ServiceCall] = []
+        """The calls that reached a tool and were not turned down."""
         self.paid: dict[str, tuple[int, int]] = {}
         """Input and output tokens, by language model. Replayed calls are not counted."""
         self.calls = self.service_calls = self.tokens = 0
@@ -84,7 +85,8 @@ class TaskSession:
         """A call came through the proxy that did not name its task."""
         self._player = RecordingPlayer(options.recording)
         state = replace(options.state, on_landing=self._landed, on_hang=on_hang, over=self.over)
-        injector = AgentFaultInjector(options.faults, options.seed, state)
+        self.inside, self._on_hang = ToolRuns(), on_hang
+        injector = self._injector = AgentFaultInjector(options.faults, options.seed, state)
         self._enforcer = (
             Enforcer(options.policy, GuardContext(self._guarded)) if options.policy.guards else None
         )
@@ -104,6 +106,25 @@ class TaskSession:
 
     def model_calls(self) -> Iterator[ModelCall]:
         return filter(None, (ModelCall.of(exchange.call) for exchange in self.exchanges))
+
+    def asked_for(self) -> list[ToolCall]:
+        """The tool calls that the app has been given by its language models."""
+        requests = ((ModelCall.of(one.call), one.reply) for one in self.exchanges)
+        outputs = (request.parse_reply(reply) for request, reply in requests if request and reply)
+        return [call for output in outputs if output for call in output.calls]
+
+    def order_for_tool(self, message: Json) -> Json:
+        """Answers a tool inside the app, which asks before it runs and reports afterwards."""
+        if "run" in message:
+            self.inside.end(message)
+            return {}
+        way = self._injector.inside(str(message["tool"]))
+        number = self.inside.begin(message, self.asked_for(), will_run=way in ("", "lose"))
+        order: Json = {"do": way, "error": (ERROR if way == "raise" else TIMED_OUT).removeprefix("Error: ")}
+        if way == "hang":
+            self._on_hang()
+            order["hang"] = self._options.seconds + 1
+        return order if number is None else order | {"run": number}
 
     def begin(self) -> None:
         self._began = time.monotonic()
@@ -179,11 +200,12 @@ class TaskSession:
         if must_replay and not recorded:
             if request or service:
                 asked = service.target if service else f"the model, from Agent/{call.agent}"
-                self.problems[f"the recording has no answer to a call to {asked}"] = None
+                difference = self._player.difference(request) if request else ""
+                self.problems[f"the recording has no answer to a call to {asked}{difference}"] = None
             return refusal(405, "the recording has no answer to this")
         # The call is counted when it is sent, since it may take effect even if no reply comes.
-        delivered = [(service.target, service.identity)] if service else []
-        self.delivered.update(delivered)
+        if service:
+            self.delivered.append(service)
         if recorded:
             self.replayed_seconds += recorded.seconds
             reply = recorded.reply_to(call)
@@ -191,8 +213,12 @@ class TaskSession:
             reply = await upstream(call)
 
         def seen(whole: Reply, ended: bool) -> None:
-            if service and ended and service.error_in(whole):
-                self.delivered.subtract(delivered)
+            if (
+                service
+                and ended
+                and (service.error_in(whole) or any(map(is_refusal, service.payloads(whole))))
+            ):
+                self.delivered = [one for one in self.delivered if one is not service]
             output = request.parse_reply(whole) if request else None
             # A client may hang up on a stream as soon as it has seen the last event.
             if ended or (output and output.ending != "cut") or (service and service.payloads(whole)):
