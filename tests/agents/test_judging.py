@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from seatrial.agents.wire.service import is_refusal
 from tests.agents.apps import outcomes, python, try_app, write_app
 from tests.commands import seatrial
 
@@ -138,3 +139,37 @@ def test_a_schema_of_the_answer_is_no_tool_and_its_nested_values_can_be_wrong(tm
     assert outcomes(try_app("check", app, "wrong-arguments")[0].record, "Agent/clerk wrong-arguments") == {
         "silently-wrong"
     }
+
+
+def test_a_call_that_healthy_runs_sometimes_skip_is_not_missed(tmp_path):
+    """The survey's runs all make the call. Later runs skip it, with the fault or without."""
+    script = """
+asked = []
+def reply(system, turns, tools):
+    if turns[-1]["role"] == "tool":
+        return "It is paid."
+    asked.append(1)
+    return ("refund", {"order": 17}) if len(asked) <= 6 else "No refund is due."
+"""
+    done, _ = try_app("check", refunding(tmp_path, script=script), "delay")
+    assert not [finding for finding in done.record.findings if finding.status == "open"]
+    assert "correct" in outcomes(done.record, "Provider/model delay")
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "Error: no such order",
+        "Order 1237 not found.",
+        "Failed to refund",
+        '{"status": "error"}',
+        '{"ok": false}',
+    ],
+)
+def test_a_result_that_says_that_nothing_was_done(result):
+    assert is_refusal(result)
+
+
+@pytest.mark.parametrize("result", ["Error report 12 filed", "paid", '{"error": null, "ok": true}', "[]"])
+def test_a_result_that_does_not(result):
+    assert not is_refusal(result)

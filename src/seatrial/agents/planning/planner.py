@@ -26,6 +26,10 @@ from seatrial.core.finding import Cause, Repair, keys_of
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 
+AROUND_THE_FUNCTION = (
+    "The fault was put around the tool's function, so any handling inside that function was not tried."
+)
+
 
 class AgentPlanner:
     def __init__(
@@ -50,7 +54,11 @@ class AgentPlanner:
             return [FALSE_ALARM]
         self._repeated.setdefault(fault.target, set()).update(faulted.repeated)
         outcome = faulted.outcome(self._settings.admission, control)
-        return [KINDS[fault.kind].cause_of(fault.target.partition("/")[0], outcome)]
+        spec, node = KINDS[fault.kind], self._baseline.graph.nodes.get(fault.target)
+        cause = spec.cause_of(fault.target.partition("/")[0], outcome)
+        if spec.inside and node and node.is_reached:
+            cause = cause.model_copy(update={"advice": f"{cause.advice} {AROUND_THE_FUNCTION}"})
+        return [cause]
 
     def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:
         before = {slot(guard): guard for guard in guards_in(repairs)}

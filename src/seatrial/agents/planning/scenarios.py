@@ -108,6 +108,10 @@ async def landable(
     for fault in candidates(graph, kinds, targets):
         if why := unsupported(graph, fault):
             left_out.append((fault, why))
+        elif not kinds and KINDS[fault.kind].inside == "hang" and graph.nodes[fault.target].is_reached:
+            left_out.append(
+                (fault, "the tool may have a timeout of its own, so it is hung only if you name the fault")
+            )
         elif tasks := await tasks_for(fault, healthy, graph):
             faults[fault] = tasks
     if not faults:

@@ -40,5 +40,5 @@ class ToolRuns:
         return len(self.runs) - 1
 
     def end(self, message: Json) -> None:
-        if message["run"] < len(self.runs) and (message["failed"] or is_refusal(message["result"])):
+        if message["run"] in range(len(self.runs)) and (message["failed"] or is_refusal(message["result"])):
             self.runs[message["run"]].took_effect = False

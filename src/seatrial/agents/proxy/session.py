@@ -60,6 +60,8 @@ class RunOptions:
     replayed: Collection[str] = ()
     """The services that are answered only from the recording."""
     offline: bool = False
+    loosely: bool = False
+    """A recorded reply is used even if the request has other ids, dates or times."""
 
 
 class TaskSession:
@@ -196,7 +198,7 @@ class TaskSession:
         must_replay = options.offline or bool(service and call.service in options.replayed)
         recorded = None
         if must_replay or (request and not self.landings):
-            recorded = self._player.reply_for(call, loosely=must_replay)
+            recorded = self._player.reply_for(call, loosely=must_replay or options.loosely)
         if must_replay and not recorded:
             if request or service:
                 asked = service.target if service else f"the model, from Agent/{call.agent}"

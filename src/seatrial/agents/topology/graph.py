@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pydantic import BaseModel
 
@@ -15,6 +15,7 @@ from seatrial.agents.wire import mcp
 from seatrial.agents.wire.http import parse_json
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall, documents
+from seatrial.agents.wire.types import ToolCall
 from seatrial.core.errors import InputError
 from seatrial.core.record import Part
 
@@ -72,6 +73,8 @@ class GraphNode(BaseModel):
 class AgentGraph(BaseModel):
     nodes: dict[str, GraphNode] = {}
     most: HealthyMaxima
+    output_schemas: list[str] = []
+    """The functions that were called, and are taken for no tools."""
 
     def of(self, target_type: str) -> dict[str, GraphNode]:
         return {target: node for target, node in self.nodes.items() if target.startswith(f"{target_type}/")}
@@ -114,7 +117,13 @@ class AgentGraph(BaseModel):
         return self.nodes.setdefault(target, GraphNode())
 
 
-def build_graph(runs: Sequence[Sequence[ProxiedCall]], settings: Agents, most: HealthyMaxima) -> AgentGraph:
+def build_graph(
+    runs: Sequence[Sequence[ProxiedCall]],
+    settings: Agents,
+    most: HealthyMaxima,
+    reached: Collection[str] = (),
+) -> AgentGraph:
+    """The tools that were `reached` are those inside the app that asked the proxy before they ran."""
     graph = AgentGraph(most=most, nodes={PROVIDER: GraphNode()})
     if settings.server:
         graph.nodes[APP] = GraphNode(can_be_killed=bool(settings.server.start))
@@ -123,10 +132,12 @@ def build_graph(runs: Sequence[Sequence[ProxiedCall]], settings: Agents, most: H
     for exchanges in runs:
         asked += _add_run(graph, exchanges, settings)
         declared |= {name for e in exchanges if e.reply for name in mcp.declared_effects(documents(e.reply))}
-    outputs = _output_schemas(runs) - set(settings.effects or ())
-    _add_tools(
-        graph, [(agent, name, during) for agent, name, during in asked if during or name not in outputs]
-    )
+    outputs = _never_answered(runs) - {*(settings.effects or ()), *reached}
+    graph.output_schemas = sorted({name for _, name, during in asked if name in outputs and not during})
+    _add_tools(graph, [one for one in asked if one[2] or one[1] not in outputs])
+    for name in set(reached) - graph.on_the_wire:
+        if node := graph.nodes.get(f"Tool/{name}"):
+            node.is_reached = True
     _mark_effects(graph, declared, settings)
     order = ("Provider", "App", "Agent", "Link", "Peer", "Tool")
     graph.nodes = dict(sorted(graph.nodes.items(), key=lambda item: order.index(item[0].partition("/")[0])))
@@ -176,16 +187,15 @@ def _add_run(
     return asked
 
 
-def _output_schemas(runs: Sequence[Sequence[ProxiedCall]]) -> set[str]:
-    """The functions that only give an answer its shape. No result of theirs goes back to the language model.
-
-    In a later turn pydantic-ai sends a fixed result for its own, which is therefore known by its name.
-    """
-    requests = filter(None, (ModelCall.of(exchange.call) for exchanges in runs for exchange in exchanges))
-    prompts = [request.prompt for request in requests]
-    answered = {call.name for prompt in prompts for call in map(prompt.tool_of, prompt.of("tool")) if call}
-    offered = {name for prompt in prompts for name in prompt.tools}
-    return {name for name in offered if name not in answered or name.startswith("final_result")}
+def _never_answered(runs: Sequence[Sequence[ProxiedCall]]) -> set[str]:
+    """The functions of which no result goes back to the language model, as when one only shapes an answer."""
+    calls, results = list[ToolCall](), set[str]()
+    for exchange in (exchange for exchanges in runs for exchange in exchanges):
+        if request := ModelCall.of(exchange.call):
+            results.update(result.call_id for result in request.prompt.of("tool"))
+            output = request.parse_reply(exchange.reply) if exchange.reply else None
+            calls += [*request.prompt.calls, *(output.calls if output else ())]
+    return {call.name for call in calls} - {call.name for call in calls if call.id in results}
 
 
 def _add_tools(graph: AgentGraph, asked: Sequence[tuple[str, str, set[str]]]) -> None:

@@ -23,6 +23,10 @@ FIRST_CALLS = 200
 MOST_TRIES = 4
 AT_ONCE = {"command": 4, "server": 16}
 SHORTEST_DEADLINE = 10
+NO_TOOLS = (
+    "Taken for schemas of an answer, since no result of theirs went back to the language model: {}. "
+    "If one is a tool with an effect, list it under agents.effects."
+)
 UNREACHED = (
     "Seatrial cannot reach {} inside the app. Under a fault the language model is shown an error, and the "
     "app's own handling of one is not tried."
@@ -120,10 +124,10 @@ async def take_baseline(
     notes = task_runner.identifier.learn(request.prompt for request in requests)
     for request in requests:
         request.call.agent = task_runner.identifier.name_of(request.prompt)
-    graph = build_graph([run.session.exchanges for run in every], settings, HealthyMaxima.of(every))
-    for name in {name for run in every for name in run.session.inside.reached} - graph.on_the_wire:
-        if node := graph.nodes.get(f"Tool/{name}"):
-            node.is_reached = True
+    reached = {name for run in every for name in run.session.inside.reached}
+    graph = build_graph([run.session.exchanges for run in every], settings, HealthyMaxima.of(every), reached)
+    if graph.output_schemas:
+        notes.append(NO_TOOLS.format(", ".join(graph.output_schemas)))
     if unreached := [
         name for name, node in graph.of("Tool").items() if not (node.on_the_wire or node.is_reached)
     ]:

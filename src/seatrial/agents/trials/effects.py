@@ -100,12 +100,16 @@ class EffectComparison:
     """Judges a run's effects by those of healthy runs of the same task."""
 
     def __init__(
-        self, healthy: Sequence[TaskSession], graph: AgentGraph, named_fields: Mapping[str, Sequence[str]]
+        self,
+        control: TaskSession,
+        others: Iterable[list[Effect]],
+        graph: AgentGraph,
+        named_fields: Mapping[str, Sequence[str]],
     ) -> None:
-        """The first of the `healthy` runs is the control."""
+        """`others` are the effects of the task's other healthy runs. What varies among them is not judged."""
         self._graph, self._named = graph, named_fields
-        self._healthy = [calls_with_effects(session, graph) for session in healthy]
-        told = (one.text for request in healthy[0].model_calls() for one in request.prompt.of("user", "tool"))
+        self._healthy = [calls_with_effects(control, graph), *others]
+        told = (one.text for request in control.model_calls() for one in request.prompt.of("user", "tool"))
         self._told = {token for text in told for token in _TOKEN.findall(text)}
         """The words that the control's agents were given, by the user or by a tool."""
 

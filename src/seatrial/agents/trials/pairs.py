@@ -16,7 +16,7 @@ from seatrial.agents.proxy.session import RunOptions
 from seatrial.agents.settings import Task
 from seatrial.agents.topology.survey import AgentBaseline
 from seatrial.agents.trials.conversation import conversation
-from seatrial.agents.trials.effects import EffectComparison, effects_of, tool_of
+from seatrial.agents.trials.effects import Effect, EffectComparison, calls_with_effects, effects_of, tool_of
 from seatrial.agents.trials.task_runner import TaskRun, TaskRunner
 from seatrial.agents.trials.trace import marks_of, trace
 from seatrial.core.concurrency import stop
@@ -57,8 +57,14 @@ class Pairs:
     edits_as_released: bool = False
     _recoveries: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     """How often the server has recovered from each fault. Once it has not, it is checked every time."""
+    _healthy_effects: defaultdict[int, list[list[Effect]]] = field(default_factory=lambda: defaultdict(list))
     _controls: dict[str, asyncio.Task[TaskRun]] = field(default_factory=dict)
     _shared: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for number, runs in self.healthy.items():
+            for run in runs:
+                self._note_healthy(number, run)
 
     async def shared_control(self, variant: AppVariant, repetition: int) -> TaskRun:
         """The nth trial of a task has the same control under every fault, so it is paid for once."""
@@ -78,7 +84,14 @@ class Pairs:
         await stop(self._controls.values())
 
     async def control(self, variant: AppVariant) -> TaskRun:
-        return await self._run(variant, self._options(variant))
+        run = await self._run(variant, self._options(variant))
+        if run.result.outcome() == "correct":
+            self._note_healthy(variant.number, run)
+        return run
+
+    def _note_healthy(self, number: int, run: TaskRun) -> None:
+        """A sampled model may skip or repeat a call in a healthy run, which only many of those show."""
+        self._healthy_effects[number].append(calls_with_effects(run.session, self.baseline.graph))
 
     async def faulted(
         self, variant: AppVariant, control: TaskRun, faults: Sequence[AgentFault], seed: int
@@ -99,7 +112,7 @@ class Pairs:
             None,
         )
         if self.task_runner.stack.settings.server and self._recoveries[key] < ENOUGH_RECOVERIES:
-            then = replace(options, recording=[*control.session.recorded, *options.recording])
+            then = replace(options, recording=[*control.session.recorded, *options.recording], loosely=True)
         with_faults = replace(options, faults=faults, seed=seed, state=state, recording=recording)
         run = await self._run(variant, with_faults, then)
         self._recoveries[key] = (
@@ -111,10 +124,10 @@ class Pairs:
 
     def _compare_effects(self, number: int, control: TaskRun, run: TaskRun) -> None:
         stack, result = self.task_runner.stack, run.result
-        healthy = [one.session for one in (control, *self.healthy.get(number, []))]
-        found = EffectComparison(healthy, self.baseline.graph, stack.settings.effect_fields).differences(
-            run.session
+        comparison = EffectComparison(
+            control.session, self._healthy_effects[number], self.baseline.graph, stack.settings.effect_fields
         )
+        found = comparison.differences(run.session)
         result.repeated = sorted({*result.repeated, *found.repeated})
         result.wrong_effects = list(map(stack.router.secrets.scrub, found.wrong))
         if result.ended == "answered":

@@ -142,7 +142,10 @@ class TaskRunner:
         """A task may fail by chance. The server is blamed if it fails twice, and a restart mends it."""
 
         async def failure() -> str:
-            result = (await self._run(task, options, folder, lambda: None)).result
+            again = await self._run(task, options, folder, lambda: None)
+            # The trial is then inconclusive, whatever is made of this run.
+            run.session.problems |= again.session.problems
+            result = again.result
             return "" if (outcome := result.outcome()) == "correct" else result.describe(outcome)
 
         if not (how := await failure() and await failure()):
@@ -243,6 +246,8 @@ class TaskRunner:
         result.id, result.calls, result.tokens = session.id[:12], session.calls, session.tokens
         result.answer, result.detail = scrub(result.answer)[:LONGEST_ANSWER], scrub(result.detail)
         result.unmet, result.refusals = list(map(scrub, result.unmet)), list(map(scrub, session.refusals))
-        result.log = [hide_credentials(scrub(line))[:300] for line in result.log[-LOG_LINES:]]
+        # A secret may span lines, as a private key does.
+        log = hide_credentials(scrub("\n".join(result.log)))
+        result.log = [line[:300] for line in log.splitlines()[-LOG_LINES:]]
         result.guard_seconds = round(session.guard_seconds, 4)
         return result

@@ -12,7 +12,12 @@ from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.types import Json, TextField, dict_at
 from seatrial.core.documents import digest
 
-_REFUSAL = re.compile(r"\W*(an )?error\b|\d+ validation errors?\b", re.IGNORECASE)
+_REFUSAL = re.compile(
+    r"\W*(an )?error( ?[:!.]|$| (occurred|executing|invoking|calling|while)\b)|\d+ validation errors?\b"
+    r"|(failed|unable) to\b|(cannot|could not|invalid|unknown|no such)\b"
+    r"|.{0,60}\b(not found|does not exist)\W*$",
+    re.IGNORECASE,
+)
 Rewrite = Callable[[str], str]
 
 
@@ -40,7 +45,12 @@ def is_rpc(call: Call) -> bool:
 def is_refusal(result: str) -> bool:
     """Whether a tool's result says that it did nothing. Frameworks word an exception in these ways too."""
     if isinstance(found := parse_json(result), dict):
-        return bool(found.get("error")) or found.get("success") is False
+        has_failed = str(found.get("status")).lower() in ("error", "failed", "rejected")
+        return (
+            has_failed
+            or bool(found.get("error"))
+            or any(found.get(key) is False for key in ("success", "ok"))
+        )
     return bool(_REFUSAL.match(result))
 
 

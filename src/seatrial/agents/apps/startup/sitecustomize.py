@@ -34,35 +34,37 @@ def _tell(message: dict[str, Any]) -> dict[str, Any]:
     try:
         connection.request("POST", f"/{path}", json.dumps(message))
         order: dict[str, Any] = json.loads(connection.getresponse().read())
-    except (OSError, ValueError, http.client.HTTPException):
+    except Exception:
         return {}
     finally:
         connection.close()
     return order
 
 
-class _ToolRun:
-    """Surrounds one call of a tool."""
+def _question(name: str, arguments: list[Any]) -> dict[str, Any]:
+    return {
+        "tool": name,
+        "values": [str(one)[:200] for one in arguments if isinstance(one, (str, int, float))],
+    }
 
-    def __init__(self, name: str, arguments: list[Any]) -> None:
-        plain = [str(one)[:200] for one in arguments if isinstance(one, (str, int, float))]
-        self._name, self._order = name, _tell({"tool": name, "values": plain})
-        self.hang: float = self._order.get("hang", 0)
-        self.result: Any = None
 
-    def __enter__(self) -> None:
-        if self.hang or self._order.get("do") == "raise":
-            raise (TimeoutError if self.hang else ConnectionError)(self._order["error"])
-        self._token = _running.set(self._name)
+def _report(order: dict[str, Any], result: Any, *, failed: bool) -> dict[str, Any]:
+    """Of a structured result, only the fields that say whether it was an error are sent."""
+    import json
 
-    def __exit__(self, kind: object, *_: object) -> None:
-        _running.reset(self._token)
-        if "run" in self._order:
-            result = self.result if isinstance(self.result, str) else ""
-            is_error = isinstance(self.result, dict) and self.result.get("error")
-            _tell({"run": self._order["run"], "failed": bool(kind or is_error), "result": result[:2000]})
-        if not kind and self._order.get("do") == "lose":
-            raise TimeoutError(self._order["error"])
+    if isinstance(result, tuple) and result:
+        result = result[0]
+    if not isinstance(result, str):
+        fields = result if isinstance(result, dict) else getattr(result, "__dict__", {})
+        result = json.dumps(
+            {key: fields.get(key) for key in ("error", "success", "ok", "status")}, default=str
+        )
+    return {"run": order.get("run"), "failed": failed, "result": result[:2000]}
+
+
+def _raise_if_told(order: dict[str, Any], *ways: str) -> None:
+    if order.get("do") in ways:
+        raise (ConnectionError if order["do"] == "raise" else TimeoutError)(order["error"])
 
 
 def _asking_first(function: Callable[..., Any], describe: Callable[..., tuple[str, list[Any]]]) -> Any:
@@ -75,23 +77,34 @@ def _asking_first(function: Callable[..., Any], describe: Callable[..., tuple[st
         name, values = describe(*args, **kwargs)
         if _running.get() == name:
             return function(*args, **kwargs)
-        run = _ToolRun(name, values)
-        time.sleep(run.hang)
-        with run:
-            run.result = function(*args, **kwargs)
-        return run.result
+        order = _tell(_question(name, values))
+        time.sleep(order.get("hang", 0))
+        _raise_if_told(order, "raise", "hang")
+        token, result, failed = _running.set(name), None, True
+        try:
+            result, failed = function(*args, **kwargs), False
+        finally:
+            _running.reset(token)
+            _tell(_report(order, result, failed=failed))
+        _raise_if_told(order, "lose")
+        return result
 
     @functools.wraps(function)
     async def awaited(*args: Any, **kwargs: Any) -> Any:
         name, values = describe(*args, **kwargs)
         if _running.get() == name:
             return await function(*args, **kwargs)
-        run = _ToolRun(name, values)
-        if run.hang:
-            await asyncio.sleep(run.hang)
-        with run:
-            run.result = await function(*args, **kwargs)
-        return run.result
+        order = await asyncio.to_thread(_tell, _question(name, values))
+        await asyncio.sleep(order.get("hang", 0))
+        _raise_if_told(order, "raise", "hang")
+        token, result, failed = _running.set(name), None, True
+        try:
+            result, failed = await function(*args, **kwargs), False
+        finally:
+            _running.reset(token)
+            await asyncio.to_thread(_tell, _report(order, result, failed=failed))
+        _raise_if_told(order, "lose")
+        return result
 
     return awaited if inspect.iscoroutinefunction(function) else plain
 
