@@ -98,7 +98,7 @@ def tenant(switches, namespace, with_only_the_role):
 def test_every_container_that_a_fault_adds_is_admitted(tmp_path, tenant):
     doctor = json.loads(seatrial("doctor", *tenant, "--json").out)
     how = {one["fault"]: one["how"] for one in doctor["faults"]}
-    assert how["network-delay"].endswith("refused by provider restricted-v2")
+    assert how["network-loss"].endswith("refused by provider restricted-v2")
     program = {
         "image": PYTHON,
         "command": ["sh", "-c", SERVER],

@@ -20,6 +20,11 @@ USUAL = {
     ("Deployment/redis", "single-replica"),
     ("Deployment/redis", "data-loss"),
 }
+ON_LINKS = {
+    ("Deployment/api", "stale-connection"),
+    ("Deployment/storefront", "no-timeout"),
+    ("Deployment/storefront", "slow-dependency"),
+}
 # nginx finishes its requests, so what it loses depends on when kube-proxy next looks, and on retries.
 BY_CHANCE = {("Deployment/storefront", "no-graceful-stop")}
 
@@ -51,8 +56,8 @@ def test_under_openshifts_rules_with_only_the_role(shop, namespace, with_only_th
     (shop / "seatrial.yaml").write_text(yaml.safe_dump({"override": override}))
     with dns_on_5353(kubectl):
         outcome, _ = on_simulator("check", shop, *with_only_the_role(*names))
-    assert set(outcome.findings) - BY_CHANCE == USUAL
-    assert any("network-delay" in line and "restricted-v2" in line for line in outcome.record.unsupported)
+    assert set(outcome.findings) - BY_CHANCE == USUAL | ON_LINKS
+    assert any("network-loss" in line and "restricted-v2" in line for line in outcome.record.unsupported)
 
 
 def test_in_a_mesh(shop, namespace, lab):

@@ -82,9 +82,9 @@ def test_the_cycle_with_only_the_role_leaves_the_same_app_beside_it_alone(
     kubectl("-n", "beside", "wait", "--for=condition=Available", "deployment/web", "--timeout=120s")
     doctor = json.loads(seatrial("doctor", *tenant, "--json").out)
     refused = {one["fault"]: one["how"] for one in doctor["faults"] if not one["allowed"]}
-    assert "restricted" in refused["network-delay"]
+    assert "restricted" in refused["network-loss"]
     assert "list nodes" in refused["zone-pods-delete"]
-    assert not refused.keys() & {"crash", "eviction", "cpu-pressure", "dependency-off"}
+    assert not refused.keys() & {"crash", "eviction", "cpu-pressure", "dependency-off", "network-delay"}
     kubectl(
         "-n",
         "beside",
@@ -105,7 +105,7 @@ def test_the_cycle_with_only_the_role_leaves_the_same_app_beside_it_alone(
     assert {name.split()[1] for name in record.decisions} == {"crash", "rolling-restart", "eviction"}
     assert {name for line in record.unsupported for name in line.partition(":")[0].split(", ")} >= {
         "drain",
-        "network-delay",
+        "network-loss",
     }
     assert all(
         words in str(record.notes) for words in ("NetworkPolicy/closed (port 8000)", "ConfigMap/settings")
