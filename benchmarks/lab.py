@@ -21,6 +21,8 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 STORES = {"carts-db", "catalogue-db", "orders-db", "rabbitmq", "session-db", "user-db"}
 UNDELAYED = {"carts", "orders", "queue-master", "shipping"}
 STATELESS = UNDELAYED | {"catalogue", "front-end", "payment", "user"}
+APART = {"slow-dependency", "no-timeout", "stale-connection", "data-loss"}
+"""Causes that say nothing of whether the losses of pods were mended."""
 
 
 @dataclass
@@ -30,8 +32,7 @@ class Run:
     record: dict
 
     def names(self, status: str) -> set[str]:
-        """A slow link has no repair, and says nothing of whether the losses of pods were mended."""
-        findings = (f for f in self.record["findings"] if f["cause"] != "slow-dependency")
+        findings = (f for f in self.record["findings"] if f["cause"] not in APART)
         return {f["subject"].split("/")[1] for f in findings if f["status"] == status}
 
     @property

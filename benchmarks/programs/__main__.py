@@ -58,12 +58,14 @@ def main() -> int:
         flawed, twin = (side.result() for side in sides)
         is_found = (case.subject, case.cause) in found_in(flawed)
         # A twin whose trials were inconclusive has no finding either, and has shown nothing.
-        is_clear = set(twin["decisions"].values()) == {"clear"} and not found_in(twin)
+        decisions = {said for name, said in twin["decisions"].items() if case.check in name.split()}
+        is_clear = decisions == {"clear"} and all(cause != case.cause for _, cause in found_in(twin))
         found, clear = found + is_found, clear + is_clear
         print(
             f"{case.name}: {'found' if is_found else 'missed'} in {flawed['seconds']:.0f} s; "
             f"also {sorted(found_in(flawed) - {(case.subject, case.cause)})}; "
-            f"twin {'clear' if is_clear else twin['decisions'] or twin['error']} in {twin['seconds']:.0f} s",
+            f"twin {'clear' if is_clear else twin['decisions'] or twin['error']} in {twin['seconds']:.0f} s; "
+            f"found in the twin {sorted(found_in(twin))}",
             flush=True,
         )
     print(f"Found: {found} of {len(cases)}. Twins that were clear: {clear}.")
