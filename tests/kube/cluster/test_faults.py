@@ -280,7 +280,7 @@ def test_no_pass_from_a_shallow_probe_an_unused_link_or_a_container_with_no_limi
         assert words in outcome.record.before(words)[-1].reason
 
 
-def test_where_the_network_helper_cannot_run_its_faults_are_refused(tmp_path):
+def test_where_the_network_helper_cannot_run_a_fault_that_no_relay_can_make_is_refused(tmp_path):
     config = {"copies": 1, "images": {"network": "python:3"}, "only": ["idle"]}
     app = write(
         tmp_path / "app",
@@ -288,5 +288,5 @@ def test_where_the_network_helper_cannot_run_its_faults_are_refused(tmp_path):
         *server("far"),
         config=config,
     )
-    outcome, _ = on_lab("check", app, "--faults", "network-delay")
+    outcome, _ = on_lab("check", app, "--faults", "network-loss")
     assert (outcome.status, "needs a helper that does not work here" in outcome.message) == (2, True)
