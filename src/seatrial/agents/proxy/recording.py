@@ -83,11 +83,11 @@ def _keys(call: Call) -> tuple[str, str, str]:
     else:
         asked = call.json.get("method") if is_rpc(call) else call.json or call.body.hex()
     text = json.dumps([call.service, call.method, call.route, asked], sort_keys=True)
-    loosest = _VOLATILE.sub("", text)
+    loose = loosest = _VOLATILE.sub("", text)
     if request := ModelCall.of(call):
         bare = json.dumps(request.edited(_without_ids).json, sort_keys=True)
         loosest = f"{call.service} {call.route} {_VOLATILE.sub('', bare)}"
-    return digest(text), digest(_VOLATILE.sub("", text)), digest(loosest)
+    return digest(text), digest(loose), digest(loosest)
 
 
 def _without_ids(request: ModelCall) -> None:

@@ -11,6 +11,7 @@ from seatrial.agents.proxy.session import TaskSession
 from seatrial.agents.topology.graph import AgentGraph
 from seatrial.agents.wire.http import parse_json
 from seatrial.agents.wire.service import is_refusal
+from seatrial.agents.wire.types import ToolCall
 from seatrial.core.documents import digest, near
 from seatrial.core.errors import InputError
 
@@ -42,26 +43,28 @@ def fields_of(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
         yield name, re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 
+def _effect_of(call: ToolCall) -> Effect | None:
+    if (arguments := parse_json(call.arguments)) is None:
+        return None
+    return Effect(f"Tool/{call.name}", digest(arguments), dict(fields_of(arguments)))
+
+
 def calls_with_effects(session: TaskSession, graph: AgentGraph) -> list[Effect]:
     """A tool inside the app that does not report its runs is known by the results that it gave."""
     reported = graph.reached if session.inside.is_complete else set()
     inside = {
-        f"run {number}": Effect(f"Tool/{run.call.name}", digest(arguments), dict(fields_of(arguments)))
+        f"run {number}": effect
         for number, run in enumerate(session.inside.runs)
-        if run.took_effect and run.call.name in reported
-        if (arguments := parse_json(run.call.arguments)) is not None
+        if run.took_effect and run.call.name in reported and (effect := _effect_of(run.call))
     }
+    counted_elsewhere = graph.on_the_wire | reported
     for request in session.model_calls():
         for result in request.prompt.of("tool"):
             call = request.prompt.tool_of(result)
-            if (
-                not call
-                or call.name in graph.on_the_wire | reported
-                or (arguments := parse_json(call.arguments)) is None
-            ):
+            if not call or call.name in counted_elsewhere:
                 continue
-            if result.text == TIMED_OUT or not is_refusal(result.text):
-                inside[call.id] = Effect(f"Tool/{call.name}", digest(arguments), dict(fields_of(arguments)))
+            if (result.text == TIMED_OUT or not is_refusal(result.text)) and (effect := _effect_of(call)):
+                inside[call.id] = effect
     on_the_wire = (Effect(one.target, one.identity, dict(fields_of(one.fields))) for one in session.delivered)
     return [
         one for one in (*on_the_wire, *inside.values()) if (node := graph.nodes.get(one.tool)) and node.effect
