@@ -4,7 +4,8 @@ import difflib
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from itertools import chain, count
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -44,6 +45,12 @@ def parse(model: type[Model], data: Any, name: str) -> Model:
                 text += near(str(problem["input"]), re.findall(r"'([^']+)'", problem["ctx"]["expected"]))
             complaints.append(f"{location}: {text}" if location else text)
         raise InputError(f"{name}: {'; '.join(complaints)}") from None
+
+
+def free_name(name: str, taken: Container[str], joiner: str = "-") -> str:
+    """The name, or else the first that is not taken of name-2, name-3 and so on."""
+    numbered = (f"{name}{joiner}{number}" for number in count(2))
+    return next(one for one in chain([name], numbered) if one not in taken)
 
 
 def near(word: str, known: Iterable[str]) -> str:

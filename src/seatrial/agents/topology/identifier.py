@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import count
 
 from seatrial.agents.topology.roles import UNNAMED, first_words_in, roles_in
 from seatrial.agents.wire.http import Call, Handler, Reply
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.types import Prompt
+from seatrial.core.documents import free_name
 from seatrial.core.plan import Frozen
 
 ALIKE = 0.8
@@ -95,8 +95,7 @@ class AgentIdentifier:
                 self._are_one(m, seen) and m.name not in self._names for m in self.agents
             ):
                 role = _own_role(self._roles(prompt.system), every)
-                names = (f"{role}-{n}" if n > 1 else role for n in count(1))
-                free = next(name for name in names if name not in taken and name not in self._names)
+                free = free_name(role, {*taken, *self._names})
                 self.agents.append(seen.model_copy(update={"name": free}))
             if not given:
                 wordings.setdefault(self.name_of(prompt), set()).add(re.sub(r"\d+", "", seen.prompt))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from seatrial.core.documents import parse
+from seatrial.core.documents import free_name, parse
 from seatrial.core.errors import InputError
 from seatrial.kube.drafts.layout import journey_lines
 from seatrial.kube.journeys import Journey
@@ -46,10 +46,7 @@ class Drafts:
             reasons.append(f"it sends {' and '.join(dict.fromkeys(methods))}, which may change data")
         if unset := [one for one in checked.variables if not os.environ.get(one, "").strip()]:
             reasons.append(f"it needs {', '.join(unset)} in the environment")
-        free, number = name, 1
-        while free in self.taken:
-            number += 1
-            free = f"{name}-{number}"
+        free = free_name(name, self.taken)
         self.taken.add(free)
         self.drafts.append(Draft(free, journey, tuple(dict.fromkeys([*reasons, *doubts]))))
 

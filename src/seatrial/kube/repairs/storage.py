@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from seatrial.core.documents import free_name
 from seatrial.kube.scaling.state import command_line, image_name, is_scratch
 from seatrial.kube.system.data import Data, data_of, major_version, usual_folder
 from seatrial.kube.system.fields import Body, dig, items
@@ -103,11 +104,6 @@ def claim_name(system: System, workload: Workload) -> str:
     if any(one.manifest.name == name and one.kind != workload.kind for one in near):
         name = f"{name}-{workload.kind.lower()}"
     return free_name(name, taken)
-
-
-def free_name(name: str, taken: set[str]) -> str:
-    numbered = (f"{name}-{number}" for number in range(2, len(taken) + 2))
-    return next(one for one in (name, *numbered) if one not in taken)
 
 
 def _own_doubt(system: System, workload: Workload, folder: StoreFolder) -> str:

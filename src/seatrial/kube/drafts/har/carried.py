@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from seatrial.core.documents import pointer_to
+from seatrial.core.documents import free_name, pointer_to
 from seatrial.kube.drafts.har.recording import Entry
 from seatrial.kube.drafts.har.secrets import Place, Secrets, leaves, name_at, sent_values
 from seatrial.kube.drafts.placeholders import names_a_secret, singular, snake_case, value_name
@@ -81,10 +81,7 @@ class Carried:
             things = [part for part in source.entry.path.split("/") if part.isalpha()]
             things = [thing for thing in things if not self._secrets.are_in(thing)] or [""]
             name = value_name(things[-1], name_at(source.place))
-            source.name, number = name, 1
-            while source.name in self._names:
-                number += 1
-                source.name = f"{name}_{number}"
+            source.name = free_name(name, self._names, "_")
             self._names.add(source.name)
             source.step.setdefault("save", {})[source.name] = pointer_to(*source.place)
         return f"{{{source.name}}}"

@@ -1,5 +1,6 @@
 """A PersistentVolumeClaim for a single store's data folder. `storage` says where that is safe."""
 
+from seatrial.core.documents import free_name
 from seatrial.core.finding import Repair
 from seatrial.kube.diagnosis import causes
 from seatrial.kube.repairs import storage
@@ -79,7 +80,7 @@ def _mount(pod: Body, folder: StoreFolder, claim: str) -> None:
     container, mount, volume = folder.container, folder.mount, folder.volume
     if not (mount and volume):
         taken = {one["name"] for one in (*items(pod, "volumes"), *items(container, "volumeMounts"))}
-        volume = {"name": storage.free_name("data", taken)}
+        volume = {"name": free_name("data", taken)}
         mount = volume | {"mountPath": folder.data.folder}
         pod["volumes"] = [*items(pod, "volumes"), volume]
         container["volumeMounts"] = [*items(container, "volumeMounts"), mount]
