@@ -69,6 +69,15 @@ class ModelCall:
     def streamed(self) -> bool:
         return bool(self.call.json.get("stream"))
 
+    def with_model(self, name: str) -> Call:
+        """The same call, to another language model of the same provider."""
+        return self.call.with_json(self.call.json | {"model": name})
+
+    def asking(self, model: str, system: str, text: str) -> "ModelCall":
+        """A call that asks one question, unstreamed, with this call's provider and credentials."""
+        simple = self.call.with_json(self.dialect.simple_request(model, system, text))
+        return ModelCall(simple, self.dialect)
+
     def edited(self, edit: Callable[["ModelCall"], object]) -> Call:
         """Returns an edited copy of the call. `edit` changes the copy's JSON in place."""
         copy = ModelCall(self.call.with_json(json.loads(self.call.body)), self.dialect)
