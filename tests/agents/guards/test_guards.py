@@ -8,7 +8,6 @@ import anthropic
 import openai
 import pytest
 
-from seatrial.agents.guards.context import MOST_REMEMBERED, ExpiringCache
 from seatrial.agents.guards.cross_check import unsupported
 from seatrial.agents.wire.http import Reply
 from seatrial.agents.wire.listener import listening
@@ -234,13 +233,3 @@ async def test_the_sidecar_finishes_its_calls_when_it_is_told_to_stop(tmp_path):
             may_answer.set()
             assert await (await call).json() == "whole"
             assert await asyncio.to_thread(running.wait) == 0
-
-
-def test_a_sidecar_forgets():
-    now = 0
-    memory = ExpiringCache(lambda: now)
-    for number in range(MOST_REMEMBERED + 1):
-        memory.keep(str(number), number, 60)
-    assert (memory.get("0"), memory.get("1")) == (None, 1)
-    now = 61
-    assert memory.get("1") is None

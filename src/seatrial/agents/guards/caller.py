@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from seatrial.agents.wire import a2a, mcp
-from seatrial.agents.wire.http import Call, Reply
+from seatrial.agents.wire.http import Reply
 from seatrial.agents.wire.service import ServiceCall
 from seatrial.agents.wire.types import dict_at
 
@@ -12,6 +12,8 @@ _PER_ATTEMPT = frozenset(
     (
         # The connection, and how the body is sent.
         *("accept-encoding", "connection", "content-length", "date", "expect", "keep-alive"),
+        # It names the replica that was called, and is not sent on.
+        "host",
         *("proxy-connection", "te", "transfer-encoding"),
         # Headers in which SDKs and proxies give the attempt's number, or the time that is left.
         *("amz-sdk-request", "retry-attempt", "x-retry-count", "x-stainless-retry-count"),
@@ -43,14 +45,14 @@ def caller_of(request: ServiceCall) -> list[Any]:
     return [call.method, call.path, _stable_fields(list(call.headers.items())), _in_body(request)]
 
 
-def without_credentials(whole: Reply, call: Call) -> Reply:
-    """Removes credentials from a reply that is reused.
+def without_credentials(whole: Reply) -> Reply:
+    """Removes credentials from a reply that is kept for reuse.
 
     Two callers who send identical calls cannot be told apart, so one must not get the other's credentials.
     """
     shared = whole.with_body(whole.body)
-    for name, value in whole.headers.items():
-        if _CREDENTIALS.search(name) and call.headers.get(name) != value:
+    for name in whole.headers:
+        if _CREDENTIALS.search(name):
             shared.headers.popall(name, None)
     return shared
 

@@ -1,19 +1,21 @@
 """What the guards of one policy share."""
 
+import asyncio
+import hashlib
+import json
 import re
-import time
-from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
 
+from cachetools import LRUCache
+
+from seatrial.agents.guards.state import LocalState, State
 from seatrial.agents.wire.http import SEATRIAL_HEADER, Call, Reply, refusal
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import AnyCall
 
 TASK_HEADER = "X-Seatrial-Task"
-MOST_REMEMBERED = 10_000
-T = TypeVar("T")
+MOST_TOOLS = 10_000
 
 
 def task_of(call: Call) -> str:
@@ -22,33 +24,19 @@ def task_of(call: Call) -> str:
     return call.headers.get(TASK_HEADER) or (trace[1] if trace else "")
 
 
-class ExpiringCache(Generic[T]):
-    """Drops entries by age and by count, since a sidecar runs for months."""
-
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
-        self._kept: OrderedDict[str, tuple[float, T]] = OrderedDict()
-
-    def get(self, key: str) -> T | None:
-        until, value = self._kept.get(key, (0.0, None))
-        return value if until > self._clock() else None
-
-    def keep(self, key: str, value: T, seconds: float) -> T:
-        self._kept.pop(key, None)
-        self._kept[key] = self._clock() + seconds, value
-        while len(self._kept) > MOST_REMEMBERED or next(iter(self._kept.values()))[0] < self._clock():
-            self._kept.popitem(last=False)
-        return value
-
-    def forget(self, key: str) -> None:
-        self._kept.pop(key, None)
+def key_of(*parts: object) -> str:
+    """One caller must never be given another's state, so the digest is not shortened."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
 @dataclass
 class GuardContext:
     acted: Callable[[str, str, bool], object]
     """Called with the guard's name, what it did, and whether it refused the call."""
-    memory: ExpiringCache[Any] = field(default_factory=ExpiringCache)
+    state: State = field(default_factory=LocalState)
+    idempotent: LRUCache[tuple[str, str], bool | None] = field(default_factory=lambda: LRUCache(MOST_TOOLS))
+    """What the latest MCP listing said of each tool, by service and name."""
+    sleep: Callable[[float], Awaitable[object]] = asyncio.sleep
 
     def refuse(self, guard: str, request: AnyCall, why: str) -> Reply:
         self.acted(guard, why, True)

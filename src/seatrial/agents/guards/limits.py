@@ -1,22 +1,14 @@
 """Stops a task that loops, or spends too much."""
 
 from collections import Counter
-from dataclasses import dataclass
 from itertools import pairwise
 
-from seatrial.agents.guards.context import GuardContext, task_of
+from seatrial.agents.guards.context import GuardContext, key_of, task_of
 from seatrial.agents.guards.policy import Limits
+from seatrial.agents.guards.state import Spent, StateUnavailable
 from seatrial.agents.wire.http import Handler, Reply
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.types import Prompt, ToolCall
-
-LONGEST_TASK = 3600
-
-
-@dataclass
-class _Spent:
-    calls: int = 0
-    tokens: int = 0
 
 
 def _calls_since_the_last_answer(prompt: Prompt) -> list[ToolCall]:
@@ -42,19 +34,22 @@ async def limits(guard: Limits, context: GuardContext, request: ModelCall, onwar
             return context.refuse(
                 "limits", request, f"{name} was called {times} times with the same arguments"
             )
-    spent = _Spent(len(calls))
-    if task := task_of(request.call):
-        key = f"spent {id(guard)} {task}"
-        spent = context.memory.keep(key, context.memory.get(key) or _Spent(), LONGEST_TASK)
+    spent, key = Spent(len(calls)), ""
+    if (guard.calls or guard.tokens) and (task := task_of(request.call)):
+        key = key_of(guard.model_dump(), task)
+        try:
+            spent = await context.state.count_call(key)
+        except StateUnavailable as error:
+            # A limit is no reason to stop every task.
+            context.acted("limits", f"only this conversation is counted, since {error}", False)
     if guard.calls and spent.calls >= guard.calls:
-        return context.refuse("limits", request, f"the task has made {spent.calls} model calls")
+        return context.refuse("limits", request, f"the task has made {guard.calls} model calls")
     if guard.tokens and spent.tokens >= guard.tokens:
         return context.refuse("limits", request, f"the task has used {spent.tokens} tokens")
-    spent.calls += 1
 
     def count(whole: Reply, ended: bool) -> None:
         if output := request.parse_reply(whole):
-            spent.tokens += output.input_tokens + output.output_tokens
+            context.state.count_tokens(key, output.input_tokens + output.output_tokens)
 
     reply = await onward(request.call)
-    return reply.observed(count) if task and guard.tokens else reply
+    return reply.observed(count) if key and guard.tokens else reply

@@ -1,8 +1,8 @@
 """The policy file: which guards stand between the app and what it calls."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from seatrial.core.plan import Frozen
 
@@ -17,14 +17,25 @@ class Deadline(_TargetedGuard):
     """The wait for an answer. In a stream, it applies to each piece."""
 
 
-class Retry(_TargetedGuard):
+class _RepeatingGuard(_TargetedGuard):
+    idempotent: bool | None = None
+    """Whether a second call has no further effect. If left out, each call is judged by what it shows."""
+
+    @model_validator(mode="after")
+    def _names_one_target(self) -> Self:
+        if self.idempotent and self.target in ("Tool/*", "Peer/*"):
+            raise ValueError(f"idempotent: true needs a target with a name, and not {self.target}")
+        return self
+
+
+class Retry(_RepeatingGuard):
     guard: Literal["retry"] = "retry"
     tries: int = Field(default=4, ge=1, le=20)
     wait: float = Field(default=0.1, ge=0, le=600)
     """Seconds before the second try. Each later wait is twice as long."""
 
 
-class Validate(_TargetedGuard):
+class Validate(_RepeatingGuard):
     guard: Literal["validate"] = "validate"
     tries: int = Field(default=2, ge=1, le=20)
     fields: tuple[str, ...] = ()
@@ -48,7 +59,7 @@ class Once(Frozen):
     guard: Literal["once"] = "once"
     target: str = Field(pattern=r"^(Tool|Peer)/.+$")
     seconds: float = Field(default=60, gt=0, le=86_400)
-    """For how long an identical call counts as a repeat."""
+    """For how long after a call has ended an identical one counts as a repeat."""
 
 
 class _AgentGuard(Frozen):

@@ -3,13 +3,16 @@
 import asyncio
 import random
 import re
-from contextlib import aclosing, suppress
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 
 from seatrial.agents.guards.context import GuardContext
 from seatrial.agents.guards.policy import Deadline, Fallback, Retry
+from seatrial.agents.guards.repeats import risk_of_repeating
 from seatrial.agents.wire.http import SEATRIAL_HEADER, Call, Disconnected, Handler, Reply, Stream
 from seatrial.agents.wire.model import ModelCall
+from seatrial.agents.wire.questions import Questions
 from seatrial.agents.wire.service import AnyCall
 
 LONGEST_WAIT = 60.0
@@ -17,10 +20,23 @@ _QUOTA_EXHAUSTED = re.compile(rb"insufficient_quota|credit balance|billing_error
 _TOO_LONG = re.compile(rb"context_length_exceeded|prompt is too long")
 
 
+@asynccontextmanager
+async def _time_limit(seconds: float, questions: Questions | None) -> AsyncIterator[None]:
+    """The time stops while the server waits for the app's answer, and then starts anew."""
+    async with asyncio.timeout(seconds) as limit:
+
+        def reset(is_waiting: bool) -> None:
+            if not limit.expired():
+                limit.reschedule(None if is_waiting else asyncio.get_running_loop().time() + seconds)
+
+        with (questions or Questions()).watched(reset):
+            yield
+
+
 async def deadline(guard: Deadline, context: GuardContext, request: AnyCall, onward: Handler) -> Reply:
     late = f"no answer within {guard.seconds:g} s"
     try:
-        async with asyncio.timeout(guard.seconds):
+        async with _time_limit(guard.seconds, request.call.questions):
             reply = await onward(request.call)
             # The reply is read whole first. A stalled one can then be retried, since the app has had none of
             # it.
@@ -82,9 +98,12 @@ async def retry(guard: Retry, context: GuardContext, request: AnyCall, onward: H
         out_of_quota = reply and not reply.ok and _QUOTA_EXHAUSTED.search(reply.body)
         if not failure or out_of_quota or attempt == guard.tries - 1 or _retry_after(reply) > LONGEST_WAIT:
             break
+        if risk := risk_of_repeating(guard, context, request, reply):
+            context.acted("retry", f"{failure}; the call is not sent again, since {risk}", False)
+            break
         context.acted("retry", failure, False)
         backed_off = min(guard.wait * 2**attempt, LONGEST_WAIT) * random.uniform(0.75, 1)
-        await asyncio.sleep(max(_retry_after(reply), backed_off))
+        await context.sleep(max(_retry_after(reply), backed_off))
     if reply is None:
         raise Disconnected
     if failure and isinstance(request, ModelCall):
@@ -101,5 +120,10 @@ async def fallback(guard: Fallback, context: GuardContext, request: ModelCall, o
         failure = "the prompt is too long"
     if reply and not failure:
         return reply
+    if risk := risk_of_repeating(guard, context, request, reply):
+        context.acted("fallback", f"{failure}; {guard.model} is not asked, since {risk}", False)
+        if reply is None:
+            raise Disconnected
+        return reply
     context.acted("fallback", f"{failure}, so {guard.model} is asked", False)
-    return await onward(request.call.with_json(request.call.json | {"model": guard.model}))
+    return await onward(request.with_model(guard.model))

@@ -4,9 +4,11 @@ from typing import Any
 
 from seatrial.agents.guards.context import GuardContext
 from seatrial.agents.guards.policy import Validate
+from seatrial.agents.guards.repeats import risk_of_repeating
+from seatrial.agents.wire import mcp
 from seatrial.agents.wire.http import Disconnected, Handler, Reply, parse_json
 from seatrial.agents.wire.model import ModelCall
-from seatrial.agents.wire.service import AnyCall, ServiceCall
+from seatrial.agents.wire.service import AnyCall, ServiceCall, documents
 
 _UNFINISHED = {
     "length": "the answer was cut at the token limit",
@@ -31,6 +33,10 @@ async def validate(guard: Validate, context: GuardContext, request: AnyCall, onw
             flaw = "the connection was lost in the middle of the answer"
         if not flaw:
             return whole
+        if tries_left and (risk := risk_of_repeating(guard, context, request, reply)):
+            return context.refuse(
+                "validate", request, f"{flaw.rstrip('.')}; it is not sent again, since {risk}"
+            )
         if tries_left:
             context.acted("validate", f"{flaw}, so it is asked again", False)
     return context.refuse("validate", request, flaw)
@@ -70,6 +76,8 @@ def _flaw_in_arguments(text: str, schema: Any) -> str:
 
 
 def _flaw_in_service_reply(guard: Validate, service: ServiceCall, whole: Reply) -> str:
+    if service.protocol is mcp and not mcp.is_final(documents(whole)):
+        return ""
     if complaint := service.error_in(whole):
         # The language model can read a tool's error. A peer's error is easily taken for an empty success.
         return complaint if service.to_peer else ""

@@ -10,6 +10,8 @@ from typing import Any, Literal
 
 from multidict import CIMultiDict
 
+from seatrial.agents.wire.questions import Questions
+
 LARGEST_BODY = 64 << 20
 """The limit for a reply that a layer reads. A reply that only passes through may be of any size."""
 SEATRIAL_HEADER = "x-seatrial"
@@ -47,6 +49,8 @@ class Call:
     """The user's name for the tool server or peer."""
     agent: str = ""
     """For a call to a language model: the name of the agent that makes it."""
+    questions: Questions | None = field(default=None, compare=False)
+    """For a call to an MCP server: what the server asks the app in the meantime."""
 
     @cached_property
     def json(self) -> Any:
@@ -105,6 +109,26 @@ class Reply:
                     if len(body) > LARGEST_BODY:
                         raise Disconnected
         return self._unpacked(bytes(body))
+
+    async def whole_up_to(self, size: int) -> "Reply":
+        """Like `whole`, but a reply of more than `size` bytes is given back as a stream, from its start."""
+        if (source := self.stream) is None:
+            return self._unpacked(self.body)
+        start = bytearray()
+        async for chunk in source:
+            start += chunk
+            if len(start) > size:
+                break
+        else:
+            return self._unpacked(bytes(start))
+
+        async def stream() -> Stream:
+            async with aclosing(source):
+                yield bytes(start)
+                async for chunk in source:
+                    yield chunk
+
+        return replace(self, stream=stream())
 
     def observed(self, seen: Callable[["Reply", bool], None]) -> "Reply":
         """Passes the reply on, unchanged and undelayed.

@@ -40,11 +40,36 @@ def error_in(documents: list[Json]) -> str:
     return "" if any("result" in document for document in documents) else "no result came"
 
 
-def declared_effects(documents: list[Json]) -> Iterator[str]:
-    """The tools in a listing whose annotations say that they change something and are not idempotent."""
+def is_final(documents: list[Json]) -> bool:
+    """False if the server asks for input, or has started a task, in place of giving the tool's result."""
+    results = (dict_at(document, "result") for document in documents)
+    return not any(
+        result.get("resultType", "complete") != "complete" or ("task" in result and "content" not in result)
+        for result in results
+    )
+
+
+def asks_the_same_again(call: Call, documents: list[Json]) -> bool:
+    """Whether the server asks for input and has no new state, so the next round may be this very call."""
+    sent = dict_at(call.json, "params").get("requestState")
+    results = (dict_at(document, "result") for document in documents)
+    return any(
+        one.get("resultType") == "input_required" and one.get("requestState") == sent for one in results
+    )
+
+
+def declared_idempotence(documents: list[Json]) -> Iterator[tuple[str, bool | None]]:
+    """Each tool in a listing, and whether its annotations say that a second call changes nothing more."""
     for document in documents:
         for tool in dicts(dict_at(document, "result").get("tools")):
             hints = dict_at(tool, "annotations")
-            changes = hints.get("readOnlyHint") is False or hints.get("destructiveHint") is True
-            if changes and not hints.get("idempotentHint") and not hints.get("readOnlyHint"):
-                yield text_at(tool, "name")
+            if hints.get("readOnlyHint") is True or hints.get("idempotentHint") is True:
+                yield text_at(tool, "name"), True
+            else:
+                changes = hints.get("readOnlyHint") is False or hints.get("destructiveHint") is True
+                yield text_at(tool, "name"), False if changes else None
+
+
+def declared_effects(documents: list[Json]) -> Iterator[str]:
+    """The tools in a listing whose annotations say that they change something and are not idempotent."""
+    return (tool for tool, idempotent in declared_idempotence(documents) if idempotent is False)

@@ -17,6 +17,14 @@ def name(call: Call) -> str:
     return f"{call.method} {_IDENTIFIER.sub('/ID', call.route) or '/'}"
 
 
+def fits(pattern: str, route: str) -> bool:
+    """Whether a route's name is the pattern, if `ID` there may also stand for a segment with no digit."""
+    wanted, given = pattern.split("/"), route.split("/")
+    return len(wanted) == len(given) and all(
+        one == other or (one == "ID" and other) for one, other in zip(wanted, given, strict=True)
+    )
+
+
 def arguments(call: Call) -> Any:
     return [call.path, call.body.decode(errors="replace") if call.json is None else call.json]
 

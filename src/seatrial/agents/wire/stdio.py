@@ -7,6 +7,7 @@ from typing import Any
 from multidict import CIMultiDict
 
 from seatrial.agents.wire.http import Call, Disconnected, Handler, Reply, dump_json, parse_json
+from seatrial.agents.wire.questions import Questions
 from seatrial.agents.wire.service import documents
 from seatrial.core.concurrency import stop
 
@@ -30,16 +31,20 @@ class StdioBridge:
         self._to_client, self._to_server, self._hang_up = to_client, to_server, hang_up
         self._waiting: dict[bytes, asyncio.Future[bytes]] = {}
         self._used: set[bytes] = set()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[asyncio.Task[None], Questions] = {}
 
     async def from_client(self, line: bytes) -> None:
         message = parse_json(line)
         if not (isinstance(message, dict) and "method" in message and "id" in message):
+            for questions in self._tasks.values():
+                questions.from_client(message)
             self._to_server(line)
             return
-        task = asyncio.create_task(self._serve(Call("POST", "", CIMultiDict(), line, "tool", self._service)))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        questions = Questions()
+        call = Call("POST", "", CIMultiDict(), line, "tool", self._service, questions=questions)
+        task = asyncio.create_task(self._serve(call))
+        self._tasks[task] = questions
+        task.add_done_callback(self._tasks.pop)
         # Lets the request go out before any line that follows it.
         await asyncio.sleep(0)
 
@@ -47,6 +52,9 @@ class StdioBridge:
         message = parse_json(line)
         key = dump_json(message.get("id")) if isinstance(message, dict) and "method" not in message else b""
         if (waiter := self._waiting.pop(key, None)) is None:
+            # Over stdio a question does not say which call it is for, so it counts for all that are open.
+            for questions in self._tasks.values():
+                questions.from_server(message)
             self._to_client(line)
         elif not waiter.done():
             waiter.set_result(line)
@@ -54,7 +62,7 @@ class StdioBridge:
     async def close(self, grace: float = 0.0) -> None:
         """Waits up to `grace` seconds for replies to pass the layers, then cancels the open requests."""
         if self._tasks and grace:
-            await asyncio.wait(self._tasks, timeout=grace)
+            await asyncio.wait(list(self._tasks), timeout=grace)
         await stop(self._tasks)
 
     async def _serve(self, call: Call) -> None:
