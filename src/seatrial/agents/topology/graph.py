@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from pydantic import BaseModel
 
 from seatrial.agents.faults.fault import APP, PROVIDER
+from seatrial.agents.proxy.inside import ToolRun
 from seatrial.agents.proxy.session import ProxiedCall
 from seatrial.agents.settings import Agents
 from seatrial.agents.topology.message_flow import HANDOFF, MessageFlow
@@ -60,6 +61,10 @@ class GraphNode(BaseModel):
     """For a tool: its own calls pass through the proxy."""
     is_reached: bool = False
     """For a tool inside the app: it asks the proxy before it runs."""
+    is_unasked: bool = False
+    """For a tool inside the app: only its own reports show it, since no reply has it as a tool call."""
+    parameters: list[str] = []
+    """For a tool that was reached: the parameters that were given something other than free text."""
     known_as: list[str] = []
     """For a tool: the names by which the language models call it."""
     effect: str = ""
@@ -122,8 +127,12 @@ def build_graph(
     settings: Agents,
     most: HealthyMaxima,
     reached: Collection[str] = (),
+    tool_runs: Sequence[Sequence[ToolRun]] = (),
 ) -> AgentGraph:
-    """The tools that were `reached` are those inside the app that asked the proxy before they ran."""
+    """The tools that were `reached` are those inside the app that asked the proxy before they ran.
+
+    `tool_runs` has what they reported in each of the `runs`.
+    """
     graph = AgentGraph(most=most, nodes={PROVIDER: GraphNode()})
     if settings.server:
         graph.nodes[APP] = GraphNode(can_be_killed=bool(settings.server.start))
@@ -132,12 +141,16 @@ def build_graph(
     for exchanges in runs:
         asked += _add_run(graph, exchanges, settings)
         declared |= {name for e in exchanges if e.reply for name in mcp.declared_effects(documents(e.reply))}
+    on_the_wire = {name for _, name, _ in asked}
+    for exchanges, reported in zip(runs, tool_runs, strict=False):
+        asked += _unasked_calls(exchanges, reported)
     outputs = _never_answered(runs) - {*(settings.effects or ()), *reached}
     graph.output_schemas = sorted({name for _, name, during in asked if name in outputs and not during})
     _add_tools(graph, [one for one in asked if one[2] or one[1] not in outputs])
     for name in set(reached) - graph.on_the_wire:
         if node := graph.nodes.get(f"Tool/{name}"):
-            node.is_reached = True
+            node.is_reached, node.is_unasked = True, name not in on_the_wire
+            _note_runs(node, [run for reported in tool_runs for run in reported if run.call.name == name])
     _mark_effects(graph, declared, settings)
     order = ("Provider", "App", "Agent", "Link", "Peer", "Tool")
     graph.nodes = dict(sorted(graph.nodes.items(), key=lambda item: order.index(item[0].partition("/")[0])))
@@ -187,6 +200,24 @@ def _add_run(
     return asked
 
 
+def _unasked_calls(
+    exchanges: Sequence[ProxiedCall], reported: Sequence[ToolRun]
+) -> Iterator[tuple[str, str, set[str]]]:
+    """In the form that `_add_run` returns. A run belongs to the agent that called its language model last."""
+    for run in reported:
+        if run.is_unasked and not HANDOFF.match(run.call.name):
+            agents = [one.call.agent for one in exchanges[: run.during.start] if ModelCall.of(one.call)]
+            services = (ServiceCall.of(exchanges[place].call) for place in run.during)
+            yield agents[-1] if agents else "", run.call.name, {one.target for one in services if one}
+
+
+def _note_runs(node: GraphNode, runs: Sequence[ToolRun]) -> None:
+    node.slowest = max((run.seconds for run in runs), default=0)
+    given = [item for run in runs for item in run.arguments.items()]
+    free_text = {name for name, value in given if isinstance(value, str) and " " in value}
+    node.parameters = list(dict.fromkeys(name for name, _ in given if name not in free_text))
+
+
 def _never_answered(runs: Sequence[Sequence[ProxiedCall]]) -> set[str]:
     """The functions of which no result goes back to the language model, as when one only shapes an answer."""
     calls, results = list[ToolCall](), set[str]()
@@ -204,7 +235,7 @@ def _add_tools(graph: AgentGraph, asked: Sequence[tuple[str, str, set[str]]]) ->
         always = set.intersection(*(during for _, other, during in asked if other == name))
         targets = [f"Tool/{name}"] if f"Tool/{name}" in always or not always else sorted(always)
         for target in targets:
-            node = graph.node(target, f"Agent/{agent}")
+            node = graph.node(target, agent and f"Agent/{agent}")
             if name not in node.known_as:
                 node.known_as.append(name)
 

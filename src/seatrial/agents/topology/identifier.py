@@ -2,8 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product
 
-from seatrial.agents.topology.roles import UNNAMED, first_words_in, roles_in
+from seatrial.agents.topology.roles import (
+    UNNAMED,
+    differing_words,
+    first_words_in,
+    roles_in,
+    title_in,
+    without,
+)
 from seatrial.agents.wire.http import Call, Handler, Reply
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.types import Prompt
@@ -11,6 +19,7 @@ from seatrial.core.documents import free_name
 from seatrial.core.plan import Frozen
 
 ALIKE = 0.8
+MOST_COMPARED = 50
 OLD_NAMES = (
     "The agents have the names that release 0.1.0 gave them, since the plan, the baseline or --only uses {}. "
     "Those names can merge agents, so write the file anew."
@@ -21,10 +30,16 @@ class KnownAgent(Frozen):
     name: str
     prompt: str
     tools: tuple[str, ...]
+    from_inputs: tuple[str, ...] = ()
+    """The words that tasks put into roles, as into CrewAI's "{topic} Researcher". They name no agent."""
 
     def likeness(self, other: "KnownAgent") -> float:
-        mine, theirs = (set(re.findall(r"[^\W\d]+", one.prompt.lower())) for one in (self, other))
-        return len(mine & theirs) / len(mine | theirs) if mine | theirs else 1.0
+        return _likeness(self.prompt, other.prompt)
+
+
+def _likeness(text: str, other: str) -> float:
+    mine, theirs = (set(re.findall(r"[^\W\d]+", one.lower())) for one in (text, other))
+    return len(mine & theirs) / len(mine | theirs) if mine | theirs else 1.0
 
 
 def agents_named_in(targets: Iterable[str]) -> set[str]:
@@ -49,6 +64,7 @@ class AgentIdentifier:
         """
         self._names, self.agents, self._in_use = names, list(agents), set(in_use)
         self.has_old_names = has_old_names
+        self._from_inputs = tuple(sorted({text for agent in agents for text in agent.from_inputs}))
 
     def _user_given_name(self, prompt: Prompt) -> str:
         return next((name for name, text in self._names.items() if text in prompt.system), "")
@@ -71,15 +87,16 @@ class AgentIdentifier:
             call.agent = self.name_of(request.prompt)
         return await onward(call)
 
-    def learn(self, prompts: Iterable[Prompt]) -> list[str]:
-        """Names the agents that sent these prompts. Returns warnings for the user."""
+    def learn(self, prompts: Iterable[Prompt], inputs: Sequence[str] = ()) -> list[str]:
+        """Names the agents that sent these prompts for tasks with these inputs. Returns warnings."""
         prompts = list(prompts)
+        self._from_inputs = _words_from_inputs(prompts, inputs)
         warnings = self._name_all(prompts)
         if missing := self._in_use - {agent.name for agent in self.agents}:
             old = AgentIdentifier(self._names, has_old_names=True)
             old_warnings = old._name_all(prompts)
             if found := sorted(missing & {agent.name for agent in old.agents}):
-                self.agents, self.has_old_names = old.agents, True
+                self.agents, self.has_old_names, self._from_inputs = old.agents, True, ()
                 return [*old_warnings, OLD_NAMES.format(f"Agent/{found[0]}")]
         return warnings
 
@@ -98,7 +115,8 @@ class AgentIdentifier:
                 free = free_name(role, {*taken, *self._names})
                 self.agents.append(seen.model_copy(update={"name": free}))
             if not given:
-                wordings.setdefault(self.name_of(prompt), set()).add(re.sub(r"\d+", "", seen.prompt))
+                wording = re.sub(r"\d+", "", self._fixed_part(seen.prompt))
+                wordings.setdefault(self.name_of(prompt), set()).add(wording)
         alike = [
             f"Agent/{name} has {len(prompts)} system prompts that look alike, and may be several agents. "
             "Tell them apart under agents.names."
@@ -114,15 +132,21 @@ class AgentIdentifier:
             return self._names[name]
         others = [agent.prompt for agent in self.agents if agent.name != name]
         own = next(agent.prompt for agent in self.agents if agent.name == name)
-        sentences = (sentence.strip() for sentence in re.split(r"(?<=[.!?])\s|\n|\d+", own))
+        breaks = "|".join((r"(?<=[.!?])\s|\n|\d+", *map(re.escape, self._from_inputs)))
+        sentences = (sentence.strip() for sentence in re.split(breaks, own))
         return next((s[:120] for s in sentences if len(s) > 8 and not any(s[:120] in o for o in others)), "")
 
+    def _fixed_part(self, system: str) -> str:
+        return without(system, self._from_inputs) if self._from_inputs and title_in(system) else system
+
     def _roles(self, system: str) -> tuple[str, ...]:
+        system = self._fixed_part(system)
         return (first_words_in(system) if self.has_old_names else roles_in(system)) or (UNNAMED,)
 
     def _agent_of(self, prompt: Prompt) -> KnownAgent:
         name = self._roles(prompt.system)[0]
-        return KnownAgent(name=name, prompt=prompt.system, tools=tuple(sorted(prompt.tools)))
+        tools = tuple(sorted(prompt.tools))
+        return KnownAgent(name=name, prompt=prompt.system, tools=tools, from_inputs=self._from_inputs)
 
     def _are_one(self, known: KnownAgent, seen: KnownAgent) -> bool:
         """A prompt may hold a date or the task, so similar prompts count as the same."""
@@ -130,6 +154,30 @@ class AgentIdentifier:
         if known.tools != seen.tools or roles != self._roles(seen.prompt):
             return False
         return known.likeness(seen) >= (ALIKE if roles == (UNNAMED,) else ALIKE / 2)
+
+
+def _words_from_inputs(prompts: Sequence[Prompt], inputs: Sequence[str]) -> tuple[str, ...]:
+    """Finds roles that differ only by words of which each is in some task, and no task has both."""
+    distinct = {(one.system, tuple(sorted(one.tools))): title_in(one.system) for one in prompts}
+    titled = [(system, tools, title) for (system, tools), title in distinct.items() if title]
+    tasks, found = [text.casefold() for text in inputs], set[str]()
+
+    def tasks_with(words: str) -> set[int]:
+        return {number for number, text in enumerate(tasks) if words and words.casefold() in text}
+
+    for (system, tools, title), (other, other_tools, other_title) in product(titled[:MOST_COMPARED], titled):
+        own = differing_words(title, other_title)
+        if tools != other_tools or not all(own) or found.issuperset(own):
+            continue
+        mine, theirs = map(tasks_with, own)
+        if (
+            mine
+            and theirs
+            and not mine & theirs
+            and _likeness(without(system, own), without(other, own)) >= ALIKE
+        ):
+            found.update(own)
+    return tuple(sorted(found))
 
 
 def _own_role(roles: tuple[str, ...], every: Collection[tuple[str, ...]]) -> str:

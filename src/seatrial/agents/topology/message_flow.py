@@ -8,6 +8,7 @@ from seatrial.agents.wire.http import parse_json
 from seatrial.agents.wire.types import ModelOutput, Prompt
 
 HANDOFF = re.compile(r"transfer_(back_)?to_|hand_?off", re.IGNORECASE)
+_ACTION_INPUT = re.compile(r"^Action Input:\s*(\{.*\})", re.MULTILINE | re.DOTALL)
 REMEMBERED = 200
 SHORTEST = 8
 """The shortest message. A shorter text, such as a route's name, may appear in a request by chance."""
@@ -27,9 +28,12 @@ class MessageFlow:
         if output is None:
             return
         texts = [output.text]
-        for call in output.calls:
-            self._callers.append((agent, call.id))
-            arguments = parse_json(call.arguments)
+        self._callers += [(agent, call.id) for call in output.calls]
+        # In the ReAct form, an app passes on only what follows these labels.
+        _, label, answer = output.text.rpartition("Final Answer:")
+        texts += [answer] if label else []
+        in_text = _ACTION_INPUT.findall(output.text)
+        for arguments in map(parse_json, [*(call.arguments for call in output.calls), *in_text]):
             values = arguments.values() if isinstance(arguments, dict) else ()
             texts += [value for value in values if isinstance(value, str) and " " in value.strip()]
         self.said += [(agent, text.strip()) for text in texts if len(text.strip()) >= SHORTEST]

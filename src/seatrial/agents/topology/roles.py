@@ -1,6 +1,8 @@
 """The roles that a system prompt gives its agent: `billing`, from "You are the billing agent for a shop"."""
 
 import re
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 
 UNNAMED = "agent"
 _INTRODUCTION = re.compile(
@@ -12,6 +14,39 @@ _NO_ROLE = re.compile(
     r"(?:part|one|not|now|here|only|also|able|unable|unsure|sure|free|given|done|responsible|\w+ed|\w+ly)\b"
 )
 """How a sentence goes on that describes the agent's situation. It applies where no article comes first."""
+_CREWAI = re.compile(r"You are (?P<role>[^\n]{1,200}?)\s*\. .*\nYour personal goal is: ", re.DOTALL)
+"""CrewAI puts the role first. The backstory follows, and its own "you are" names nobody."""
+_ABBREVIATION = re.compile(r"\A(You are (?:Sr|Jr|Dr|Mr|Mrs|Ms|Prof))\.")
+
+
+def title_in(system: str) -> list[str]:
+    """The words of a role that the framework states by itself. Empty for any other prompt."""
+    found = _CREWAI.match(_ABBREVIATION.sub(r"\1", system))
+    return found["role"].split() if found else []
+
+
+def _name_from(title: Sequence[str]) -> str:
+    words = re.findall(r"\w+", " ".join(title).lower())
+    if len(words) > 1 and words[0] in ("the", "a", "an"):
+        words.pop(0)
+    if len(words) > 1 and words[-1] == UNNAMED:
+        words.pop()
+    return "-".join(words) or UNNAMED
+
+
+def differing_words(title: Sequence[str], other: Sequence[str]) -> tuple[str, str]:
+    """What is left of each without their common start and end. Empty if they have neither."""
+    start = len(commonprefix([list(title), list(other)]))
+    end = len(commonprefix([list(title[start:][::-1]), list(other[start:][::-1])]))
+    if not start + end:
+        return "", ""
+    return " ".join(title[start : len(title) - end]), " ".join(other[start : len(other) - end])
+
+
+def without(system: str, texts: Iterable[str]) -> str:
+    for text in sorted((text for text in texts if text in system), key=len, reverse=True):
+        system = re.sub(rf"(?<!\w){re.escape(text)}(?!\w) ?", "", system)
+    return system
 
 
 def _name_of(introduction: re.Match[str]) -> str:
@@ -22,6 +57,8 @@ def _name_of(introduction: re.Match[str]) -> str:
 
 
 def roles_in(system: str) -> tuple[str, ...]:
+    if title := title_in(system):
+        return (_name_from(title),)
     found = (
         _name_of(one)
         for one in _INTRODUCTION.finditer(system)

@@ -129,6 +129,8 @@ class EffectComparison:
                     found.wrong.append(f"{tool} with {_described(names, identity, usual)}")
                 elif times > most and tool not in found.repeated:
                     found.repeated.append(tool)
+            if self._graph.nodes[tool].is_unasked and not session.inside.is_complete:
+                continue
             if max(own.total(), self._times_asked(session, tool)) < min(run.total() for run in usual):
                 found.missing.append(tool)
         return found

@@ -1,1 +1,1 @@
-"""A folder for the app's PYTHONPATH. It must hold nothing else that the app could import."""
+"""A folder for the app's PYTHONPATH. It must hold no name that the app could mean to import."""

@@ -1,0 +1,1 @@
+"""`seatrial.tool`. It runs in users' production, so it uses only the standard library."""
