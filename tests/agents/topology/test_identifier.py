@@ -77,3 +77,39 @@ def test_a_released_name_that_is_in_use_keeps_its_meaning():
 @pytest.mark.parametrize("name", ["part", "billing"])
 def test_with_no_survey_an_agent_answers_to_its_old_name_and_its_new(name):
     assert AgentIdentifier({}, in_use={name}).name_of(SHARED[1]) == name
+
+
+def crew_member(role, goal="Do it well"):
+    return prompt(f"You are {role}\n. You're a seasoned worker.{RULES}\nYour personal goal is: {goal}")
+
+
+@pytest.mark.parametrize(
+    ("role", "name"),
+    [
+        ("Research and Development Lead", "research-and-development-lead"),
+        ("Automated Tester", "automated-tester"),
+        ("Sr. Editor", "sr-editor"),
+        ("The Billing Agent", "billing"),
+    ],
+)
+def test_a_crews_agent_is_named_by_its_whole_role(role, name):
+    assert learned([crew_member(role)]) == ([[name]], [])
+
+
+def test_a_tasks_topic_in_a_role_makes_no_new_agent():
+    topics = ["AI LLMs", "AI agents", "Cats"]
+    prompts = [
+        crew_member(f"{one} {role}", f"Study {one}") for one in topics for role in ("Analyst", "Writer")
+    ]
+    identifier = AgentIdentifier({})
+    assert identifier.learn(prompts, [f"Report on {one}." for one in topics]) == []
+    from_a_case = AgentIdentifier({}, identifier.agents)
+    assert [from_a_case.name_of(one) for one in prompts] == ["analyst", "writer"] * 3
+    assert all(identifier.unique_prompt_text("writer") in one.system for one in prompts[1::2])
+
+
+@pytest.mark.parametrize("inputs", [["Into French and German.", "Into German."], ["Translate it."]])
+def test_two_agents_from_one_template_stay_two(inputs):
+    identifier = AgentIdentifier({})
+    identifier.learn([crew_member("French Translator"), crew_member("German Translator")], inputs)
+    assert [one.name for one in identifier.agents] == ["french-translator", "german-translator"]

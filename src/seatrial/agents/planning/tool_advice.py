@@ -1,4 +1,4 @@
-"""Advice for a finding on a tool inside the app, where the proxy's guards cannot stand: the wrapper to add."""
+"""Advice on a tool inside the app, where the proxy's guards cannot stand: the wrapper to add."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -35,7 +35,7 @@ def with_wrapper(
     *,
     landed_inside: bool,
 ) -> Cause:
-    """`repeated` are the tools whose effects were repeated. `landed_inside` is for a fault that a tool runs."""
+    """`repeated` are the tools whose effects were repeated."""
     node = graph.nodes.get(target)
     is_inside = bool(landed_inside and node and node.is_reached)
     advice = []

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 UNNAMED = "agent"
 _INTRODUCTION = re.compile(
@@ -34,10 +34,14 @@ def _name_from(title: Sequence[str]) -> str:
     return "-".join(words) or UNNAMED
 
 
+def _alike_for(words: Sequence[str], other: Sequence[str]) -> int:
+    return sum(takewhile(bool, (one == two for one, two in zip(words, other, strict=False))))
+
+
 def differing_words(title: Sequence[str], other: Sequence[str]) -> tuple[str, str]:
     """What is left of each without their common start and end. Empty if they have neither."""
-    start = len(commonprefix([list(title), list(other)]))
-    end = len(commonprefix([list(title[start:][::-1]), list(other[start:][::-1])]))
+    start = _alike_for(title, other)
+    end = _alike_for(title[start:][::-1], other[start:][::-1])
     if not start + end:
         return "", ""
     return " ".join(title[start : len(title) - end]), " ".join(other[start : len(other) - end])
