@@ -80,7 +80,7 @@ class Once:
             if ended := self._ended.get(key):
                 how = "was carried out" if ended.returned else "may have been carried out"
                 raise RepeatRefused(f"{self._name} was not called again: the same call {how} before")
-            self._running[key] = end = Future()
+            end = self._running[key] = Future[None]()
             # A waiter that is cancelled then cannot cancel it for the others.
             end.set_running_or_notify_cancel()
             return None
