@@ -16,12 +16,19 @@ def _calls_since_the_last_answer(prompt: Prompt) -> list[ToolCall]:
 
     A hand-off's note is a user turn too, but no answer comes before it.
     """
-    results: set[str] = set()
+    earlier, recent = Counter[str](), Counter[str]()
     for before, turn in pairwise(prompt.passages):
         if (before.role, turn.role) == ("assistant", "user") and before.text:
-            results.clear()
-        results.add(turn.call_id)
-    return [call for call in prompt.calls if call.id in results]
+            earlier += recent
+            recent.clear()
+        recent[turn.call_id] += 1
+    # Some models give a call the id of an earlier one, so only the last calls with each id count.
+    found = []
+    for call in reversed(prompt.calls):
+        if recent[call.id]:
+            found.append(call)
+            recent[call.id] -= call.id in earlier
+    return found[::-1]
 
 
 async def limits(guard: Limits, context: GuardContext, request: ModelCall, onward: Handler) -> Reply:
