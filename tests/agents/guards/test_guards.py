@@ -204,7 +204,10 @@ async def test_the_guard_command_enforces_a_policy_file(tmp_path):
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as running:
             try:
                 address = running.stderr.readline().split()[2].rstrip(",")
-                assert (await Client(address, "messages", True)(ASKS)).text == SAYS
+                ask = Client(address, "messages", True)
+                # The sidecar would wait for an idle connection.
+                ask.sdk = ask.sdk.with_options(default_headers={"Connection": "close"})
+                assert (await ask(ASKS)).text == SAYS
             finally:
                 running.terminate()
             assert running.stderr.read() == "retry acted: HTTP 500\n" * 3

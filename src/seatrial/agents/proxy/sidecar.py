@@ -20,7 +20,7 @@ from seatrial.agents.topology.identifier import AgentIdentifier, agents_named_in
 from seatrial.agents.wire import a2a
 from seatrial.agents.wire.address import shown
 from seatrial.agents.wire.http import Call, Handler, Layer, Reply, readable, stacked
-from seatrial.agents.wire.listener import listening
+from seatrial.agents.wire.listener import Drain, listening
 from seatrial.agents.wire.stdio import LONGEST_LINE, StdioBridge
 from seatrial.agents.wire.upstream import Upstream, session
 from seatrial.core.concurrency import background
@@ -29,6 +29,8 @@ from seatrial.core.plan import Frozen
 
 LAST_CALLS = 25.0
 """Seconds, which fit in the usual grace period of a pod."""
+IDLE_SECONDS = 6.0
+"""httpx, which the providers' SDKs use, sends nothing on a connection that has been idle for 5 s."""
 
 
 class FaultFile(Frozen):
@@ -88,7 +90,14 @@ def fast_loop() -> asyncio.AbstractEventLoop:
 
 
 async def serve_http(
-    layers: Sequence[Layer], host: str, port: int, url: str, peer: str, say: Callable[[str], object]
+    layers: Sequence[Layer],
+    host: str,
+    port: int,
+    url: str,
+    peer: str,
+    say: Callable[[str], object],
+    drain: Drain,
+    ready: Callable[[], object],
 ) -> None:
     """Serves until SIGTERM, and then finishes its calls, so that a rollout cuts none."""
     stopping = asyncio.Event()
@@ -96,10 +105,9 @@ async def serve_http(
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
     async with (
         session() as client,
-        listening(
-            in_front_of(layers, Upstream(client, url), peer), host, port, finish_within=LAST_CALLS
-        ) as address,
+        listening(in_front_of(layers, Upstream(client, url), peer), host, port, drain=drain) as address,
     ):
+        ready()
         say(f"Listening on {address}, for {shown(url)}")
         await stopping.wait()
 

@@ -155,7 +155,10 @@ class Reply:
         return replace(self, stream=stream())
 
     def _unpacked(self, body: bytes) -> "Reply":
-        if "Content-Encoding" in self.headers:
+        encoding = self.headers.get("Content-Encoding", "identity").lower()
+        if encoding not in ("identity", "gzip", "x-gzip", "deflate"):
+            return Reply(self.status, self.headers, body)
+        if encoding != "identity":
             try:
                 body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, LARGEST_BODY)
             except zlib.error:

@@ -1,10 +1,13 @@
 """The side of the proxy that the app talks to."""
 
+import asyncio
 import logging
 import socket
 import struct
+import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass
 
 from aiohttp import web
 from multidict import CIMultiDict
@@ -18,16 +21,57 @@ _QUIET = logging.getLogger("seatrial.wire")
 _QUIET.disabled = True
 
 
+@dataclass
+class Drain:
+    """How a listener ends without cutting a call. The times are in seconds."""
+
+    accept: float = 0.0
+    """It first goes on accepting connections, until load balancers have stopped sending them."""
+    idle: float = 0.0
+    """A client may be sending on a connection that looks idle, so that is closed only after this silence."""
+    finish: float = 0.0
+    """The most that it waits after it has stopped accepting."""
+    has_begun: bool = False
+    _under_way: int = 0
+    _quiet_since: float = 0.0
+
+    async def serve(self, request: web.BaseRequest, handler: Handler) -> web.StreamResponse:
+        self._under_way += 1
+        try:
+            return await _serve(request, handler, self)
+        finally:
+            self._under_way -= 1
+            if self.has_begun:
+                self._quiet_since = time.monotonic()
+
+    async def run(self, site: web.TCPSite, server: web.Server) -> None:
+        self.has_begun = True
+        await asyncio.sleep(self.accept)
+        await site.stop()
+        self._quiet_since = time.monotonic()
+        end = self._quiet_since + self.finish
+        while (now := time.monotonic()) < end:
+            # The pause comes first, so that a connection which was just accepted is counted.
+            await asyncio.sleep(0.02)
+            is_quiet = now - self._quiet_since >= self.idle and not self._under_way
+            if not server.connections or (is_quiet and not any(map(_is_writing, server.connections))):
+                break
+
+
+def _is_writing(connection: web.RequestHandler) -> bool:
+    return bool(connection.transport and connection.transport.get_write_buffer_size())
+
+
 @asynccontextmanager
 async def listening(
-    handler: Handler, host: str = "127.0.0.1", port: int = 0, *, finish_within: float = 0.05
+    handler: Handler, host: str = "127.0.0.1", port: int = 0, *, drain: Drain | None = None
 ) -> AsyncIterator[str]:
     """Serves the handler, and yields its address. When a client disconnects, its call is cancelled.
 
-    At the end it takes no new calls, and gives those under way `finish_within` seconds.
+    With `drain`, an orderly end lets the calls finish. An exception or a cancellation does not.
     """
     server = web.Server(
-        lambda request: _serve(request, handler),
+        lambda request: drain.serve(request, handler) if drain else _serve(request, handler),
         handler_cancellation=True,
         auto_decompress=False,
         access_log=None,
@@ -35,24 +79,35 @@ async def listening(
         max_line_size=65536,
         max_field_size=65536,
     )
-    runner = web.ServerRunner(server, shutdown_timeout=finish_within)
+    runner = web.ServerRunner(server, shutdown_timeout=0.05)
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, host, port, backlog=1024).start()
+            await (site := web.TCPSite(runner, host, port, backlog=1024)).start()
         except OSError as error:
             raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
         yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
+        if drain:
+            await drain.run(site, server)
     finally:
         await runner.cleanup()
 
 
-async def _serve(request: web.BaseRequest, handler: Handler) -> web.StreamResponse:
+async def _serve(
+    request: web.BaseRequest, handler: Handler, drain: Drain | None = None
+) -> web.StreamResponse:
     try:
         reply = await _answer(request, handler)
+        response: web.StreamResponse
         if reply.stream is None:
-            return web.Response(status=reply.status, headers=reply.headers, body=reply.body or None)
-        response = web.StreamResponse(status=reply.status, headers=reply.headers)
+            response = web.Response(status=reply.status, headers=reply.headers, body=reply.body or None)
+        else:
+            response = web.StreamResponse(status=reply.status, headers=reply.headers)
+        if drain and drain.has_begun:
+            # The reply says `Connection: close`, so the client sends its next call on a new connection.
+            response.force_close()
+        if reply.stream is None:
+            return response
         async with aclosing(reply.stream) as stream:
             await response.prepare(request)
             async for chunk in stream:
