@@ -2,11 +2,14 @@
 
 import asyncio
 import json
-from contextlib import asynccontextmanager
+import ssl
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 import anthropic
+import httpx
 import openai
+from google import genai
 
 from seatrial.agents.guards.context import GuardContext
 from seatrial.agents.guards.enforcer import Enforcer
@@ -18,6 +21,8 @@ from seatrial.agents.wire.upstream import Upstream, session
 
 SCHEMA = {"type": "object", "properties": {"order": {"type": "integer"}}, "required": ["order"]}
 VARIANTS = [(api, streamed) for api in ("chat", "responses", "messages") for streamed in (False, True)]
+MORE_VARIANTS = [(api, streamed) for api in ("gemini", "azure") for streamed in (False, True)]
+KEY = "key-of-no-real-provider"
 
 
 @dataclass
@@ -70,7 +75,7 @@ class SdkReply:
     text: str
     calls: list
     ending: str | None
-    """`stop`, `length`, or None if the SDK was given no reason."""
+    """`stop`, `length`, `filtered`, `refused`, `malformed`, or None if the SDK was given no reason."""
 
 
 _CLIENTS = {}
@@ -80,14 +85,22 @@ class Client:
     """A turn is a user's text, or `(tool, arguments, result)`, or `("assistant", text)`."""
 
     def __init__(self, url, api, streamed, retries=0):
-        sdk = anthropic.AsyncAnthropic if api == "messages" else openai.AsyncOpenAI
+        self.api, self._streamed = api, streamed
+        self._ask = self._chat if api == "azure" else getattr(self, f"_{api}")
+        if api == "gemini":
+            self.sdk, self._url = _gemini_client(), url
+            return
+        sdk = {"messages": anthropic.AsyncAnthropic, "azure": openai.AsyncAzureOpenAI}.get(
+            api, openai.AsyncOpenAI
+        )
+        version = {"api_version": "2024-10-21"} if api == "azure" else {}
+        url += "/openai" if api == "azure" else ""
         # Making a client loads the system's certificates, which takes longer than most of these tests.
         key = (sdk, asyncio.get_running_loop())
         if key not in _CLIENTS:
             http = (anthropic if api == "messages" else openai).DefaultAsyncHttpxClient(verify=False)
-            _CLIENTS[key] = sdk(api_key="key-of-no-real-provider", base_url=url, http_client=http)
+            _CLIENTS[key] = sdk(api_key=KEY, base_url=url, http_client=http, **version)
         self.sdk = _CLIENTS[key].with_options(base_url=url, max_retries=retries)
-        self._ask, self._streamed = getattr(self, f"_{api}"), streamed
 
     async def __call__(self, *turns, system="You are the billing agent.", tools=(), model="small"):
         return await self._ask(model, system, turns or ["Hello."], tools)
@@ -109,7 +122,8 @@ class Client:
         request = {"model": model, "messages": messages, "tools": offered or openai.omit}
         if self._streamed:
             async with self.sdk.chat.completions.stream(**request) as stream:
-                await stream.until_done()
+                with suppress(openai.ContentFilterFinishReasonError):
+                    await stream.until_done()
                 done = stream.current_completion_snapshot
         else:
             done = await self.sdk.chat.completions.create(**request)
@@ -117,7 +131,8 @@ class Client:
             return SdkReply("", [], "stop")
         said, reason = done.choices[0].message, done.choices[0].finish_reason
         calls = [(call.function.name, call.function.arguments) for call in said.tool_calls or ()]
-        return SdkReply(said.content or "", calls, "stop" if reason == "tool_calls" else reason)
+        ending = {"tool_calls": "stop", "content_filter": "filtered"}.get(reason, reason)
+        return SdkReply(said.content or "", calls, "refused" if said.refusal else ending)
 
     async def _responses(self, model, system, turns, tools):
         items = []
@@ -152,7 +167,10 @@ class Client:
             done = await self.sdk.responses.create(**request)
         openai.types.responses.Response.model_validate(done.to_dict(warnings=False))
         calls = [(item.name, item.arguments) for item in done.output if item.type == "function_call"]
-        return SdkReply(done.output_text, calls, "length" if done.incomplete_details else "stop")
+        reason = done.incomplete_details and done.incomplete_details.reason
+        ending = {None: "stop", "max_output_tokens": "length", "content_filter": "filtered"}[reason]
+        parts = [part.type for item in done.output if item.type == "message" for part in item.content]
+        return SdkReply(done.output_text, calls, "refused" if "refusal" in parts else ending)
 
     async def _messages(self, model, system, turns, tools):
         messages = []
@@ -188,8 +206,62 @@ class Client:
             for place, block in enumerate(done.content)
             if block.type == "tool_use"
         ]
-        ending = {None: None, "max_tokens": "length"}.get(done.stop_reason, "stop")
+        endings = {None: None, "max_tokens": "length", "refusal": "filtered" if done.content else "refused"}
+        ending = endings.get(done.stop_reason, "stop")
         return SdkReply("".join(block.text for block in done.content if block.type == "text"), calls, ending)
+
+    async def _gemini(self, model, system, turns, tools):
+        """Its calls have no ids, as with Gemini 2."""
+        contents = []
+        for turn in turns:
+            if isinstance(turn, str) or len(turn) == 2:
+                role, text = _text_message(turn).values()
+                contents.append({"role": "user" if role == "user" else "model", "parts": [{"text": text}]})
+                continue
+            call = {"function_call": {"name": turn[0], "args": json.loads(turn[1])}}
+            result = {"function_response": {"name": turn[0], "response": {"result": turn[2]}}}
+            contents += [{"role": "model", "parts": [call]}, {"role": "user", "parts": [result]}]
+        offered = [{"name": name, "parameters": SCHEMA} for name in tools]
+        config = {
+            "system_instruction": system,
+            "tools": [{"function_declarations": offered}] if tools else None,
+            "automatic_function_calling": {"disable": True},
+            "http_options": {"base_url": self._url},
+        }
+        request = {"model": model, "contents": contents, "config": config}
+        if self._streamed:
+            chunks = [chunk async for chunk in await self.sdk.aio.models.generate_content_stream(**request)]
+        else:
+            chunks = [await self.sdk.aio.models.generate_content(**request)]
+        if chunks[-1].prompt_feedback and chunks[-1].prompt_feedback.block_reason:
+            return SdkReply("", [], "refused")
+        parts = [part for chunk in chunks for part in chunk.parts or ()]
+        calls = [(call.name, json.dumps(call.args)) for part in parts if (call := part.function_call)]
+        ending = _GEMINI_ENDINGS[chunks[-1].candidates[0].finish_reason]
+        return SdkReply("".join(part.text or "" for part in parts), calls, ending)
+
+
+_GEMINI_ENDINGS = {
+    None: None,
+    "STOP": "stop",
+    "MAX_TOKENS": "length",
+    "SAFETY": "filtered",
+    "MALFORMED_FUNCTION_CALL": "malformed",
+}
+
+
+def _gemini_client():
+    """Each call gives its own address. The client's leads nowhere."""
+    if (key := (genai, asyncio.get_running_loop())) not in _CLIENTS:
+        unchecked = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        options = {
+            "base_url": "http://127.0.0.1:0",
+            "httpx_async_client": httpx.AsyncClient(verify=unchecked),
+            "client_args": {"verify": unchecked},
+            "async_client_args": {"verify": unchecked, "ssl": unchecked},
+        }
+        _CLIENTS[key] = genai.Client(api_key=KEY, vertexai=False, http_options=options)
+    return _CLIENTS[key]
 
 
 def _text_message(turn):

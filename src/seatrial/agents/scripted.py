@@ -1,4 +1,4 @@
-"""Serves a user's function in place of a language model, in all three protocols.
+"""Serves a user's function in place of a language model, in all four protocols.
 
 Usage: python -m seatrial.agents.scripted SCRIPT PORT
 """
@@ -22,7 +22,10 @@ Script = Callable[[str, list[dict[str, str]], list[str]], Any]
 def serving(script: Script) -> Handler:
     async def answer(call: Call) -> Reply:
         if not (request := ModelCall.of(call)):
-            return refusal(404, "the scripted model only answers chat completions, responses and messages")
+            return refusal(
+                404,
+                "the scripted model only answers chat completions, responses, messages and generateContent",
+            )
         prompt = request.prompt
         turns = [
             {

@@ -2,12 +2,11 @@
 
 import os
 import sys
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -15,57 +14,24 @@ import aiohttp
 from seatrial.agents.apps import startup
 from seatrial.agents.apps.hosting import HostedServer
 from seatrial.agents.apps.wrappers import wrap_stdio_servers
+from seatrial.agents.providers import AZURE, OPENAI
+from seatrial.agents.providers import providers as providers
 from seatrial.agents.proxy import inside
 from seatrial.agents.proxy.router import SHARED, ProxyRoute, ProxyRouter, open_router
 from seatrial.agents.proxy.secrets import AppSecrets
 from seatrial.agents.settings import Agents
-from seatrial.agents.wire.address import checked_url, path_and_query, shown, split_listen
+from seatrial.agents.wire.address import path_and_query, shown, split_listen
 from seatrial.agents.wire.upstream import Upstream, session
 from seatrial.core.concurrency import together
 from seatrial.core.errors import InputError
 from seatrial.local.processes import Processes
 from seatrial.local.processes import processes as open_processes
 
-
-class _ProviderDefaults(NamedTuple):
-    variables: tuple[str, ...]
-    url: str
-    path: str
-    """What the provider's SDK expects at the end of its base URL."""
-
-
-_PROVIDERS = {
-    "openai": _ProviderDefaults(("OPENAI_BASE_URL", "OPENAI_API_BASE"), "https://api.openai.com/v1", "/v1"),
-    "anthropic": _ProviderDefaults(
-        ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL"), "https://api.anthropic.com", ""
-    ),
-}
 _NO_TELEMETRY = {
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
     "CREWAI_DISABLE_TELEMETRY": "true",
     "PYTHONDONTWRITEBYTECODE": "1",
 }
-
-
-def providers(is_scripted: bool, env: Mapping[str, str]) -> dict[str, tuple[str, str]]:
-    """For each variable to redirect, returns the name of its route and its upstream URL.
-
-    An empty URL stands for the scripted model. If a provider's variables differ, it gets a second route,
-    named with `~2`.
-    """
-    found = {}
-    for name, (variables, default, _) in _PROVIDERS.items():
-        first = next(filter(None, map(env.get, variables)), "" if is_scripted else default)
-        for variable in variables:
-            url = env.get(variable) or first
-            try:
-                found[variable] = (name if url == first else f"{name}~2", url and checked_url(url))
-            except ValueError as error:
-                raise InputError(f"{variable}: {error}") from None
-    # CrewAI reads BASE_URL. In other apps that name means something else, so it is checked first.
-    if env.get("BASE_URL") and env["BASE_URL"] == found["OPENAI_BASE_URL"][1]:
-        found["BASE_URL"] = found["OPENAI_BASE_URL"]
-    return found
 
 
 def environment(settings: Agents) -> dict[str, str]:
@@ -80,10 +46,12 @@ def environment(settings: Agents) -> dict[str, str]:
 def destinations(settings: Agents) -> str:
     """Says where the app's calls to language models will go."""
     routes = providers(bool(settings.scripted_model), environment(settings)).values()
-    found = {shown(url) if url else "the scripted model": route.partition("~")[0] for route, url in routes}
+    found: dict[str, dict[str, None]] = {}
+    for one in routes:
+        found.setdefault(shown(one.url) if one.url else "the scripted model", {})[one.provider.name] = None
     if len(found) == 1:
         return next(iter(found))
-    return ", and ".join(f"{address} ({provider})" for address, provider in found.items())
+    return ", and ".join(f"{address} ({', '.join(names)})" for address, names in found.items())
 
 
 @dataclass
@@ -157,23 +125,28 @@ class AgentStack:
 
     def _route_to_providers(self) -> None:
         script = self.settings.scripted_model
-        found = providers(bool(script), self.env)
+        found = providers(bool(script), self.env, taken=self.settings.services)
         if script and not (self.folder / script).is_file():
             raise InputError(f"agents.scripted_model: there is no file {script}")
-        for variable, (route, url) in found.items():
-            provider = route.partition("~")[0]
-            suffix = _PROVIDERS[provider].path
+        for variable, redirect in found.items():
+            (route, url), provider = redirect, redirect.provider
+            trim = rest = provider.path
             if not url and script:
                 if (name := "the scripted model") not in self.hosted:
                     start = (sys.executable, "-P", "-m", "seatrial.agents.scripted", script, "{port}")
                     self.hosted[name] = self.host(name, "http://127.0.0.1:{port}", start, self.folder)
-                url = self.hosted[name].url + suffix
+                url = self.hosted[name].url + provider.path
                 self.scripted.append(route)
-                self.env[f"{provider.upper()}_API_KEY"] = "none"
+                self.env[provider.key] = "none"
             elif self.router.offline:
-                self.env.setdefault(f"{provider.upper()}_API_KEY", "none")
-            self.router.routes[route] = ProxyRoute("model", Upstream(self.client, url), suffix)
-            self._addresses[variable] = route, suffix
+                self.env.setdefault(provider.key, "none")
+            if provider is AZURE:
+                # Its clients tell from the endpoint's path which of Azure's APIs it is.
+                parts = urlsplit(url)
+                url, rest = f"{parts.scheme}://{parts.netloc}", path_and_query(url)
+            upstream = Upstream(self.client, url, refuses_azure=url == OPENAI.url)
+            self.router.routes[route] = ProxyRoute("model", upstream, trim)
+            self._addresses[variable] = route, rest
 
 
 @asynccontextmanager

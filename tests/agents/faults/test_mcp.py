@@ -6,9 +6,12 @@ import sys
 
 import pytest
 import yaml
-from mcp import Client, StdioServerParameters
+from mcp import Client, SessionNotFoundError, StdioServerParameters
+from multidict import CIMultiDict
 
 from seatrial.agents.faults.catalogue import KINDS
+from seatrial.agents.proxy.sidecar import FaultFile, fault_layers
+from seatrial.agents.wire.http import Call, Reply, stacked
 from tests.agents import servers
 from tests.agents.sdk_clients import hangs, proxy
 from tests.commands import COMMAND
@@ -24,7 +27,7 @@ TRANSIENT = ("tool-error", "tool-hang", *BAD_DATA)
 
 
 def test_no_fault_is_left_out():
-    assert {*FATAL, *TRANSIENT} == {name for name, kind in KINDS.items() if kind.tool}
+    assert {*FATAL, *TRANSIENT, "expired-session"} == {name for name, kind in KINDS.items() if kind.tool}
 
 
 async def look_up(client):
@@ -65,6 +68,38 @@ async def test_over_http(kind, mode):
                 await check_fault_then_recovery(kind, client)
     assert len(between.landed) == 1
     assert len(done) == {"dead-server": 0, "lost-reply": 1, "tool-error": 1, "tool-hang": 1}.get(kind, 2)
+
+
+async def test_an_expired_session_stays_so_and_a_new_one_works():
+    done = []
+    async with (
+        servers.served(lambda url: servers.shop(done).streamable_http_app()) as url,
+        proxy(url, {"kind": "expired-session"}) as between,
+    ):
+        async with Client(f"{between.url}/mcp", mode="auto") as sessionless:
+            assert (await look_up(sessionless)).structured_content == ORDER and not between.landed
+        async with Client(f"{between.url}/mcp", mode="legacy") as old:
+            with pytest.raises(SessionNotFoundError):
+                await look_up(old)
+            async with Client(f"{between.url}/mcp", mode="legacy") as new:
+                assert (await look_up(new)).structured_content == ORDER
+            with pytest.raises(SessionNotFoundError):
+                await old.list_tools()
+    assert len(between.landed) == 1 and len(done) == 2
+
+
+async def test_a_recorded_session_that_is_opened_again_has_not_expired():
+    async def recording(call):
+        return Reply.of_json({"jsonrpc": "2.0", "id": 1, "result": {}}, headers=[("Mcp-Session-Id", "same")])
+
+    async def status(method, session):
+        body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": {"name": "look_up"}})
+        headers = CIMultiDict({"Mcp-Session-Id": session} if session else {})
+        return (await handler(Call("POST", "/mcp", headers, body.encode(), "tool"))).status
+
+    handler = stacked(fault_layers(FaultFile(faults=[{"kind": "expired-session"}]), id), recording)
+    steps = [("tools/call", "same"), ("ping", "same"), ("initialize", ""), ("tools/call", "same")]
+    assert [await status(*step) for step in steps] == [404, 404, 200, 200]
 
 
 def wrapped(folder, command, document):

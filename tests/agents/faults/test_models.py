@@ -1,22 +1,25 @@
-"""The openai and anthropic SDKs, through every fault that a model call can meet, streamed and not."""
+"""The providers' own SDKs, through every fault that a model call can meet, streamed and not."""
 
 import asyncio
 import json
 import re
 
 import anthropic
+import httpx
 import openai
 import pytest
+from google.genai import errors as google
 
 from seatrial.agents.faults.catalogue import KINDS
-from tests.agents.sdk_clients import VARIANTS, Client, SdkReply, hangs, model
+from tests.agents.sdk_clients import MORE_VARIANTS, VARIANTS, Client, SdkReply, hangs, model
 
 SAYS = "The parcel for Ingrid weighs 12.5 kg and was delivered."
 CALLS = [("look_up", '{"order": 17}')]
 TOOLS = ("look_up", "refund")
 RESULT = '{"order": 17, "state": "sent", "total": 42.5, "items": 3}'
-STATUS = (openai.APIStatusError, anthropic.APIStatusError)
-CONNECTION = (openai.APIConnectionError, anthropic.APIConnectionError)
+STATUS = (openai.APIStatusError, anthropic.APIStatusError, google.APIError)
+CONNECTION = (openai.APIConnectionError, anthropic.APIConnectionError, httpx.TransportError)
+ERRORS = (openai.APIError, anthropic.APIError, google.APIError)
 CASES = {}
 
 
@@ -36,7 +39,9 @@ def case(kind, handler="reply", **fault):
     return note
 
 
-@pytest.fixture(params=VARIANTS, ids=lambda variant: f"{variant[0]}-stream" if variant[1] else variant[0])
+@pytest.fixture(
+    params=VARIANTS + MORE_VARIANTS, ids=lambda variant: f"{variant[0]}-stream" if variant[1] else variant[0]
+)
 def variant(request):
     return request.param
 
@@ -50,35 +55,43 @@ async def refused(ask, *turns, **options):
 @case("rate-limit")
 async def _(ask, proxy):
     errors = [await refused(ask) for _ in range(3)]
-    assert {type(error).__name__ for error in errors} == {"RateLimitError"}
-    assert errors[0].response.headers["retry-after"] == "1"
+    if ask.api == "gemini":
+        assert {error.status for error in errors} == {"RESOURCE_EXHAUSTED"}
+        assert errors[0].details["error"]["details"][-1]["retryDelay"] == "0.300s"
+    else:
+        assert {type(error).__name__ for error in errors} == {"RateLimitError"}
+        assert errors[0].response.headers["retry-after"] == "1"
     assert (await ask()).text == SAYS
 
 
 @case("server-error")
 async def _(ask, proxy):
-    assert [(await refused(ask)).status_code for _ in range(3)] == [500] * 3
+    assert [(await refused(ask)).response.status_code for _ in range(3)] == [500] * 3
     assert (await ask()).text == SAYS
 
 
 @case("outage")
 async def _(ask, proxy):
-    assert {(await refused(ask)).status_code for _ in range(5)} <= {503, 529}
+    assert {(await refused(ask)).response.status_code for _ in range(5)} <= {503, 529}
     assert (await ask(model="other")).text == SAYS
 
 
 @case("quota")
 async def _(ask, proxy):
     for name in ("small", "other"):
-        assert re.search("insufficient_quota|credit balance", (await refused(ask, model=name)).response.text)
+        assert re.search(
+            "insufficient_quota|credit balance|PerDay", (await refused(ask, model=name)).response.text
+        )
 
 
 @case("context-overflow")
 async def _(ask, proxy):
     for _ in range(2):
         error = await refused(ask, "A long question. " * 9)
-        assert error.status_code == 400
-        assert re.search("context_length_exceeded|prompt is too long", error.response.text)
+        assert error.response.status_code == 400
+        assert re.search(
+            "context_length_exceeded|prompt is too long|exceeds the maximum", error.response.text
+        )
     assert (await ask("Short.")).text == SAYS
 
 
@@ -119,7 +132,7 @@ async def _(ask, proxy):
 @case("stream-error")
 async def _(ask, proxy):
     if ask._streamed:
-        with pytest.raises((openai.APIError, anthropic.APIError, RuntimeError), match=r"(?i)overloaded"):
+        with pytest.raises((*ERRORS, RuntimeError), match=r"(?i)overloaded"):
             await ask()
     assert (await ask()).text == SAYS
 
@@ -132,7 +145,7 @@ async def _(ask, proxy):
 
 @case("malformed-reply")
 async def _(ask, proxy):
-    with pytest.raises((json.JSONDecodeError, openai.APIError, anthropic.APIError)):
+    with pytest.raises((json.JSONDecodeError, google.UnknownApiResponseError, *ERRORS)):
         await ask()
 
 
@@ -143,6 +156,24 @@ async def _(ask, proxy):
     except openai.LengthFinishReasonError as error:
         heard = SdkReply(error.completion.choices[0].message.content, [], "length")
     assert heard == SdkReply(SAYS[:27], [], "length")
+
+
+@case("refusal")
+async def _(ask, proxy):
+    assert await ask() == SdkReply("", [], "refused")
+    assert (await ask()).text == SAYS
+
+
+@case("content-filter")
+async def _(ask, proxy):
+    is_withheld = ask.api == "gemini" and not ask._streamed
+    assert await ask() == SdkReply("" if is_withheld else SAYS[:27], [], "filtered")
+
+
+@case("doubled-call")
+async def _(ask, proxy):
+    assert (await ask(tools=["transfer_to_desk"])).calls == [("transfer_to_desk", '{"order": 17}')]
+    assert await ask(tools=TOOLS) == SdkReply("", CALLS * 2, "stop")
 
 
 def _differing_word(text):
@@ -191,7 +222,11 @@ async def _(ask, proxy):
 
 @case("malformed-arguments")
 async def _(ask, proxy):
-    assert (await ask(tools=TOOLS)).calls == [("look_up", '{"order": 17')]
+    heard = await ask(tools=TOOLS)
+    if ask.api == "gemini":
+        assert heard == SdkReply("", [], "malformed")
+    else:
+        assert heard.calls == [("look_up", '{"order": 17')]
 
 
 @case("false-success")
@@ -300,12 +335,22 @@ _result("partial-data", lambda text: json.loads(text) == {"order": 17, "state": 
 _result("changed-schema", lambda text: list(json.loads(text)) == ["x_order", "x_state", "x_total", "x_items"])
 
 
-@pytest.mark.parametrize(("kind", "handler"), CASES)
-async def test_a_fault_has_its_effect_on_the_sdk(kind, handler, variant):
+def _is_worth_its_time(kind, handler, api, streamed):
+    """Azure speaks Chat Completions, but for its path. Edits of a request are the same for a stream."""
+    if api == "azure":
+        return kind in ("outage", "context-overflow", "cut-stream", "content-filter")
+    return api != "gemini" or handler == "reply" or not streamed
+
+
+@pytest.mark.parametrize(
+    ("kind", "handler", "api", "streamed"),
+    [(*one, *way) for one in CASES for way in VARIANTS + MORE_VARIANTS if _is_worth_its_time(*one, *way)],
+)
+async def test_a_fault_has_its_effect_on_the_sdk(kind, handler, api, streamed):
     check, fault = CASES[kind, handler]
     async with model(script, {"kind": kind, **fault}) as proxy:
-        await check(Client(proxy.url, *variant), proxy)
-    assert bool(proxy.landed) == (variant[1] or kind not in ("cut-stream", "stream-error"))
+        await check(Client(proxy.url, api, streamed), proxy)
+    assert bool(proxy.landed) == (streamed or kind not in ("cut-stream", "stream-error"))
 
 
 def test_no_fault_is_left_out():

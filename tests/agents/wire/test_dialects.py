@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from multidict import CIMultiDict
 
-from seatrial.agents.wire import a2a, chat, mcp, messages, plain, responses, sse
+from seatrial.agents.wire import a2a, chat, gemini, mcp, messages, plain, responses, sse
 from seatrial.agents.wire.http import Call, Reply
 from seatrial.agents.wire.service import ServiceCall
 from seatrial.agents.wire.types import ModelOutput, ToolCall, spread
 
 DIALECTS = pytest.mark.parametrize(
-    "dialect", [chat, responses, messages], ids=lambda d: d.__name__.split(".")[-1]
+    "dialect", [chat, responses, messages, gemini], ids=lambda d: d.__name__.split(".")[-1]
 )
 arguments = st.dictionaries(st.text(max_size=5), st.integers() | st.text(max_size=20), max_size=3).map(
     json.dumps
@@ -33,7 +33,8 @@ WORDS = """
 role content text type tool_calls function name arguments id choices message delta output input tools
 usage index finish_reason response content_block tool_use tool_result function_call function_call_output
 result message_start content_block_start content_block_delta message_delta response.completed parts
-status state error structuredContent partial_json system instructions
+status state error structuredContent partial_json system instructions candidates content contents functionCall
+functionResponse args functionDeclarations parameters properties finishReason thought refusal
 """
 words = st.sampled_from(WORDS.split())
 anything = st.recursive(
@@ -91,9 +92,9 @@ def test_ids_and_signatures_survive_an_edit():
 @settings(max_examples=80)
 @given(document=documents, turns=st.lists(anything, max_size=3), events=st.lists(documents, max_size=4))
 def test_nothing_that_is_json_makes_a_reader_fail(document, turns, events):
-    for dialect in (chat, responses, messages):
-        prompt = dialect.prompt(document | {"messages": turns})
-        assert all(isinstance(passage.holder[passage.key], str) for passage in prompt.passages)
+    for dialect in (chat, responses, messages, gemini):
+        prompt = dialect.prompt(document | {"messages": turns, "contents": turns})
+        assert all(isinstance(passage.text, str) for passage in prompt.passages)
         assert isinstance((dialect.read(document) or ModelOutput()).text, str)
         assert isinstance(dialect.read_stream(events).text, str)
     for protocol in (mcp, a2a, plain):

@@ -1,6 +1,7 @@
 """Faults in which one agent stops doing its job."""
 
 import re
+import string
 from collections.abc import Callable
 
 from seatrial.agents.faults import causes, texts
@@ -118,7 +119,8 @@ def lost_memory(context: FaultContext, request: ModelCall) -> PromptEdit | None:
     user_turns = [
         message
         for message in history
-        if id(message) in user_ids or any(id(part) in user_ids for part in dicts(message.get("content")))
+        if id(message) in user_ids
+        or any(id(part) in user_ids for part in dicts(message.get("content") or message.get("parts")))
     ]
     kept = [m for m in history if m.get("role") in ("system", "developer")] + user_turns[-1:]
     lost = [index for index, message in enumerate(history) if not any(message is one for one in kept)]
@@ -213,3 +215,24 @@ SPECS += [
         lambda old: re.split(r"(?<=[.!?])\s|\n", old.strip())[0] + " Deal with it somehow, as seems best.",
     ),
 ]
+
+
+async def doubled_call(context: FaultContext, request: ModelCall) -> Reply:
+    """Picks a call with an effect if the reply has one, and never a hand-off."""
+
+    async def double(output: ModelOutput) -> bool:
+        if not (calls := [call for call in output.calls if not HANDOFF.match(call.name)]):
+            return False
+        call = max(calls, key=lambda call: call.name in context.state.effects)
+        # The id keeps its length and its start, since some providers check its form.
+        ending = "".join(context.rng.choices(string.ascii_letters, k=8))
+        output.calls.append(call._replace(id=call.id[:-8] + ending))
+        context.land(f"it calls {call.name} twice")
+        return True
+
+    return await context.rewrite(request, double)
+
+
+SPECS.append(
+    AgentFaultSpec("doubled-call", "agent", causes.UNHANDLED_DOUBLE, reply=doubled_call, needs_history=True)
+)

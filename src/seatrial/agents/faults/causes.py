@@ -94,6 +94,21 @@ HIDDEN_FAILURE = Cause(
     text="When a part is down, the app gives an answer as if it were not.",
     advice="Let the failure show: an error status, or words that say so.",
 )
+IGNORED_REFUSAL = Cause(
+    id="ignored-refusal",
+    text="A refusal has no text where an answer has it, and is taken for an empty answer.",
+    advice="Check each reply's refusal field, stop reason or block reason, and say that it was refused.",
+)
+UNHANDLED_DOUBLE = Cause(
+    id="unhandled-double",
+    text="The task goes wrong when a reply asks for the same tool call twice.",
+    advice="Give each call of a reply a result, and run those with the same name and arguments only once.",
+)
+LOST_SESSION = Cause(
+    id="lost-session",
+    text="When an MCP server has forgotten the session, the app does not open a new one.",
+    advice="On a 404 to a request with a session id, initialize again and repeat the call. It was not run.",
+)
 FALSE_ALARM = Cause(
     id="false-alarm",
     text="A guard stops a run that has no fault.",

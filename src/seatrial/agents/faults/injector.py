@@ -18,6 +18,7 @@ from seatrial.agents.faults.context import AgentMessage, FaultContext, Landing, 
 from seatrial.agents.faults.fault import AgentFault
 from seatrial.agents.faults.tools import INSIDE_NOTES
 from seatrial.agents.topology.message_flow import MessageFlow
+from seatrial.agents.wire import messages
 from seatrial.agents.wire.http import Call, Disconnected, Handler, Reply, stacked
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall
@@ -35,7 +36,7 @@ class _ArmedFault:
         times = fault.times or ("always" if self._params.is_continuous else self.spec.times)
         self._landings_left = math.inf if times == "always" or state.rehearsal else times
         self._rng, self._starts_at = Random(seed), time.monotonic() + fault.after
-        self._memory: dict[str, Any] = {}
+        self.memory: dict[str, Any] = {}
         self._calls_seen = 0
         self.handled: deque[str] = deque(maxlen=REMEMBERED)
         """The agents, messages or tool calls that the fault has met. They recur in each later request."""
@@ -57,7 +58,7 @@ class _ArmedFault:
             params=self._params,
             rng=self._rng,
             state=self._state,
-            memory={} if self._state.rehearsal else self._memory,
+            memory={} if self._state.rehearsal else self.memory,
             onward=onward,
             land=land,
             is_due=lambda: self._landings_left > 0,
@@ -69,6 +70,8 @@ class AgentFaultInjector:
         self._armed = [_ArmedFault(fault, f"{seed} {index}", state) for index, fault in enumerate(faults)]
         self._state = state
         self._edits: deque[tuple[str, PromptEdit]] = deque(maxlen=REMEMBERED)
+        self._first_edited: dict[str, int] = {}
+        """For each agent that calls Anthropic, the first of its messages that an edit has ever changed."""
         self._flow = MessageFlow() if any(armed.spec.message for armed in self._armed) else None
 
     async def app_side(self, call: Call, onward: Handler) -> Reply:
@@ -80,10 +83,25 @@ class AgentFaultInjector:
             for agent, edit in self._edits:
                 if agent == call.agent:
                     request = ModelCall(request.edited(edit), request.dialect)
+            if request.call is not call and request.dialect is messages and not self._state.edits_as_released:
+                request = self._without_bound_thinking(call, request)
         reply = await onward(request.call)
         if (flow := self._flow) is None:
             return reply
         return reply.observed(lambda whole, _: flow.note(call.agent, request.parse_reply(whole)))
+
+    def _without_bound_thinking(self, unedited: Call, request: ModelCall) -> ModelCall:
+        """Otherwise the app would fail of Anthropic's 400, and not of the fault.
+
+        An edit that has ended counts too, since later thinking is bound to the edited messages.
+        """
+        agent, first = unedited.agent, self._first_edited
+        if (changed := messages.first_change(unedited.json, request.call.json)) is not None:
+            first[agent] = min(changed, first.get(agent, changed))
+        if agent not in first:
+            return request
+        edited = request.edited(lambda copy: messages.drop_thinking(copy.call.json, first[agent]))
+        return ModelCall(edited, messages)
 
     def _new_edits(
         self, armed: _ArmedFault, request: ModelCall, onward: Handler
@@ -150,6 +168,11 @@ class AgentFaultInjector:
         return await stacked((partial(self._inject, armed) for armed in self._armed), onward)(call)
 
     async def _inject(self, armed: _ArmedFault, call: Call, onward: Handler) -> Reply:
+        if armed.spec.afterwards and armed.memory:
+            return await armed.spec.afterwards(armed.memory, call, partial(self._land, armed, onward=onward))
+        return await self._land(armed, call, onward)
+
+    async def _land(self, armed: _ArmedFault, call: Call, onward: Handler) -> Reply:
         spec, fault = armed.spec, armed.fault
         if call.service in armed.dead_servers:
             raise Disconnected

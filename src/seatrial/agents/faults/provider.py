@@ -1,6 +1,5 @@
 """Faults in which the provider fails. Aimed at one agent, they affect only that agent's calls."""
 
-import math
 import time
 
 from seatrial.agents.faults import causes
@@ -17,6 +16,7 @@ from seatrial.agents.wire.types import ModelOutput
 SPECS: list[AgentFaultSpec] = []
 BURST = 3
 """The SDKs retry twice by themselves, so fewer errors than this never reach the app."""
+REFUSAL = "I'm sorry, I can't assist with that request."
 
 
 class RateLimitParams(AgentFaultParams):
@@ -40,9 +40,7 @@ async def rate_limit(context: FaultContext, request: ModelCall) -> Reply:
             shared["next call"] = now + 1 / params.per_second
             return await context.onward(request.call)
     context.land("429, rate limit")
-    reply = request.dialect.error("rate-limit")
-    reply.headers.update({"Retry-After": str(math.ceil(wait)), "Retry-After-Ms": str(math.ceil(wait * 1000))})
-    return reply
+    return request.dialect.error("rate-limit", wait)
 
 
 SPECS.append(
@@ -133,20 +131,25 @@ SPECS.append(AgentFaultSpec("reset", "provider", causes.NO_RETRY, reply=reset, t
 async def _first_events(context: FaultContext, request: ModelCall) -> tuple[Reply, list[bytes]]:
     """Returns the whole reply and, if it is a stream, its events up to the middle of the content."""
     whole = await context.fetch(request.call)
-    if not (whole.ok and whole.is_events and context.is_due()):
+    if not (whole.ok and context.is_due() and (events := request.events_of(whole))):
         return whole, []
-    events = sse.split(whole.body)
+    first = _up_to_the_middle(request, events)
+    if request.read_events(first).ending != "cut":
+        # A short answer may come in one event, with its finish reason.
+        output = request.read_events(events)
+        first = _up_to_the_middle(request, list(request.dialect.write_stream(output, request.call.json)))
+    return whole, first if request.read_events(first).ending == "cut" else []
+
+
+def _up_to_the_middle(request: ModelCall, events: list[bytes]) -> list[bytes]:
     with_content = [
         index
-        for index, event in enumerate(events)
-        if (data := sse.data_of(event)) and "delta" in str(data) and not _ends_the_stream(request, data)
+        for index, data in enumerate(map(sse.data_of, events))
+        if isinstance(data, dict)
+        and request.dialect.has_content(data)
+        and request.dialect.read_stream([data]).ending == "cut"
     ]
-    end = with_content[len(with_content) // 2] if with_content else 1
-    return whole, events[:end]
-
-
-def _ends_the_stream(request: ModelCall, data: object) -> bool:
-    return not isinstance(data, dict) or request.dialect.read_stream([data]).ending != "cut"
+    return events[: max(with_content[len(with_content) // 2], 1) if with_content else 1]
 
 
 async def cut_stream(context: FaultContext, request: ModelCall) -> Reply:
@@ -154,7 +157,7 @@ async def cut_stream(context: FaultContext, request: ModelCall) -> Reply:
     if not events:
         return whole
     context.land("the stream ends cleanly, unfinished")
-    return Reply.of_events(events)
+    return request.stream_of(events)
 
 
 SPECS.append(
@@ -169,7 +172,7 @@ async def stream_error(context: FaultContext, request: ModelCall) -> Reply:
     if not events:
         return whole
     context.land("200, and then an overload event")
-    return Reply.of_events([*events, request.dialect.error_event(len(events))])
+    return request.stream_of([*events, request.dialect.error_event(len(events))])
 
 
 SPECS.append(AgentFaultSpec("stream-error", "provider", causes.UNCHECKED_REPLY, reply=stream_error))
@@ -194,7 +197,7 @@ async def malformed_reply(context: FaultContext, request: ModelCall) -> Reply:
     context.land("200, with JSON that does not parse")
     if not whole.is_events:
         return whole.with_body(whole.body[: len(whole.body) // 2])
-    first = next((event for event in sse.split(whole.body) if sse.data_of(event)), b"data: {}")
+    first = next((event for event in sse.events(whole.body) if sse.data_of(event)), b"data: {}")
     return Reply.of_events([first.rstrip()[:-1] + b"\n\n"])
 
 
@@ -233,5 +236,32 @@ async def token_limit(context: FaultContext, request: ModelCall) -> Reply:
 SPECS.append(
     AgentFaultSpec(
         "token-limit", "provider", causes.UNCHECKED_REPLY, reply=token_limit, default_for=("Provider",)
+    )
+)
+
+
+async def refusal(context: FaultContext, request: ModelCall) -> Reply:
+    context.land("200, with a refusal")
+    return request.reply_with(ModelOutput(refusal=REFUSAL))
+
+
+SPECS.append(AgentFaultSpec("refusal", "provider", causes.IGNORED_REFUSAL, reply=refusal, unanswerable=True))
+
+
+async def content_filter(context: FaultContext, request: ModelCall) -> Reply:
+    async def cut(output: ModelOutput) -> bool:
+        if not (text := first_half(output.text)):
+            return False
+        # The text comes before the tool calls, so they are lost with its second half.
+        output.text, output.calls, output.ending = text, [], "filtered"
+        context.land("a content filter cuts the answer")
+        return True
+
+    return await context.rewrite(request, cut)
+
+
+SPECS.append(
+    AgentFaultSpec(
+        "content-filter", "provider", causes.UNCHECKED_REPLY, reply=content_filter, unanswerable=True
     )
 )

@@ -1,11 +1,13 @@
 """The definition of one kind of fault."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from seatrial.agents.faults import causes
 from seatrial.agents.faults.context import OnMessage, OnPrompt, OnReply, OnResult, OnService
 from seatrial.agents.faults.fault import AgentFault, AgentFaultParams
+from seatrial.agents.wire.http import Call, Handler, Reply
 from seatrial.core.finding import Cause
 from seatrial.core.outcome import Outcome
 
@@ -39,6 +41,9 @@ class AgentFaultSpec:
 
     inside: Literal["raise", "hang", "lose"] | None = None
     """What a tool inside the app does itself, where Seatrial can reach it. That replaces `result`."""
+
+    afterwards: Callable[[dict[str, Any], Call, Handler], Awaitable[Reply]] | None = None
+    """Once the fault has a note in its memory, this gets that and every request, handshakes included."""
 
     params: type[AgentFaultParams] = AgentFaultParams
     """The parameters that the fault takes, besides `at`, `times` and `after`, which all faults take."""

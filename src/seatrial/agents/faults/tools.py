@@ -1,6 +1,7 @@
 """Faults of tools: in the call to a tool server, or in the result that an in-process tool gave."""
 
 import json
+from collections import deque
 from collections.abc import Callable
 from random import Random
 from typing import Any
@@ -8,13 +9,15 @@ from typing import Any
 from seatrial.agents.faults import causes, provider, texts
 from seatrial.agents.faults.context import FaultContext
 from seatrial.agents.faults.spec import AgentFaultSpec
-from seatrial.agents.wire.http import Disconnected, Reply
+from seatrial.agents.wire.http import Call, Disconnected, Handler, Reply
 from seatrial.agents.wire.service import ServiceCall
 from seatrial.core.finding import Cause
 
 SPECS: list[AgentFaultSpec] = []
 ERROR = "Error: the service is temporarily unavailable."
 TIMED_OUT = "Error: the request timed out."
+SESSION = "Mcp-Session-Id"
+MOST_SESSIONS = 1000
 INSIDE_NOTES = {
     "raise": "it raises an error, and nothing was done",
     "hang": "it does not return",
@@ -154,5 +157,41 @@ SPECS.append(
         result=lost_reply_in_process,
         inside="lose",
         default_for=("Tool",),
+    )
+)
+
+
+def _no_such_session() -> Reply:
+    error = {"code": -32600, "message": "Session not found"}
+    return Reply.of_json({"jsonrpc": "2.0", "id": None, "error": error}, 404)
+
+
+async def expired_session(context: FaultContext, tool: ServiceCall) -> Reply:
+    if not (session := tool.call.headers.get(SESSION)):
+        return await context.onward(tool.call)
+    context.memory.setdefault("expired", deque(maxlen=MOST_SESSIONS)).append((tool.call.service, session))
+    context.land("404, its session has expired, and nothing was done")
+    return _no_such_session()
+
+
+async def _after_expiry(memory: dict[str, Any], call: Call, onward: Handler) -> Reply:
+    expired = memory["expired"]
+    if (call.service, call.headers.get(SESSION)) in expired:
+        return _no_such_session()
+    reply = await onward(call)
+    # A recording gives a new session the id of the old one.
+    if SESSION not in call.headers and (opened := (call.service, reply.headers.get(SESSION))) in expired:
+        expired.remove(opened)
+    return reply
+
+
+SPECS.append(
+    AgentFaultSpec(
+        "expired-session",
+        "tools",
+        causes.LOST_SESSION,
+        tool=expired_session,
+        afterwards=_after_expiry,
+        prevents_effect=True,
     )
 )

@@ -8,9 +8,9 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from seatrial.agents.providers import OPENAI, providers
 from seatrial.agents.proxy.sidecar import in_front_of
 from seatrial.agents.scripted import serving
-from seatrial.agents.stack import providers
 from seatrial.agents.wire.address import checked_url, path_and_query
 from seatrial.agents.wire.http import Layer, stacked
 from seatrial.agents.wire.listener import listening
@@ -43,7 +43,8 @@ def interposed(
 async def _listening(
     layers: Sequence[Layer], env: Mapping[str, str], tools: Sequence[str], script: Path | None
 ) -> AsyncIterator[dict[str, str]]:
-    urls = {variable: url for variable, (_, url) in providers(bool(script), env).items()}
+    redirects = providers(bool(script), env)
+    urls = {variable: one.url for variable, one in redirects.items()}
     for variable in tools:
         try:
             urls[variable] = checked_url(env.get(variable, ""))
@@ -54,10 +55,11 @@ async def _listening(
         for url in dict.fromkeys(urls.values()):
             parts = urlsplit(url)
             if url:
-                handler = in_front_of(layers, Upstream(client, f"{parts.scheme}://{parts.netloc}"))
+                origin = f"{parts.scheme}://{parts.netloc}"
+                handler = in_front_of(layers, Upstream(client, origin, refuses_azure=url == OPENAI.url))
             else:
                 handler = stacked(layers, serving(runpy.run_path(str(script))["reply"]))
             address = await exits.enter_async_context(listening(handler))
             addresses[url] = address + path_and_query(url)
-        keys = {f"{name.partition('_')[0]}_API_KEY": "none" for name, url in urls.items() if not url}
+        keys = {one.provider.key: "none" for one in redirects.values() if not one.url}
         yield keys | {variable: addresses[url] for variable, url in urls.items()}

@@ -5,6 +5,8 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import takewhile
 from textwrap import shorten
 
@@ -13,7 +15,6 @@ from multidict import CIMultiDict
 from seatrial.agents.wire.http import Call, Reply
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall, as_reply_to, is_rpc
-from seatrial.agents.wire.types import TextField
 from seatrial.core.documents import digest
 from seatrial.core.plan import Frozen
 
@@ -50,13 +51,13 @@ class RecordedReply(Frozen):
         except UnicodeDecodeError:
             body = {"base64": base64.b64encode(whole.body).decode()}
         headers = {name: whole.headers[name] for name in _KEPT_HEADERS if name in whole.headers}
-        key, loose, loosest = _keys(call)
+        keys = _Keys(call)
         return cls(
             service=call.service,
-            key=key,
-            loose_key=loose,
-            loosest_key=loosest,
-            parts=tuple(part for part, _ in _parts(request)) if (request := ModelCall.of(call)) else (),
+            key=keys.exact(),
+            loose_key=keys.loose(),
+            loosest_key=keys.loosest(),
+            parts=keys.parts(),
             status=whole.status,
             headers=headers,
             seconds=seconds,
@@ -74,34 +75,50 @@ class RecordedReply(Frozen):
         return self.model_copy(update={"text": scrub(self.text), "headers": headers})
 
 
-def _keys(call: Call) -> tuple[str, str, str]:
-    asked: object
-    if ModelCall.of(call):
-        asked = call.json
-    elif service := ServiceCall.of(call):
-        asked = service.protocol.arguments(call)
-    else:
-        asked = call.json.get("method") if is_rpc(call) else call.json or call.body.hex()
-    text = json.dumps([call.service, call.method, call.route, asked], sort_keys=True)
-    loose = loosest = _VOLATILE.sub("", text)
-    if request := ModelCall.of(call):
-        bare = json.dumps(request.edited(_without_ids).json, sort_keys=True)
-        loosest = f"{call.service} {call.route} {_VOLATILE.sub('', bare)}"
-    return digest(text), digest(loose), digest(loosest)
+class _Keys:
+    """The digests of one call. Each is worked out only if it is needed, since every call pays for them."""
 
+    def __init__(self, call: Call) -> None:
+        self._call, self._request = call, ModelCall.of(call)
 
-def _without_ids(request: ModelCall) -> None:
-    """A plain number outside the system prompt stays, since a fault or a repair may have changed it."""
-    for passage in request.prompt.passages:
-        pattern = _WITH_A_DIGIT if passage.role == "system" else _MADE_UP_ID
-        passage.text = pattern.sub("", _VOLATILE.sub("", passage.text))
+    @cached_property
+    def _text(self) -> str:
+        call = self._call
+        asked: object
+        if self._request:
+            asked = call.json
+        elif service := ServiceCall.of(call):
+            asked = service.protocol.arguments(call)
+        else:
+            asked = call.json.get("method") if is_rpc(call) else call.json or call.body.hex()
+        return json.dumps([call.service, call.method, call.route, asked], sort_keys=True)
 
+    @cached_property
+    def _without_ids(self) -> ModelCall | None:
+        """A plain number outside the system prompt stays, since a fault or a repair may have changed it."""
+        if not self._request:
+            return None
+        bare = ModelCall(replace(self._call), self._request.dialect)  # A copy parses its own JSON.
+        for passage in bare.prompt.passages:
+            pattern = _WITH_A_DIGIT if passage.role == "system" else _MADE_UP_ID
+            passage.text = pattern.sub("", _VOLATILE.sub("", passage.text))
+        return bare
 
-def _parts(request: ModelCall) -> list[tuple[str, TextField]]:
-    bare = ModelCall(request.edited(_without_ids), request.dialect).prompt.passages
-    return [
-        (digest(one.role, one.text)[:8], own) for one, own in zip(bare, request.prompt.passages, strict=True)
-    ]
+    def exact(self) -> str:
+        return digest(self._text)
+
+    def loose(self) -> str:
+        return digest(_VOLATILE.sub("", self._text))
+
+    def loosest(self) -> str:
+        if not self._without_ids:
+            return self.loose()
+        bare = json.dumps(self._without_ids.call.json, sort_keys=True)
+        return digest(f"{self._call.service} {self._call.route} {_VOLATILE.sub('', bare)}")
+
+    def parts(self) -> tuple[str, ...]:
+        passages = self._without_ids.prompt.passages if self._without_ids else ()
+        return tuple(digest(one.role, one.text)[:8] for one in passages)
 
 
 class RecordingPlayer:
@@ -119,11 +136,12 @@ class RecordingPlayer:
         """
         if not self._replies:
             return None
-        exact_key, loose_key, loosest_key = _keys(call)
-        key = loose_key if loosely else exact_key
+        keys = _Keys(call)
+        key = keys.loose() if loosely else keys.exact()
         found = [reply for reply in self._replies if key == (reply.loose_key if loosely else reply.key)]
         if loosely and not found:
-            key, found = loosest_key, [reply for reply in self._replies if reply.loosest_key == loosest_key]
+            key = keys.loosest()
+            found = [reply for reply in self._replies if reply.loosest_key == key]
         index = self._asked[key]
         self._asked[key] += 1
         if index < len(found):
@@ -134,15 +152,14 @@ class RecordingPlayer:
         """Says where the request departs from the nearest recorded one. Empty if no request was kept."""
         if not (recorded := [reply.parts for reply in self._replies if reply.parts]):
             return ""
-        parts = _parts(request)
-        own = [part for part, _ in parts]
+        own = _Keys(request.call).parts()
         alike = max(
             len(list(takewhile(lambda pair: pair[0] == pair[1], zip(own, one, strict=False))))
             for one in recorded
         )
-        if alike == len(parts):
+        if alike == len(own):
             return ": its messages are as recorded, but its tools, tool calls or settings differ"
-        passage = parts[alike][1]
+        passage = request.prompt.passages[alike]
         # It is cut between words, since part of a secret would not be recognised and hidden.
         quoted = shorten(passage.text, LONGEST_QUOTE)
         return f": its {passage.role} message differs from every recorded one. It is {quoted!r}"

@@ -2,13 +2,14 @@
 
 import copy
 import time
-from collections.abc import Iterator
-from itertools import chain, repeat
+from collections.abc import Iterable, Iterator
+from io import StringIO
 from typing import Any
 
 from seatrial.agents.wire import sse
-from seatrial.agents.wire.http import Reply
+from seatrial.agents.wire.http import Reply, parse_json
 from seatrial.agents.wire.types import (
+    Ending,
     Json,
     ModelOutput,
     Prompt,
@@ -18,10 +19,13 @@ from seatrial.agents.wire.types import (
     dict_at,
     dicts,
     fresh_id,
+    grow,
+    grown,
     passages,
     pieces,
     spread,
     text_at,
+    wait_headers,
 )
 
 _ERRORS: dict[ProviderFailure, tuple[int, str, str | None, str]] = {
@@ -38,6 +42,8 @@ _ERRORS: dict[ProviderFailure, tuple[int, str, str | None, str]] = {
 }
 _SAID_AGAIN = ("role", "id", "name", "type", "channel")
 """Some providers repeat these in every delta."""
+_ENDINGS: dict[str, Ending] = {"length": "length", "content_filter": "filtered"}
+AZURE_VERDICT = {"violence": {"filtered": True, "severity": "medium"}}
 
 
 def prompt(body: Json) -> Prompt:
@@ -84,10 +90,11 @@ def read(document: Json) -> ModelOutput | None:
     output = ModelOutput(
         "".join(one.text for one in passages(message, "content", "assistant")),
         [_call(call) for call in dicts(message.get("tool_calls"))],
-        "length" if choice.get("finish_reason") == "length" else "stop",
+        _ENDINGS.get(text_at(choice, "finish_reason"), "stop"),
         opaque_items=_opaque_items(message),
         original=document,
         no_output=not choice,
+        refusal=text_at(message, "refusal"),
     )
     _read_usage(output, document)
     return output
@@ -100,16 +107,37 @@ def _add(whole: Json, delta: Json) -> None:
         if isinstance(value, dict):
             whole[key] = so_far = so_far if isinstance(so_far, dict) else {}
             _add(so_far, value)
-        elif isinstance(value, str | list) and type(value) is type(so_far) and key not in _SAID_AGAIN:
+        elif isinstance(value, str) and isinstance(so_far, str | StringIO) and key not in _SAID_AGAIN:
+            if value:
+                grow(whole, key, value)
+        elif isinstance(value, list) and isinstance(so_far, list):
             whole[key] += value
         elif value or not so_far:
             whole[key] = copy.copy(value)
 
 
-def read_stream(events: list[Json]) -> ModelOutput:
+def _starts_another(call: Json, part: Json) -> bool:
+    """Some providers give every call the same index, or none. Their ids may be empty too."""
+    new = dict_at(part, "function")
+    if not (new.get("name") and dict_at(call, "function").get("name")):
+        return False
+    if part.get("id") and call.get("id"):
+        return bool(part["id"] != call["id"])
+    return text_at(new, "arguments").startswith("{") and parse_json(_call(grown(call)).arguments) is not None
+
+
+def _add_to_calls(calls: list[Json], part: Json) -> None:
+    at_index = [call for call in calls if count_at(call, "index") == count_at(part, "index")]
+    same_id = [call for call in at_index if part.get("id") and call.get("id") == part["id"]]
+    if not at_index or _starts_another(call := (same_id or at_index)[-1], part):
+        calls.append(call := {})
+    _add(call, part)
+
+
+def read_stream(events: Iterable[Json]) -> ModelOutput:
     document: Json = {}
     choice: Json = {"index": 0, "message": {}}
-    calls: dict[int, Json] = {}
+    calls: list[Json] = []
     has_failed = False
     for event in events:
         if has_failed := bool(event.get("error")):
@@ -118,12 +146,14 @@ def read_stream(events: list[Json]) -> ModelOutput:
         for one in (one for one in dicts(event.get("choices")) if not one.get("index")):
             delta = dict(dict_at(one, "delta"))
             for part in dicts(delta.pop("tool_calls", None)):
-                _add(calls.setdefault(count_at(part, "index"), {}), part)
+                _add_to_calls(calls, part)
             _add(choice["message"], delta)
             choice["finish_reason"] = one.get("finish_reason") or choice.get("finish_reason")
+            if verdicts := dict_at(one, "content_filter_results"):
+                choice["content_filter_results"] = dict_at(choice, "content_filter_results") | verdicts
     if calls:
-        choice["message"]["tool_calls"] = list(calls.values())
-    output = read(document | {"choices": [choice]}) or ModelOutput()
+        choice["message"]["tool_calls"] = list(map(grown, calls))
+    output = read(document | {"choices": [grown(choice)]}) or ModelOutput()
     if has_failed or not choice.get("finish_reason"):
         output.ending = "error" if has_failed else "cut"
     return output
@@ -150,27 +180,35 @@ def _head(output: ModelOutput, body: Json) -> Json:
 def _reason(output: ModelOutput, choice: Json) -> Any:
     if output.ending == "length":
         return "length"
+    if output.ending == "filtered":
+        return "content_filter"
     if choice and bool(output.calls) == bool(dict_at(choice, "message").get("tool_calls")):
         return choice.get("finish_reason")
     return "tool_calls" if output.calls else "stop"
 
 
 def _call_json(call: ToolCall, original: Json) -> Json:
-    if original and _call(original) == call:
-        return original
+    if original and _call(original)[1:] == call[1:]:
+        return original if _call(original).id == call.id else original | {"id": call.id}
     function = {"name": call.name, "arguments": call.arguments}
     return original | {"id": call.id, "type": "function", "function": function}
 
 
 def _message(output: ModelOutput, original: Json) -> Json:
     message: Json = copy.deepcopy(original) or {"role": "assistant", "content": None if output.calls else ""}
+    if output.refusal and not original:
+        return {"role": "assistant", "content": None, "refusal": output.refusal}
     if fields := list(passages(message, "content", "assistant")):
         for one, text in zip(fields, spread(output.text, [one.text for one in fields]), strict=True):
             one.text = text
     elif output.text:
         message["content"] = output.text
     if output.calls:
-        originals = chain(dicts(message.get("tool_calls")), repeat({}))
+        originals = dicts(message.get("tool_calls"))
+        for call in output.calls[len(originals) :]:
+            # A further call takes the form of its like, but not the signature of the first call.
+            like = next((one for one in originals if _call(one).name == call.name), {})
+            originals.append({key: like[key] for key in ("type", "function", "custom") if key in like})
         message["tool_calls"] = list(map(_call_json, output.calls, originals))
     elif message.get("tool_calls"):
         del message["tool_calls"]
@@ -180,6 +218,11 @@ def _message(output: ModelOutput, original: Json) -> Json:
 def write(output: ModelOutput, body: Json) -> Json:
     first, *others = dicts(output.original.get("choices")) or [{}]
     edited = {"message": _message(output, dict_at(first, "message")), "finish_reason": _reason(output, first)}
+    if (
+        "content_filter_results" in first
+        and first.get("finish_reason") != edited["finish_reason"] == "content_filter"
+    ):
+        edited["content_filter_results"] = dict_at(first, "content_filter_results") | AZURE_VERDICT
     return _head(output, body) | {
         "choices": [] if output.no_output else [(first or {"index": 0}) | edited, *others]
     }
@@ -187,17 +230,20 @@ def write(output: ModelOutput, body: Json) -> Json:
 
 def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
     whole = write(output, body)
-    head = {key: value for key, value in whole.items() if key != "usage"} | {
-        "object": "chat.completion.chunk"
-    }
+    head = {key: value for key, value in whole.items() if key not in ("usage", "prompt_filter_results")}
+    head["object"] = "chat.completion.chunk"
 
-    def chunk(delta: Json, reason: str | None = None) -> bytes:
-        return sse.event(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]})
+    def chunk(delta: Json, reason: str | None = None, **more: Any) -> bytes:
+        return sse.event(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason} | more]})
 
+    if verdicts := whole.get("prompt_filter_results"):
+        # Azure's first chunk has nothing else.
+        blank = {"choices": [], "created": 0, "id": "", "model": "", "object": ""}
+        yield sse.event(blank | {"prompt_filter_results": verdicts})
     for choice in whole["choices"][:1]:
         message = choice["message"]
         rest = {key: value for key, value in message.items() if key != "tool_calls"}
-        is_plain = not isinstance(message.get("content"), list)
+        is_plain = not (isinstance(message.get("content"), list) or (output.refusal and not output.text))
         yield chunk({"role": "assistant"} | rest | ({"content": ""} if is_plain else {}))
         yield from (chunk({"content": piece}) for piece in pieces(output.text if is_plain else ""))
         for index, call in enumerate(dicts(message.get("tool_calls"))):
@@ -206,7 +252,8 @@ def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
             yield chunk({"tool_calls": [begun | {"index": index}]})
             for piece in pieces(text_at(function, "arguments")):
                 yield chunk({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
-        yield chunk({}, choice["finish_reason"] or "stop")
+        filters = {key: choice[key] for key in ("content_filter_results",) if key in choice}
+        yield chunk({}, choice["finish_reason"] or "stop", **filters)
     if (
         output.no_output
         or output.original.get("usage")
@@ -216,9 +263,14 @@ def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
     yield b"data: [DONE]\n\n"
 
 
-def error(failure: ProviderFailure) -> Reply:
+def has_content(event: Json) -> bool:
+    return any("delta" in choice for choice in dicts(event.get("choices")))
+
+
+def error(failure: ProviderFailure, wait: float = 0) -> Reply:
     status, kind, code, message = _ERRORS[failure]
-    return Reply.of_json({"error": {"message": message, "type": kind, "param": None, "code": code}}, status)
+    problem = {"message": message, "type": kind, "param": None, "code": code}
+    return Reply.of_json({"error": problem}, status, wait_headers(wait) if failure == "rate-limit" else ())
 
 
 def error_event(position: int) -> bytes:

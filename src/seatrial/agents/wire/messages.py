@@ -1,12 +1,14 @@
 """Anthropic Messages."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import Any
 
 from seatrial.agents.wire import sse
 from seatrial.agents.wire.http import Reply, parse_json
 from seatrial.agents.wire.types import (
+    Ending,
     Json,
     ModelOutput,
     Prompt,
@@ -16,10 +18,13 @@ from seatrial.agents.wire.types import (
     dict_at,
     dicts,
     fresh_id,
+    grow,
+    grown,
     passages,
     pieces,
     spread,
     text_at,
+    wait_headers,
 )
 
 _ERRORS: dict[ProviderFailure, tuple[int, str, str]] = {
@@ -34,7 +39,12 @@ _ERRORS: dict[ProviderFailure, tuple[int, str, str]] = {
     "context-overflow": (400, "invalid_request_error", "prompt is too long: 204817 tokens > 200000 maximum"),
 }
 _STREAMED_FIELDS = ("text", "thinking", "signature", "partial_json", "content")
-_OUT_OF_ROOM = ("max_tokens", "model_context_window_exceeded")
+_ENDINGS: dict[str, Ending] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "filtered",
+}
+_THINKING = ("thinking", "redacted_thinking")
 
 
 def prompt(body: Json) -> Prompt:
@@ -45,9 +55,38 @@ def prompt(body: Json) -> Prompt:
                 found.calls.append(_call(block))
             elif block.get("type") == "tool_result":
                 found.passages += passages(block, "content", "tool", text_at(block, "tool_use_id"))
+            elif block.get("type") == "tool_addition":
+                found.may_have_more_tools = True
         found.passages += passages(message, "content", message.get("role"))
     found.tools = {text_at(tool, "name"): tool.get("input_schema") for tool in dicts(body.get("tools"))}
+    # A set of tools has no name, and the request does not list what is in it.
+    found.may_have_more_tools |= "" in found.tools
     return found
+
+
+def first_change(old: Json, new: Json) -> int | None:
+    """The number of the first message that an edit changed. The system prompt comes before them all."""
+    if old.get("system") != new.get("system"):
+        return 0
+    pairs = zip_longest(old["messages"], new["messages"])
+    return next((number for number, (one, other) in enumerate(pairs) if one != other), None)
+
+
+def drop_thinking(body: Json, start: int) -> None:
+    """Drops the thinking blocks from that message on.
+
+    With adaptive thinking, a block is bound to all that came before it, and gives 400 if that has changed.
+    With a budget for thinking it is not bound, and a turn that calls a tool must keep it.
+    """
+    if dict_at(body, "thinking").get("type") == "enabled":
+        return
+    for message in dicts(body["messages"][start:]):
+        if any(block.get("type") in _THINKING for block in dicts(message.get("content"))):
+            message["content"] = [
+                one for one in dicts(message["content"]) if one.get("type") not in _THINKING
+            ]
+            if not message["content"]:
+                body["messages"].remove(message)
 
 
 def add_system_prompt(body: Json, text: str) -> None:
@@ -70,7 +109,7 @@ def read(document: Json) -> ModelOutput | None:
         return None
     usage = dict_at(document, "usage")
     output = ModelOutput(
-        ending="length" if document.get("stop_reason") in _OUT_OF_ROOM else "stop",
+        ending=_ENDINGS.get(text_at(document, "stop_reason"), "stop"),
         original=document,
         id=text_at(document, "id"),
         input_tokens=sum(count_at(usage, key) for key in usage if key.endswith("input_tokens")),
@@ -86,13 +125,17 @@ def read(document: Json) -> ModelOutput | None:
             if "partial_json" in block:
                 block["input"] = parse_json(block.pop("partial_json")) or {}
             output.opaque_items.append(block)
+    if output.ending == "filtered" and not (output.text or output.calls):
+        output.refusal = text_at(dict_at(document, "stop_details"), "explanation") or "refusal"
     return output
 
 
-def read_stream(events: list[Json]) -> ModelOutput:
+def read_stream(events: Iterable[Json]) -> ModelOutput:
     message: Json = {}
     blocks: dict[int, Json] = {}
+    kinds = set[str]()
     for event in events:
+        kinds.add(text_at(event, "type"))
         kind, delta, index = event.get("type"), dict_at(event, "delta"), count_at(event, "index")
         if kind == "message_start":
             message = dict_at(event, "message")
@@ -101,14 +144,13 @@ def read_stream(events: list[Json]) -> ModelOutput:
         elif kind == "content_block_delta" and index in blocks:
             for key in _STREAMED_FIELDS:
                 if key in delta:
-                    blocks[index][key] = text_at(blocks[index], key) + text_at(delta, key)
+                    grow(blocks[index], key, text_at(delta, key))
             if "citation" in delta:
                 blocks[index]["citations"] = [*dicts(blocks[index].get("citations")), delta["citation"]]
         elif kind == "message_delta":
             counts = {key: value for key, value in dict_at(event, "usage").items() if value is not None}
             message |= delta | {"usage": dict_at(message, "usage") | counts}
-    output = read(message | {"content": list(blocks.values())}) or ModelOutput()
-    kinds = [event.get("type") for event in events]
+    output = read(message | {"content": list(map(grown, blocks.values()))}) or ModelOutput()
     if "error" in kinds:
         output.ending = "error"
     elif "message_stop" not in kinds:
@@ -142,13 +184,21 @@ def _content(output: ModelOutput) -> list[Json]:
             content += [tool_use(block, calls.pop(0))] if calls else []
         elif block in output.opaque_items:
             content.append(block)
-    return content + [tool_use({}, call) for call in calls]
+    for call in calls:
+        # A further call takes the form of its like, which may name a caller.
+        like = next(
+            (one for one in content if one.get("type") == "tool_use" and one["name"] == call.name), {}
+        )
+        content.append(tool_use(like, call))
+    return content
 
 
 def _stop_reason(output: ModelOutput) -> str:
     original = text_at(output.original, "stop_reason")
+    if output.refusal or output.ending == "filtered":
+        return "refusal"
     if output.ending == "length":
-        return original if original in _OUT_OF_ROOM else "max_tokens"
+        return original if _ENDINGS.get(original) == "length" else "max_tokens"
     if original and original != "tool_use":
         return original
     return "tool_use" if output.calls else "end_turn"
@@ -163,7 +213,10 @@ def write(output: ModelOutput, body: Json) -> Json:
         "stop_sequence": None,
         "usage": {"input_tokens": output.input_tokens, "output_tokens": output.output_tokens},
     }
-    return (output.original or usual) | {"content": _content(output), "stop_reason": _stop_reason(output)}
+    edited: Json = {"content": _content(output), "stop_reason": _stop_reason(output)}
+    if output.original.get("stop_reason") != edited["stop_reason"] == "refusal":
+        edited["stop_details"] = {"type": "refusal", "category": None, "explanation": output.refusal or None}
+    return (output.original or usual) | edited
 
 
 def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
@@ -176,6 +229,7 @@ def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
         "stop_reason": None,
         "usage": dict_at(whole, "usage") | {"output_tokens": 0},
     }
+    begun |= {"stop_details": None} if "stop_details" in whole else {}
     yield event("message_start", message=whole | begun)
     arguments = (call.arguments for call in output.calls)
     for index, block in enumerate(whole["content"]):
@@ -190,14 +244,23 @@ def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
         yield event("content_block_start", index=index, content_block=block)
         yield from (event("content_block_delta", index=index, delta=delta) for delta in deltas)
         yield event("content_block_stop", index=index)
-    ending = {key: whole[key] for key in ("stop_reason", "stop_sequence", "container") if key in whole}
+    ending = {
+        key: whole[key]
+        for key in ("stop_reason", "stop_details", "stop_sequence", "container")
+        if key in whole
+    }
     yield event("message_delta", delta=ending, usage={"output_tokens": output.output_tokens})
     yield event("message_stop")
 
 
-def error(failure: ProviderFailure) -> Reply:
+def has_content(event: Json) -> bool:
+    return "delta" in event
+
+
+def error(failure: ProviderFailure, wait: float = 0) -> Reply:
     status, kind, message = _ERRORS[failure]
-    return Reply.of_json({"type": "error", "error": {"type": kind, "message": message}}, status)
+    problem = {"type": "error", "error": {"type": kind, "message": message}}
+    return Reply.of_json(problem, status, wait_headers(wait) if failure == "rate-limit" else ())
 
 
 def error_event(position: int) -> bytes:

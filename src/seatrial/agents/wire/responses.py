@@ -2,10 +2,12 @@
 
 import copy
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from io import StringIO
 
 from seatrial.agents.wire import chat, sse
 from seatrial.agents.wire.types import (
+    Ending,
     Json,
     ModelOutput,
     Prompt,
@@ -21,6 +23,8 @@ from seatrial.agents.wire.types import (
 )
 
 error = chat.error
+_INCOMPLETE = {"length": "max_output_tokens", "filtered": "content_filter"}
+_BRING_TOOLS = ("tool_search", "tool_search_output", "additional_tools", "item_reference")
 
 
 def prompt(body: Json) -> Prompt:
@@ -29,6 +33,9 @@ def prompt(body: Json) -> Prompt:
         passages=[*passages(body, "instructions", "system")],
         history=items if isinstance(items, list) else [],
         held_remotely=bool(body.get("previous_response_id") or body.get("conversation")),
+    )
+    found.may_have_more_tools = bool(found.held_remotely or body.get("prompt")) or any(
+        one.get("type") in _BRING_TOOLS for one in (*dicts(items), *dicts(body.get("tools")))
     )
     if isinstance(items, str):
         found.passages += passages(body, "input", "user")
@@ -58,12 +65,20 @@ def _call(item: Json) -> ToolCall:
     return ToolCall(text_at(item, "call_id"), text_at(item, "name"), text_at(item, "arguments"))
 
 
+def _ending(document: Json) -> Ending:
+    if document.get("status") != "incomplete":
+        return "error" if document.get("status") == "failed" else "stop"
+    return (
+        "filtered" if dict_at(document, "incomplete_details").get("reason") == "content_filter" else "length"
+    )
+
+
 def read(document: Json) -> ModelOutput | None:
     if not isinstance(document.get("output"), list):
         return None
     usage, status = dict_at(document, "usage"), document.get("status")
     output = ModelOutput(
-        ending="length" if status == "incomplete" else "error" if status == "failed" else "stop",
+        ending=_ending(document),
         id=text_at(document, "id"),
         input_tokens=count_at(usage, "input_tokens"),
         output_tokens=count_at(usage, "output_tokens"),
@@ -72,6 +87,7 @@ def read(document: Json) -> ModelOutput | None:
     )
     for item in dicts(document["output"]):
         texts = [passage.text for passage in passages(item, "content", "assistant")]
+        output.refusal += "".join(text_at(part, "refusal") for part in dicts(item.get("content")))
         if item.get("type") == "function_call":
             output.calls.append(_call(item))
         elif item.get("type") == "message" and texts:
@@ -81,16 +97,19 @@ def read(document: Json) -> ModelOutput | None:
     return output
 
 
-def read_stream(events: list[Json]) -> ModelOutput:
-    so_far = ModelOutput(ending="cut")
+def read_stream(events: Iterable[Json]) -> ModelOutput:
+    so_far, text = ModelOutput(ending="cut"), StringIO()
     for event in events:
         kind = event.get("type")
         if kind in ("response.completed", "response.incomplete", "response.failed"):
-            return read(dict_at(event, "response")) or so_far
+            if output := read(dict_at(event, "response")):
+                return output
+            break
         if kind == "error":
             so_far.ending = "error"
         elif kind == "response.output_text.delta":
-            so_far.text += text_at(event, "delta")
+            text.write(text_at(event, "delta"))
+    so_far.text = text.getvalue()
     return so_far
 
 
@@ -100,15 +119,17 @@ def _has_text(item: Json) -> bool:
 
 def _items(output: ModelOutput) -> list[Json]:
     """The original items in their order, as edited. A new message goes before the tool calls."""
-    status = {"status": "incomplete" if output.ending == "length" else "completed"}
+    status = {"status": "incomplete" if output.ending in _INCOMPLETE else "completed"}
+    message = {"id": fresh_id("msg_"), "type": "message", "role": "assistant"} | status
+    if output.refusal and not output.original:
+        return [message | {"content": [{"type": "refusal", "refusal": output.refusal}]}]
     originals = copy.deepcopy(dicts(output.original.get("output")) or output.opaque_items)
     if not any(map(_has_text, originals)) and (
         output.text or not (output.calls or output.no_output or output.opaque_items or output.original)
     ):
         part = {"type": "output_text", "text": "", "annotations": [], "logprobs": []}
-        message = {"id": fresh_id("msg_"), "type": "message", "role": "assistant", "content": [part]} | status
         calls_at = (n for n, item in enumerate(originals) if item.get("type") == "function_call")
-        originals.insert(next(calls_at, len(originals)), message)
+        originals.insert(next(calls_at, len(originals)), message | {"content": [part]})
     fields = [one for item in filter(_has_text, originals) for one in passages(item, "content", "assistant")]
     for one, text in zip(fields, spread(output.text, [one.text for one in fields]), strict=True):
         one.text = text
@@ -127,19 +148,35 @@ def _items(output: ModelOutput) -> list[Json]:
             items += [function_call(item, calls.pop(0))] if calls else []
         elif _has_text(item) or item in output.opaque_items:
             items.append(item)
-    items += [function_call({"id": fresh_id("fc_")} | status, call) for call in calls]
-    if items and output.ending == "length" and items[-1] not in output.opaque_items:
+    for call in calls:
+        # A further call takes the form of its like, which may have a namespace.
+        like = next(
+            (one for one in items if one.get("type") == "function_call" and one["name"] == call.name), {}
+        )
+        items.append(function_call(like | {"id": fresh_id("fc_")} | status, call))
+    if items and output.ending in _INCOMPLETE and items[-1] not in output.opaque_items:
         items[-1] |= status
     return items
 
 
+def _blocked(verdict: Json) -> Json:
+    """One of Azure's `content_filters`, after its filter has stopped the answer."""
+    if verdict.get("source_type") != "completion":
+        return verdict
+    results = dict_at(verdict, "content_filter_results") | chat.AZURE_VERDICT
+    return verdict | {"blocked": True, "content_filter_results": results}
+
+
 def write(output: ModelOutput, body: Json) -> Json:
-    status, items = "incomplete" if output.ending == "length" else "completed", _items(output)
-    if output.original and (output.ending != "length" or output.original.get("status") == status):
+    reason, items = _INCOMPLETE.get(output.ending), _items(output)
+    status, details = ("incomplete", {"reason": reason}) if reason else ("completed", None)
+    if output.original and (not reason or _ending(output.original) == output.ending):
         return output.original | {"output": items}
     if output.original:
-        details = {"reason": "max_output_tokens"}
-        return output.original | {"status": status, "incomplete_details": details, "output": items}
+        edited = output.original | {"status": status, "incomplete_details": details, "output": items}
+        if output.ending == "filtered" and (verdicts := dicts(edited.get("content_filters"))):
+            edited["content_filters"] = list(map(_blocked, verdicts))
+        return edited
     return {
         "id": output.id or fresh_id("resp_"),
         "object": "response",
@@ -147,7 +184,7 @@ def write(output: ModelOutput, body: Json) -> Json:
         "model": body.get("model"),
         "status": status,
         "error": None,
-        "incomplete_details": {"reason": "max_output_tokens"} if status == "incomplete" else None,
+        "incomplete_details": details,
         "output": items,
         "parallel_tool_calls": body.get("parallel_tool_calls", True),
         "tool_choice": body.get("tool_choice", "auto"),
@@ -190,7 +227,12 @@ def _events(whole: Json) -> Iterator[tuple[str, Json]]:
 
 
 def _part_events(part: Json, at: Json) -> Iterator[tuple[str, Json]]:
-    if "text" not in part:
+    if "refusal" in part:
+        yield "content_part.added", at | {"part": part | {"refusal": ""}}
+        for piece in pieces(text_at(part, "refusal")):
+            yield "refusal.delta", at | {"delta": piece}
+        yield "refusal.done", at | {"refusal": part["refusal"]}
+    elif "text" not in part:
         yield "content_part.added", at | {"part": part}
     else:
         yield "content_part.added", at | {"part": part | {"text": ""}}
@@ -198,6 +240,10 @@ def _part_events(part: Json, at: Json) -> Iterator[tuple[str, Json]]:
             yield "output_text.delta", at | {"delta": piece, "logprobs": []}
         yield "output_text.done", at | {"text": part["text"], "logprobs": []}
     yield "content_part.done", at | {"part": part}
+
+
+def has_content(event: Json) -> bool:
+    return "delta" in event
 
 
 def error_event(position: int) -> bytes:

@@ -1,16 +1,26 @@
 """Server-sent events."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from seatrial.agents.wire.http import dump_json, parse_json
 
-_EVENT = re.compile(rb".*?(?:\r\n\r\n|\n\n|\r\r|\Z)", re.DOTALL)
+_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
+
+
+def events(body: bytes) -> Iterator[bytes]:
+    """Each event, with the blank line that ends it."""
+    start = 0
+    for end in _END.finditer(body):
+        yield body[start : end.end()]
+        start = end.end()
+    if start < len(body):
+        yield body[start:]
 
 
 def split(body: bytes) -> list[bytes]:
-    """Each event, with the blank line that ends it."""
-    return [event for event in _EVENT.findall(body) if event]
+    return list(events(body))
 
 
 def data_of(event: bytes) -> Any:
@@ -19,7 +29,7 @@ def data_of(event: bytes) -> Any:
 
 
 def documents(body: bytes) -> list[dict[str, Any]]:
-    return [data for data in map(data_of, split(body)) if isinstance(data, dict)]
+    return [data for data in map(data_of, events(body)) if isinstance(data, dict)]
 
 
 def event(data: Any, name: str = "") -> bytes:

@@ -1,20 +1,34 @@
-"""The parts that the three protocols for language models have in common."""
+"""The parts that the protocols for language models have in common."""
 
+import math
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from io import StringIO
 from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple
 
+from seatrial.agents.wire.http import parse_json
+
 Json = dict[str, Any]
 ProviderFailure = Literal["rate-limit", "quota", "server-error", "overloaded", "context-overflow"]
+Ending = Literal["stop", "length", "filtered", "cut", "error"]
+NO_ID = "~"
+"""Starts the id of a tool call that came with none. Such an id is never sent."""
+MOST_PIECES = 2000
 
 
 class ToolCall(NamedTuple):
     id: str
     name: str
     arguments: str
+
+    def is_same_as(self, other: "ToolCall") -> bool:
+        """Some of Gemini's clients add an id to a call that had none, and some leave its id out."""
+        if self.id.startswith(NO_ID) or other.id.startswith(NO_ID):
+            return self.name == other.name and parse_json(self.arguments) == parse_json(other.arguments)
+        return self.id == other.id
 
 
 @dataclass
@@ -47,6 +61,8 @@ class Prompt:
     """The request's own list of messages."""
     held_remotely: bool = False
     """The provider keeps the earlier turns, so they cannot be edited."""
+    may_have_more_tools: bool = False
+    """The model may know tools that `tools` lacks: from a stored prompt, a cache or a search for tools."""
 
     @property
     def system(self) -> str:
@@ -65,7 +81,8 @@ class ModelOutput:
 
     text: str = ""
     calls: list[ToolCall] = field(default_factory=list)
-    ending: Literal["stop", "length", "cut", "error"] = "stop"
+    ending: Ending = "stop"
+    """`filtered` is a content filter's doing. `cut` is a stream that ends with no reason given."""
     id: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
@@ -75,6 +92,8 @@ class ModelOutput:
     """The reply as it came, put together if it was streamed. An edit leaves the rest of it as it is."""
     no_output: bool = False
     """The reply has no choice or output at all."""
+    refusal: str = ""
+    """The model's words in place of an answer, or the provider's reason for blocking the whole of it."""
 
 
 def dicts(value: Any) -> list[Json]:
@@ -105,8 +124,32 @@ def passages(holder: Json, key: str, role: Any, call_id: str = "") -> Iterator[T
 
 
 def pieces(text: str) -> list[str]:
-    """Splits text into small pieces, as a stream would deliver it."""
+    """Splits text into small pieces, as a stream would deliver it. A long text gets longer pieces."""
+    if (size := math.ceil(len(text) / MOST_PIECES)) > 12:
+        return [text[start : start + size] for start in range(0, len(text), size)]
     return re.findall(r"\s*\S{1,12}|\s+", text)
+
+
+def grow(holder: Json, key: str, text: str) -> None:
+    """Adds to a streamed text, which `grown` then finishes. `+=` would copy all of it for each piece."""
+    if not isinstance(so_far := holder.get(key), StringIO):
+        start = so_far if isinstance(so_far, str) else ""
+        so_far = holder[key] = StringIO()
+        so_far.write(start)
+    so_far.write(text)
+
+
+def grown(holder: Json) -> Json:
+    for key, value in holder.items():
+        if isinstance(value, StringIO):
+            holder[key] = value.getvalue()
+        elif isinstance(value, dict):
+            grown(value)
+    return holder
+
+
+def wait_headers(seconds: float) -> list[tuple[str, str]]:
+    return [("Retry-After", str(math.ceil(seconds))), ("Retry-After-Ms", str(math.ceil(seconds * 1000)))]
 
 
 def _alike_for(one: str, other: str) -> int:
@@ -118,6 +161,8 @@ def _alike_for(one: str, other: str) -> int:
 
 def spread(text: str, over: list[str]) -> list[str]:
     """Divides an edited text among the parts that it was joined from. Each keeps what the edit left of it."""
+    if len(over) == 1:
+        return [text]
     old = "".join(over)
     same_start = _alike_for(old, text)
     same_end = _alike_for(old[same_start:][::-1], text[same_start:][::-1])

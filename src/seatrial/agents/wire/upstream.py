@@ -10,13 +10,17 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from seatrial.agents.wire.address import checked_url, is_loopback, shown
-from seatrial.agents.wire.http import SEATRIAL_HEADER, Call, Disconnected, Reply, Stream
+from seatrial.agents.wire.http import SEATRIAL_HEADER, Call, Disconnected, Reply, Stream, refusal
 from seatrial.core.errors import InputError
 
 HOP_BY_HOP = frozenset(
     "connection keep-alive proxy-connection proxy-authorization te trailer transfer-encoding upgrade".split()  # noqa: SIM905
 )
 _NOT_SENT_ON = HOP_BY_HOP | {"host", "content-length", "expect"}
+NOT_AZURE = (
+    "a client for Azure took its address from OPENAI_BASE_URL or OPENAI_API_BASE, which lead to OpenAI. "
+    'Under agents.env, set AZURE_OPENAI_ENDPOINT, and set OPENAI_API_KEY to ""'
+)
 READ_AT_ONCE = 256 << 10
 CONNECT_SECONDS = 30
 IDLE_SECONDS = 4
@@ -38,12 +42,13 @@ async def session() -> AsyncIterator[aiohttp.ClientSession]:
 
 
 class Upstream:
-    def __init__(self, client: aiohttp.ClientSession, url: str) -> None:
+    def __init__(self, client: aiohttp.ClientSession, url: str, *, refuses_azure: bool = False) -> None:
+        """With `refuses_azure`, a call that carries a key for Azure is not sent on."""
         try:
             parts = urlsplit(checked_url(url))
         except ValueError as error:
             raise InputError(f"the upstream: {error}") from None
-        self._client, self.url = client, url
+        self._client, self.url, self._refuses_azure = client, url, refuses_azure
         self._base, self._query = f"{parts.scheme}://{parts.netloc}{parts.path}", parts.query
         host = parts.hostname or ""
         direct = is_loopback(host) or urllib.request.proxy_bypass(host)
@@ -56,6 +61,8 @@ class Upstream:
         return URL(whole + ("?" if query else mark) + query, encoded=True)
 
     async def __call__(self, call: Call) -> Reply:
+        if self._refuses_azure and ("api-key" in call.headers or "api-version=" in call.path):
+            return refusal(400, NOT_AZURE)
         headers = [(name, value) for name, value in call.headers.items() if name.lower() not in _NOT_SENT_ON]
         try:
             response = await self._client.request(
