@@ -9,7 +9,7 @@ from google import genai
 from langchain_openai import AzureChatOpenAI
 from pydantic_ai import Agent
 
-from seatrial.agents.providers import providers
+from seatrial.agents.proxy.providers import providers
 from seatrial.agents.scripted import serving
 from seatrial.agents.settings import Agents
 from seatrial.agents.stack import open_stack

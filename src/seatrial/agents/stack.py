@@ -14,9 +14,9 @@ import aiohttp
 from seatrial.agents.apps import startup
 from seatrial.agents.apps.hosting import HostedServer
 from seatrial.agents.apps.wrappers import wrap_stdio_servers
-from seatrial.agents.providers import AZURE, OPENAI
-from seatrial.agents.providers import providers as providers
 from seatrial.agents.proxy import inside
+from seatrial.agents.proxy.providers import AZURE, OPENAI
+from seatrial.agents.proxy.providers import providers as providers
 from seatrial.agents.proxy.router import SHARED, ProxyRoute, ProxyRouter, open_router
 from seatrial.agents.proxy.secrets import AppSecrets
 from seatrial.agents.settings import Agents

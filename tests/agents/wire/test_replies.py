@@ -172,3 +172,10 @@ def test_a_long_answer_is_streamed_and_read_in_a_few_times_its_size(dialect):
         assert tracemalloc.get_traced_memory()[1] < 20 * len(text)
     finally:
         tracemalloc.stop()
+
+
+def test_a_null_content_and_a_missing_finish_reason_stay_so():
+    message = {"role": "assistant", "content": None, "tool_calls": [piece("{}", "f", id="a", index=0)]}
+    output = chat.read(reply := {"choices": [{"message": message}]})
+    assert chat.write(output, {}) == reply
+    assert streamed_again(chat, output).original["choices"][0]["message"] == message

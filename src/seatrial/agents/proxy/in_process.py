@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from seatrial.agents.providers import OPENAI, providers
+from seatrial.agents.proxy.providers import OPENAI, providers
 from seatrial.agents.proxy.sidecar import in_front_of
 from seatrial.agents.scripted import serving
 from seatrial.agents.wire.address import checked_url, path_and_query

@@ -217,11 +217,10 @@ def _message(output: ModelOutput, original: Json) -> Json:
 
 def write(output: ModelOutput, body: Json) -> Json:
     first, *others = dicts(output.original.get("choices")) or [{}]
-    edited = {"message": _message(output, dict_at(first, "message")), "finish_reason": _reason(output, first)}
-    if (
-        "content_filter_results" in first
-        and first.get("finish_reason") != edited["finish_reason"] == "content_filter"
-    ):
+    edited: Json = {"message": _message(output, dict_at(first, "message"))}
+    if (reason := _reason(output, first)) != first.get("finish_reason"):
+        edited["finish_reason"] = reason
+    if "content_filter_results" in first and edited.get("finish_reason") == "content_filter":
         edited["content_filter_results"] = dict_at(first, "content_filter_results") | AZURE_VERDICT
     return _head(output, body) | {
         "choices": [] if output.no_output else [(first or {"index": 0}) | edited, *others]
@@ -243,7 +242,7 @@ def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
     for choice in whole["choices"][:1]:
         message = choice["message"]
         rest = {key: value for key, value in message.items() if key != "tool_calls"}
-        is_plain = not (isinstance(message.get("content"), list) or (output.refusal and not output.text))
+        is_plain = isinstance(message.get("content"), str)
         yield chunk({"role": "assistant"} | rest | ({"content": ""} if is_plain else {}))
         yield from (chunk({"content": piece}) for piece in pieces(output.text if is_plain else ""))
         for index, call in enumerate(dicts(message.get("tool_calls"))):
@@ -253,7 +252,7 @@ def write_stream(output: ModelOutput, body: Json) -> Iterator[bytes]:
             for piece in pieces(text_at(function, "arguments")):
                 yield chunk({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
         filters = {key: choice[key] for key in ("content_filter_results",) if key in choice}
-        yield chunk({}, choice["finish_reason"] or "stop", **filters)
+        yield chunk({}, choice.get("finish_reason") or "stop", **filters)
     if (
         output.no_output
         or output.original.get("usage")
