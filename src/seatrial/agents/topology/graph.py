@@ -80,13 +80,16 @@ class AgentGraph(BaseModel):
     most: HealthyMaxima
     output_schemas: list[str] = []
     """The functions that were called, and are taken for no tools."""
+    uncalled_effects: list[str] = []
+    """The tools with an effect that an agent is offered, and that no healthy run called."""
 
     def of(self, target_type: str) -> dict[str, GraphNode]:
         return {target: node for target, node in self.nodes.items() if target.startswith(f"{target_type}/")}
 
     @property
     def effects(self) -> set[str]:
-        return {name for node in self.nodes.values() if node.effect for name in node.known_as}
+        called = (name for node in self.nodes.values() if node.effect for name in node.known_as)
+        return {*called, *self.uncalled_effects}
 
     @property
     def on_the_wire(self) -> set[str]:
@@ -151,7 +154,8 @@ def build_graph(
         if node := graph.nodes.get(f"Tool/{name}"):
             node.is_reached, node.is_unasked = True, name not in on_the_wire
             _note_runs(node, [run for reported in tool_runs for run in reported if run.call.name == name])
-    _mark_effects(graph, declared, settings)
+    requests = (ModelCall.of(exchange.call) for exchanges in runs for exchange in exchanges)
+    _mark_effects(graph, declared, {name for one in requests if one for name in one.prompt.tools}, settings)
     order = ("Provider", "App", "Agent", "Link", "Peer", "Tool")
     graph.nodes = dict(sorted(graph.nodes.items(), key=lambda item: order.index(item[0].partition("/")[0])))
     return graph
@@ -240,13 +244,15 @@ def _add_tools(graph: AgentGraph, asked: Sequence[tuple[str, str, set[str]]]) ->
                 node.known_as.append(name)
 
 
-def _mark_effects(graph: AgentGraph, declared: set[str], settings: Agents) -> None:
+def _mark_effects(graph: AgentGraph, declared: set[str], offered: set[str], settings: Agents) -> None:
     tools = {target: node for target, node in graph.nodes.items() if target.startswith(("Tool/", "Peer/"))}
     names = {target: {target.partition("/")[2], *node.known_as} for target, node in tools.items()}
     called = {name for known in names.values() for name in known}
-    if unknown := [name for name in settings.effects or () if name not in called]:
+    if unknown := [name for name in settings.effects or () if name not in called | offered]:
         seen = ", ".join(sorted(called)) or "none"
         raise InputError(f"agents.effects: no task calls {unknown[0]}. The tools that were called: {seen}")
+    listed = declared if settings.effects is None else set(settings.effects)
+    graph.uncalled_effects = sorted((listed & offered) - called)
     for target, node in tools.items():
         if settings.effects is not None:
             node.effect = "agents.effects lists it" if names[target] & set(settings.effects) else ""

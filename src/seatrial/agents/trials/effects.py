@@ -51,13 +51,16 @@ def _effect_of(call: ToolCall) -> Effect | None:
 
 def calls_with_effects(session: TaskSession, graph: AgentGraph) -> list[Effect]:
     """A tool inside the app that does not report its runs is known by the results that it gave."""
-    reported = graph.reached if session.inside.is_complete else set()
+    uncalled = set(graph.uncalled_effects)
+    delivered = uncalled & {one.name for one in session.delivered}
+    reached = graph.reached | (uncalled & session.inside.reached) - delivered
+    reported = reached if session.inside.is_complete else set()
     inside = {
         f"run {number}": effect
         for number, run in enumerate(session.inside.runs)
         if run.took_effect and run.call.name in reported and (effect := _effect_of(run.call))
     }
-    counted_elsewhere = graph.on_the_wire | reported
+    counted_elsewhere = graph.on_the_wire | delivered | reported
     for request in session.model_calls():
         for result in request.prompt.of("tool"):
             call = request.prompt.tool_of(result)
@@ -66,14 +69,15 @@ def calls_with_effects(session: TaskSession, graph: AgentGraph) -> list[Effect]:
             if (result.text == TIMED_OUT or not is_refusal(result.text)) and (effect := _effect_of(call)):
                 inside[call.id] = effect
     on_the_wire = (Effect(one.target, one.identity, dict(fields_of(one.fields))) for one in session.delivered)
-    return [
-        one for one in (*on_the_wire, *inside.values()) if (node := graph.nodes.get(one.tool)) and node.effect
-    ]
+    with_effects = {target for target, node in graph.nodes.items() if node.effect}
+    with_effects |= {f"Tool/{name}" for name in uncalled}
+    return [one for one in (*on_the_wire, *inside.values()) if one.tool in with_effects]
 
 
 def effects_of(session: TaskSession, graph: AgentGraph) -> Counter[str]:
     """Counts by tool and digest of arguments."""
-    return Counter(f"{one.tool} {one.identity}" for one in calls_with_effects(session, graph))
+    effects = calls_with_effects(session, graph)
+    return Counter(f"{one.tool} {one.identity}" for one in effects if one.tool in graph.nodes)
 
 
 def tool_of(key: str) -> str:
@@ -118,7 +122,10 @@ class EffectComparison:
 
     def differences(self, session: TaskSession) -> Differences:
         done, found = calls_with_effects(session, self._graph), Differences([], [], [])
-        for tool in sorted({one.tool for run in self._healthy for one in run}):
+        usual_tools = {one.tool for run in self._healthy for one in run}
+        unusual = sorted({one.tool for one in done} - usual_tools)
+        found.wrong.extend(f"{tool}, which no healthy run of this task calls" for tool in unusual)
+        for tool in sorted(usual_tools & self._graph.nodes.keys()):
             names = self._identifying(tool)
             usual = [
                 Counter(_identity(one, names) for one in run if one.tool == tool) for run in self._healthy
