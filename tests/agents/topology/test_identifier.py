@@ -25,7 +25,24 @@ def test_a_prompt_that_carries_the_date_is_still_one_agent():
 
 
 def test_the_same_prompt_with_other_tools_is_another_agent():
-    assert learned([prompt("Help.", "a"), prompt("Help.", "b")]) == ([["agent", "agent-2"]], [])
+    names, (note,) = learned([prompt("Help.", "a"), prompt("Help with sk-abc123 now.", "b")])
+    assert names == [["agent", "agent-2"]]
+    assert 'Agent/agent is "Help...."; Agent/agent-2 is "Help with now...."' in note
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "warns"),
+    [
+        ("Booking: [unknown]", "Booking: IR-D204", False),
+        ("Booking: {}", "Booking: {'airline': 'Jet Blue'}", False),
+        ("Handle refunds.", "Handle returns.", True),
+        ("", "Handle returns.", True),
+    ],
+)
+def test_state_in_a_prompt_brings_no_warning(one, other, warns):
+    run = [prompt(f"You are the clerk.{RULES} {end}") for end in (one, other)]
+    run[0].passages.append(TextField({"text": '{"airline": "Jet Blue"}'}, "text", "tool"))
+    assert bool(learned(run)[1]) == warns
 
 
 def test_agents_that_look_alike_bring_a_warning_until_they_are_named():
@@ -56,6 +73,7 @@ SHARED = [prompt(f"{TEAM}You are the Triage Agent."), prompt(f"{TEAM}You are the
     ("prompts", "names"),
     [
         (SHARED, ["triage", "billing"]),
+        ([prompt("You are ONLY evaluating the last message. You are reading a chat.")], ["agent"]),
         ([prompt("Read files. If you are unable to find any, say so.")], ["agent"]),
         ([prompt("You are given a list. You are Ada.")], ["ada"]),
         (

@@ -20,6 +20,7 @@ from seatrial.core.plan import Frozen
 
 ALIKE = 0.8
 MOST_COMPARED = 50
+_PLAIN_WORD = re.compile(r"[A-Za-z][a-z']{0,14}[.,:;!?]?")
 OLD_NAMES = (
     "The agents have the names that release 0.1.0 gave them, since the plan, the baseline or --only uses {}. "
     "Those names can merge agents, so write the file anew."
@@ -115,16 +116,36 @@ class AgentIdentifier:
                 free = free_name(role, {*taken, *self._names})
                 self.agents.append(seen.model_copy(update={"name": free}))
             if not given:
-                wording = re.sub(r"\d+", "", self._fixed_part(seen.prompt))
-                wordings.setdefault(self.name_of(prompt), set()).add(wording)
+                wordings.setdefault(self.name_of(prompt), set()).add(self._fixed_part(seen.prompt))
+        results = (one.text for prompt in prompts for one in prompt.of("tool"))
+        data = {word for text in set(results) for word in _words(text)}
         alike = [
             f"Agent/{name} has {len(prompts)} system prompts that look alike, and may be several agents. "
             "Tell them apart under agents.names."
             for name, prompts in wordings.items()
-            if len(prompts) > 1
+            if not all(_differ_by_data(min(prompts), other, data) for other in prompts)
         ]
         unseen = sorted(self._names.keys() - {agent.name for agent in self.agents})
-        return alike + [f"agents.names: no system prompt has the text given for {name}." for name in unseen]
+        return (
+            alike
+            + self._of_the_unnamed()
+            + [f"agents.names: no system prompt has the text given for {name}." for name in unseen]
+        )
+
+    def _of_the_unnamed(self) -> list[str]:
+        """Only plain words are quoted, since a prompt may hold a key."""
+        unnamed = [
+            one
+            for one in self.agents
+            if one.name not in self._names and self._roles(one.prompt) == (UNNAMED,)
+        ]
+        if len(unnamed) < 2:
+            return []
+        openings = (" ".join(filter(_PLAIN_WORD.fullmatch, one.prompt.split()[:8])) for one in unnamed)
+        listed = "; ".join(
+            f'Agent/{one.name} is "{text}..."' for one, text in zip(unnamed, openings, strict=True)
+        )
+        return [f"Some prompts state no role: {listed}. Name them under agents.names."]
 
     def unique_prompt_text(self, name: str) -> str:
         """A sentence of this agent's system prompt that no other agent's has. Empty if there is none."""
@@ -154,6 +175,20 @@ class AgentIdentifier:
         if known.tools != seen.tools or roles != self._roles(seen.prompt):
             return False
         return known.likeness(seen) >= (ALIKE if roles == (UNNAMED,) else ALIKE / 2)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+(?:-\w+)*", text.lower()))
+
+
+def _differ_by_data(system: str, other: str, data: Collection[str]) -> bool:
+    """One agent's prompt may hold its state: an id or a tool's result, where another has a placeholder."""
+    if re.sub(r"\d+", "", system) == re.sub(r"\d+", "", other):
+        return True
+    mine, theirs = _words(system), _words(other)
+    own = sorted((mine - theirs, theirs - mine), key=len)
+    is_data = [[word in data or bool(re.search(r"\d", word)) for word in words] for words in own]
+    return bool(roles_in(system)) and any(2 * sum(flags) > len(flags) for flags in is_data)
 
 
 def _words_from_inputs(prompts: Sequence[Prompt], inputs: Sequence[str]) -> tuple[str, ...]:

@@ -4,8 +4,9 @@ import json
 import re
 from collections import deque
 
+from seatrial.agents.topology.roles import UNNAMED
 from seatrial.agents.wire.http import parse_json
-from seatrial.agents.wire.types import ModelOutput, Prompt
+from seatrial.agents.wire.types import ModelOutput, Prompt, ToolCall
 
 HANDOFF = re.compile(r"transfer_(back_)?to_|hand_?off", re.IGNORECASE)
 _ACTION_INPUT = re.compile(r"^Action Input:\s*(\{.*\})", re.MULTILINE | re.DOTALL)
@@ -23,10 +24,17 @@ class MessageFlow:
     def __init__(self) -> None:
         self.said: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)
         self._callers: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)
+        self._hand_off: tuple[str, ToolCall] | None = None
+        """The last hand-off and its sender, until its receiver has answered."""
+        self._taken_by = ""
 
     def note(self, agent: str, output: ModelOutput | None) -> None:
         if output is None:
             return
+        if agent == self._taken_by:
+            self._hand_off, self._taken_by = None, ""
+        if call := next((call for call in output.calls if HANDOFF.match(call.name)), None):
+            self._hand_off, self._taken_by = (agent, call), ""
         texts = [output.text]
         self._callers += [(agent, call.id) for call in output.calls]
         # In the ReAct form, an app passes on only what follows these labels.
@@ -57,6 +65,21 @@ class MessageFlow:
         ]
         # A hand-off passes on the conversation itself, and with it the user's request.
         last = prompt.calls[-1].id if prompt.calls else None
-        for sender in {sender for sender, call_id in self._callers if call_id == last} - {receiver}:
-            messages += [(sender, passage.text.strip()) for passage in prompt.of("user")[-1:]]
+        senders = {sender for sender, call_id in self._callers if call_id == last} - {receiver}
+        messages += [(sender, one.text.strip()) for sender in senders for one in prompt.of("user")[-1:]]
+        if senders:
+            self._taken_by = receiver
+        elif sender := self._hidden_hand_off_to(receiver, given):
+            self._taken_by = receiver
+            messages += [
+                (sender, one.text.strip()) for one in (prompt.of("user") or prompt.of("assistant"))[-1:]
+            ]
         return messages
+
+    def _hidden_hand_off_to(self, receiver: str, given: str) -> str:
+        """Gives its sender. An app may fold the history into one text, or remove the calls from it."""
+        if not self._hand_off or self._hand_off[0] == receiver:
+            return ""
+        sender, call = self._hand_off
+        is_named = receiver != UNNAMED and set(receiver.split("-")) <= set(call.name.lower().split("_"))
+        return sender if is_named or (len(call.id) >= SHORTEST and call.id in given) else ""

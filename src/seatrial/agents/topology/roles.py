@@ -11,7 +11,8 @@ _INTRODUCTION = re.compile(
 _END_OF_NAME = re.compile(r" (?:who|that|which|and|for|of|in|at|on|with|to|from)\b.*")
 _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|once|until|while|whether)\s+$", re.IGNORECASE)
 _NO_ROLE = re.compile(
-    r"(?:part|one|not|now|here|only|also|able|unable|unsure|sure|free|given|done|responsible|\w+ed|\w+ly)\b"
+    r"(?:(?i:part|one|not|now|here|only|also|able|unable|unsure|sure|free|given|done|responsible)"
+    r"|\w+ed|\w+ly|\w+ing (?:the|an?|this|your))\b"
 )
 """How a sentence goes on that describes the agent's situation. It applies where no article comes first."""
 _CREWAI = re.compile(r"You are (?P<role>[^\n]{1,200}?)\s*\. .*\nYour personal goal is: ", re.DOTALL)
