@@ -45,6 +45,20 @@ Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
+class ExpectedCall(Frozen):
+    tool: str = Field(min_length=1)
+    arguments: dict[str, JsonValue] = Field(default_factory=dict)
+    """The call may have more."""
+    times: int | None = Field(default=None, ge=0)
+    """If this is not given, once or more."""
+
+
+def _calls(value: Any) -> Any:
+    """A tool's name stands for any call of it, and one call for a list of one."""
+    listed = value if isinstance(value, list | tuple) else [value]
+    return [{"tool": one} if isinstance(one, str) else one for one in listed]
+
+
 class Expect(Frozen):
     contains: Texts = ()
     lacks: Texts = ()
@@ -56,11 +70,19 @@ class Expect(Frozen):
     check: Annotated[str, AfterValidator(lambda name: extensions.named("agent_check", name).name)] | None = (
         None
     )
+    calls: Annotated[
+        tuple[ExpectedCall, ...],
+        BeforeValidator(_calls, json_schema_input_type=str | ExpectedCall | list[str | ExpectedCall]),
+    ] = Field(default=(), exclude_if=lambda calls: not calls)
+    judge: str | None = Field(default=None, min_length=1, exclude_if=lambda judge: judge is None)
+    """What a right answer must be like, in words, for a language model to judge."""
 
     @model_validator(mode="after")
     def _checks_something(self) -> Self:
         if all(value in (None, ()) for _, value in self):
-            raise ValueError("give one of contains, lacks, equals, matches, json, python, command or check")
+            raise ValueError(
+                "give one of contains, lacks, equals, matches, json, calls, judge, python, command or check"
+            )
         return self
 
 
@@ -68,6 +90,21 @@ class Task(Frozen):
     input: Texts = Field(min_length=1)
     """Several texts are the turns of one thread. The last answer is checked."""
     expect: Expect
+
+
+class TaskFile(Frozen):
+    file: str = Field(pattern=r"(?i)^[^\x00]+\.(jsonl|ndjson|csv)$")
+    input: JsonValue = None
+    expect: dict[str, JsonValue] | None = None
+    """As in a task. In both, `{name}` stands for the row's column of that name."""
+    limit: int | None = Field(default=None, ge=1)
+    """Only this many rows are read, from the top."""
+
+
+_FilesRead = BeforeValidator(
+    lambda tasks: tasks, json_schema_input_type=str | TaskFile | list[Task | TaskFile]
+)
+"""Only for the schema. The files are read before the settings are parsed."""
 
 
 class AppRequest(Frozen):
@@ -130,7 +167,7 @@ class TaskBudget(Frozen):
 class Agents(Frozen):
     command: Command | None = None
     server: Server | None = None
-    tasks: tuple[Task, ...] = Field(min_length=1)
+    tasks: Annotated[tuple[Task, ...], Field(min_length=1), _FilesRead]
     tools: dict[Name, ExternalService] = Field(default_factory=dict)
     peers: dict[Name, ExternalService] = Field(default_factory=dict)
     env: dict[Variable, Word] = Field(default_factory=dict)
@@ -147,6 +184,9 @@ class Agents(Frozen):
     fallback_model: str | None = Field(default=None, min_length=1)
     inspector_model: str | None = Field(default=None, min_length=1)
     scripted_model: Word | None = None
+    # `--resume` compares a digest of the settings, which must stay the same for a run that has neither.
+    judge_model: str | None = Field(default=None, min_length=1, exclude_if=lambda model: model is None)
+    fork: bool = Field(default=True, exclude_if=bool)
 
     @field_validator("listen")
     @classmethod
@@ -173,6 +213,11 @@ class Agents(Frozen):
     @property
     def effect_fields(self) -> dict[str, tuple[str, ...]]:
         return self.effects if isinstance(self.effects, dict) else {}
+
+    @property
+    def has_threads(self) -> bool:
+        names_one = self.server and "{thread}" in self.server.request.model_dump_json()
+        return bool(names_one) or any(len(task.input) > 1 for task in self.tasks)
 
     @property
     def shares_state(self) -> bool:

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 from pydantic.json_schema import models_json_schema
 
 from seatrial.agents.settings import Agents
+from seatrial.agents.task_files import with_tasks_read
 from seatrial.app.lab_settings import Builds, Replies
 from seatrial.core.documents import Model, near, parse
 from seatrial.core.errors import InputError
@@ -97,7 +98,11 @@ def _load(model: type[C], source: Path, stored: Any, flags: Mapping[str, Any]) -
 
 
 def load_agent_config(source: Path, flags: Mapping[str, Any]) -> AgentConfig:
-    return _load(AgentConfig, source, _stored(source), flags)
+    stored, file = _stored(source), _file_of(source)
+    agents = stored.get("agents") if isinstance(stored, dict) else None
+    if isinstance(agents, dict) and "tasks" in agents:
+        agents["tasks"] = with_tasks_read(agents["tasks"], file.parent, str(file))
+    return _load(AgentConfig, source, stored, flags)
 
 
 def load_config(source: Path | None, flags: Mapping[str, Any]) -> Config:
