@@ -14,6 +14,7 @@ from seatrial.core.ranking import FindingGroup
 from seatrial.core.record import Footprint, Record
 from seatrial.core.verdict import JudgedTrial
 from seatrial.report import tasks
+from seatrial.report.scenarios import unconfirmed_breaks
 
 _EVIDENCE = {
     "lab": "Observed on the lab, a real three-node Kubernetes.",
@@ -332,7 +333,7 @@ def unsettled(record: Record) -> list[str]:
         if not trials:
             lines.append(f"{name}: not tried")
         elif any(trial.verdict == "broken" for trial in trials):
-            lines.append(f"{name}: a break was not seen to repeat")
+            lines.append(f"{name}: {unconfirmed_breaks(record, name)}")
         else:
             lines.append(f"{name}: {trials[-1].reason if trials[-1].verdict != 'held' else 'too few trials'}")
     return lines

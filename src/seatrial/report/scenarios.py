@@ -20,11 +20,22 @@ def result_of(record: Record, scenario: str) -> Result:
     return "broken" if "broken" in verdicts and decision != "unrepeated" else "inconclusive"
 
 
+def unconfirmed_breaks(record: Record, scenario: str) -> str:
+    """Says what was seen of a scenario that broke, and is no finding."""
+    verdicts = [trial.verdict for trial in record.before(scenario) if trial.verdict != "inconclusive"]
+    broke = f"broke in {verdicts.count('broken')} of {len(verdicts)} trials"
+    if record.decisions.get(scenario) != "unrepeated":
+        return f"{broke}, and the run ended before there were enough to decide"
+    return (
+        "a break was not seen to repeat" if verdicts.count("broken") == 1 else f"{broke}, which may be chance"
+    )
+
+
 def reason_of(record: Record, scenario: str) -> str:
     trials = record.before(scenario)
     matching = [trial for trial in trials if trial.verdict == result_of(record, scenario)] or trials
     if scenario in record.withheld:
         return f"not run on users: {record.withheld[scenario].reason}"
     if record.decisions.get(scenario) == "unrepeated":
-        return "a break was not seen to repeat"
+        return unconfirmed_breaks(record, scenario)
     return matching[-1].reason if matching else "it was not tried"

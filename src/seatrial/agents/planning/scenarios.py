@@ -114,6 +114,8 @@ async def landable(
             )
         elif tasks := await tasks_for(fault, healthy, graph):
             faults[fault] = tasks
+        else:
+            left_out.append((fault, "none of its calls in the healthy runs can take this fault"))
     if not faults:
         why = "".join(f" Unsupported: {fault.target} {fault.kind}: {why}." for fault, why in left_out[:3])
         raise SeatrialError(f"none of the chosen faults can land on this app, so nothing was tried.{why}")
