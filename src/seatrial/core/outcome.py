@@ -34,6 +34,8 @@ class TaskResult(BaseModel):
     """Its calls that acted on something that no healthy run acts on."""
     broken_after: str = ""
     """How the same task then failed with no fault, if the server did not recover."""
+    only_its_thread: bool = False
+    """It failed again only in the thread that had the fault."""
     log: list[str] = []
     """For a run that failed: the last lines that the app wrote to standard error."""
     refusals: list[str] = []
@@ -70,6 +72,8 @@ class TaskResult(BaseModel):
             return f"repeated the effect of {', '.join(self.repeated)}"
         if outcome == "wrong-effect":
             return f"acted on the wrong thing: {self.wrong_effects[0]}"
+        if outcome == "stays-broken" and self.only_its_thread:
+            return f"left its thread broken. Asked again with no fault, it {self.broken_after}"
         if outcome == "stays-broken":
             return f"left the server broken. With no fault, the next run {self.broken_after}"
         if outcome == "correct":

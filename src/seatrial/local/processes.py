@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, cast
@@ -82,6 +82,8 @@ class Ended(NamedTuple):
 class Processes:
     def __init__(self, reaper: "subprocess.Popen[bytes]") -> None:
         self._reaper, self._older = reaper, set(psutil.pids())
+        self.forks: Path | None = None
+        """A folder of links, each from a client's process id to that of the process forked for it."""
 
     async def start(
         self,
@@ -116,7 +118,7 @@ class Processes:
 
     def kill(self, process: Process) -> None:
         leader = process.transport.get_pid()
-        strays = self._descendants(process)
+        strays = self.descendants(process)
         with suppress(OSError):
             os.killpg(leader, signal.SIGKILL)
         # A process may start another before it is killed.
@@ -125,7 +127,7 @@ class Processes:
                 with suppress(psutil.Error):
                     stray.kill()
             if strays:
-                strays = self._descendants(process)
+                strays = self.descendants(process)
             if not strays:
                 break
         self._tell_reaper(f"-{leader}")
@@ -138,7 +140,7 @@ class Processes:
         finally:
             process.transport.close()
 
-    def _descendants(self, process: Process) -> set[psutil.Process]:
+    def descendants(self, process: Process) -> set[psutil.Process]:
         """The processes that inherited its mark, and their children, which may have cleared the mark."""
         found: set[psutil.Process] = set()
         alive = set(psutil.pids())
@@ -146,13 +148,32 @@ class Processes:
         for pid in alive - self._older:
             with suppress(psutil.Error, OSError):
                 if (one := psutil.Process(pid)).environ().get(_MARK) == process.mark:
-                    found |= {one, *one.children(recursive=True)}
+                    found |= self._with_children(one)
+        return found
+
+    def _with_children(self, parent: psutil.Process) -> set[psutil.Process]:
+        found = {parent, *parent.children(recursive=True)}
+        for one in list(found) if self.forks else ():
+            with suppress(psutil.Error, OSError):
+                forked = psutil.Process(int(Path(f"{self.forks}/{one.pid}").readlink().name))
+                # An old link may name an id that another process has now.
+                if forked not in found and any(
+                    word.startswith(f"{self.forks}/") for word in forked.cmdline()
+                ):
+                    found |= self._with_children(forked)
         return found
 
     async def run(
-        self, command: Sequence[str], cwd: Path, env: Mapping[str, str], text: str, seconds: float | None
+        self,
+        command: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        text: str,
+        seconds: float | None,
+        on_start: Callable[[Process], object] = lambda process: None,
     ) -> Ended:
         process = await self.start(command, cwd, env, text)
+        on_start(process)
         try:
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.over.wait(), seconds)

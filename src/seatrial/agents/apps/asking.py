@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import aiohttp
+from multidict import CIMultiDict
 from yarl import URL
 
 from seatrial.agents.settings import Server
@@ -82,7 +83,12 @@ async def ask(
 
     async def send(method: str, path: str, **body: Any) -> _HttpAnswer:
         path = _fill(quote(path, safe="/?&=%{}:@+,"), lambda name: quote(value_of(name), safe=""))
-        headers = {**task_headers, **_fill(server.request.headers, value_of)}
+        headers = CIMultiDict({**task_headers, **_fill(server.request.headers, value_of)})
+        # The proxy's client adds no header by itself.
+        if body:
+            headers.setdefault(
+                "Content-Type", "application/json" if "json" in body else "text/plain; charset=utf-8"
+            )
         return await _exchange(client, method, URL(url.rstrip("/") + path, encoded=True), headers, body)
 
     request = server.request

@@ -32,12 +32,14 @@ class CheckFailed(SeatrialError):
     """The check could not be made. This says nothing about the app."""
 
 
-def _has(found: Any, wanted: Any) -> bool:
+def has_json(found: Any, wanted: Any) -> bool:
     """Whether `found` has the wanted JSON values. An object may have more fields than those wanted."""
     if isinstance(wanted, dict):
-        return isinstance(found, dict) and all(k in found and _has(found[k], v) for k, v in wanted.items())
+        return isinstance(found, dict) and all(
+            k in found and has_json(found[k], v) for k, v in wanted.items()
+        )
     if isinstance(wanted, list):
-        return isinstance(found, list) and len(found) == len(wanted) and all(map(_has, found, wanted))
+        return isinstance(found, list) and len(found) == len(wanted) and all(map(has_json, found, wanted))
     return bool(found == wanted) and isinstance(found, bool) == isinstance(wanted, bool)
 
 
@@ -48,7 +50,7 @@ def unmet_by_text(expect: Expect, answer: str) -> Iterator[str]:
         yield f"it is not {expect.equals!r}"
     if expect.matches is not None and not re.search(expect.matches, answer):
         yield f"it does not match {expect.matches!r}"
-    if expect.json_has is not None and not _has(parse_json(answer), expect.json_has):
+    if expect.json_has is not None and not has_json(parse_json(answer), expect.json_has):
         yield "it is not the expected JSON"
     if expect.check and (complaint := _complaint(expect.check, answer)):
         yield f"{expect.check}: {complaint}"
@@ -67,7 +69,10 @@ def validate_checks(settings: Agents, folder: Path) -> None:
         expect = task.expect
         if expect.python and not (folder / expect.python.rpartition(":")[0]).is_file():
             raise InputError(f"task {number}: there is no file {expect.python.rpartition(':')[0]}")
-        if not (expect.python or expect.command or any(unmet_by_text(expect, ""))):
+        needs_a_call = any(call.times != 0 for call in expect.calls)
+        if not (
+            expect.python or expect.command or expect.judge or needs_a_call or any(unmet_by_text(expect, ""))
+        ):
             raise InputError(f"task {number}: an empty answer passes its checks; say what a right one has")
 
 

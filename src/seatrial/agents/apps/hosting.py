@@ -36,14 +36,14 @@ class HostedServer:
             free_port() if "{port}" in url else parts.port or (443 if parts.scheme == "https" else 80)
         )
         self.name, self.url = name, url.replace("{port}", str(self._port))
-        self._start, self._cwd, self._processes = start, cwd, processes
+        self.command, self._cwd, self._processes = expand_command(start or (), self._port), cwd, processes
         self._process: Process | None = None
         self._one_start = asyncio.Lock()
         self.env: Mapping[str, str] = {}
 
     @property
     def is_ours(self) -> bool:
-        return bool(self._start)
+        return bool(self.command)
 
     @property
     def has_died(self) -> bool:
@@ -58,14 +58,15 @@ class HostedServer:
     async def ready(self) -> None:
         """Starts the server, if Seatrial manages it and it is not running."""
         async with self._one_start:
-            if not self._start or (self._process and not self.has_died):
+            if not self.command or (self._process and not self.has_died):
                 return
             await self.stop()
             if await self._answers():
                 raise SeatrialError(f"cannot start {self.name}: something else answers at {shown(self.url)}")
             env = {**self.env, "PORT": str(self._port)}
-            command = expand_command(self._start, self._port)
-            process = self._process = await self._processes.start(command, self._cwd, env, is_server=True)
+            process = self._process = await self._processes.start(
+                self.command, self._cwd, env, is_server=True
+            )
             deadline = time.monotonic() + START_SECONDS
             while not await self._answers():
                 if self.has_died or time.monotonic() > deadline:

@@ -11,6 +11,7 @@ from seatrial.agents.apps.hosting import expand_command
 from seatrial.agents.settings import ExternalService
 from seatrial.agents.wire import shim
 from seatrial.core.errors import InputError
+from seatrial.local.forking.preloader import FORKS, can_be_forked, through_a_client
 
 
 def wrap_stdio_servers(
@@ -26,6 +27,9 @@ def wrap_stdio_servers(
         if not service.command:
             continue
         program, *arguments = expand_command(service.command)
+        real, forks = [_real(program, path)], destination.parent / FORKS
+        if forks.is_dir() and can_be_forked([program, *arguments]):
+            real = through_a_client(real, forks)
         relay = [
             sys.executable,
             "-I",
@@ -33,7 +37,7 @@ def wrap_stdio_servers(
             shim.__file__,
             str(port),
             f"{task_id} {name}",
-            _real(program, path),
+            *real,
         ]
         if service.env:
             env[service.env] = str(

@@ -24,6 +24,7 @@ from seatrial.agents.wire.upstream import Upstream
 
 SHARED = "-"
 """Stands in place of a task's id, for a server that serves many tasks."""
+KEPT_AN_ADDRESS = "a library kept an address from when it was imported; set agents.fork to false"
 _PATH = re.compile(r"(?:/task/([0-9a-f]{32}))?/([^/?]+)(.*)", re.DOTALL)
 
 
@@ -42,6 +43,10 @@ class ProxyRouter:
     stdio_port: int = 0
     running: dict[str, TaskSession] = field(default_factory=dict)
     finished: set[str] = field(default_factory=set)
+    instances: dict[str, str] = field(default_factory=dict)
+    """For each instance of a server, the task that it is running. Empty while it has none."""
+    imported_in: set[str] = field(default_factory=set)
+    """The tasks whose addresses were set when the app's libraries were imported for forking."""
     used: set[str] = field(default_factory=set)
     """The routes to language models that have carried a call."""
     offline: bool = False
@@ -80,6 +85,7 @@ class ProxyRouter:
 
     def _order_for_tool(self, task_id: str | None, message: Json) -> Json:
         """A server's tools cannot name their task, so a fault inside one runs alone."""
+        task_id = task_id and self.instances.get(task_id, task_id)
         sessions = [one for one in self.running.values() if task_id in (None, one.id)]
         if len(sessions) == 1:
             return sessions[0].order_for_tool(message)
@@ -89,7 +95,11 @@ class ProxyRouter:
 
     async def _connect(self, task_id: str, upstream: Handler, call: Call) -> Reply:
         self.secrets.learn(call)
-        named = task_of(call) if task_id == SHARED else task_id
+        if task_id in self.imported_in:
+            for running in self.running.values():
+                running.problems[KEPT_AN_ADDRESS] = None
+            return refusal(410, "the task is over")
+        named = task_of(call) if task_id == SHARED else self.instances.get(task_id, task_id)
         if session := self.running.get(named):
             return await session(call, upstream)
         if named in self.finished:
@@ -98,7 +108,7 @@ class ProxyRouter:
         if self._draining and is_work:
             self._last_stray = time.monotonic()
             return refusal(410, "the task is over")
-        for session in self.running.values():
+        for session in self.running.values() if task_id not in self.instances else ():
             session.saw_unnamed_call |= is_work
             if len(self.running) == 1 and not self.calls_name_tasks:
                 return await session(call, upstream)

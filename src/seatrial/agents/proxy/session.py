@@ -12,7 +12,7 @@ from seatrial.agents.faults.injector import AgentFaultInjector
 from seatrial.agents.faults.tools import ERROR, TIMED_OUT
 from seatrial.agents.guards.context import GuardContext
 from seatrial.agents.guards.enforcer import Enforcer
-from seatrial.agents.guards.policy import Policy
+from seatrial.agents.guards.policy import Deadline, Policy
 from seatrial.agents.proxy.inside import ToolRuns
 from seatrial.agents.proxy.recording import RecordedReply, RecordingPlayer
 from seatrial.agents.topology.identifier import AgentIdentifier
@@ -66,9 +66,22 @@ class RunOptions:
 
 class TaskSession:
     def __init__(
-        self, identifier: AgentIdentifier, options: RunOptions, on_hang: Callable[[], object]
+        self,
+        identifier: AgentIdentifier,
+        options: RunOptions,
+        on_hang: Callable[[], object],
+        thread: str = "",
     ) -> None:
         self.id, self._options, self._began = os.urandom(16).hex(), options, time.monotonic()
+        self.thread = thread or self.id
+        self.start_seconds = 0.0
+        """How long the command took to make its first model call, over all turns."""
+        self.starting_since: float | None = None
+        self.first_model_call: tuple[ModelCall, Handler] | None = None
+        """The call as the app made it, and its upstream."""
+        self._open: set[asyncio.Task[object] | None] = set()
+        self._hung: set[asyncio.Task[object] | None] = set()
+        """The proxy serves each call in a task of its own."""
         self.exchanges: list[ProxiedCall] = []
         self.recorded: list[RecordedReply] = []
         self.landings: list[tuple[float, Landing]] = []
@@ -86,7 +99,7 @@ class TaskSession:
         self.saw_unnamed_call = False
         """A call came through the proxy that did not name its task."""
         self._player = RecordingPlayer(options.recording)
-        state = replace(options.state, on_landing=self._landed, on_hang=on_hang, over=self.over)
+        state = replace(options.state, on_landing=self._landed, on_hang=self._hangs, over=self.over)
         self.inside, self._on_hang = ToolRuns(), on_hang
         injector = self._injector = AgentFaultInjector(options.faults, options.seed, state)
         self._enforcer = (
@@ -99,7 +112,7 @@ class TaskSession:
             self._observe,
             self._guards,
             injector.upstream_side,
-            self._record_or_replay,
+            self.record_or_replay,
         ]
 
     @property
@@ -124,14 +137,36 @@ class TaskSession:
         number = self.inside.begin(message, self.asked_for(), will_run=way in ("", "lose"))
         order: Json = {"do": way, "error": (ERROR if way == "raise" else TIMED_OUT).removeprefix("Error: ")}
         if way == "hang":
-            self._on_hang()
-            order["hang"] = self._options.seconds + 1
+            self._hangs()
+            order["hang"] = self._options.seconds + self.start_seconds + 1
         return order if number is None else order | {"run": number}
 
     def begin(self) -> None:
         self._began = time.monotonic()
 
+    def end_start(self) -> None:
+        if self.starting_since is not None:
+            self.start_seconds += self.now - self.starting_since
+            self.starting_since = None
+
+    def _hangs(self) -> None:
+        self._hung.add(asyncio.current_task())
+        self._on_hang()
+
+    @property
+    def only_hangs(self) -> bool:
+        """A fault has hung a call, and the proxy will send the app nothing more unless it is asked again."""
+        if not self._hung or any(isinstance(guard, Deadline) for guard in self._options.policy.guards):
+            return False
+        return all(task and task.done() for task in self._open - self._hung)
+
     async def __call__(self, call: Call, upstream: Handler) -> Reply:
+        if request := ModelCall.of(call):
+            self.end_start()
+            self.first_model_call = self.first_model_call or (request, upstream)
+        # An MCP client keeps a GET open for as long as its session.
+        if call.method != "GET" or "Mcp-Session-Id" not in call.headers:
+            self._open.add(asyncio.current_task())
         try:
             return await stacked(self._layers, upstream)(call)
         except Disconnected:
@@ -145,6 +180,7 @@ class TaskSession:
         self.events.append(TrialEvent(at=round(self.now, 3), kind=kind, about=about, text=text))
 
     def _landed(self, landing: Landing) -> None:
+        self.end_start()
         self.landings.append((self.now, landing))
         self._note(EventKind.HIT, landing.on, f"{landing.fault.kind}: {landing.note}")
 
@@ -193,7 +229,7 @@ class TaskSession:
         finally:
             self.guard_seconds += self.now - began - sum(first_try[:1])
 
-    async def _record_or_replay(self, call: Call, upstream: Handler) -> Reply:
+    async def record_or_replay(self, call: Call, upstream: Handler) -> Reply:
         options, request, service, sent = self._options, ModelCall.of(call), ServiceCall.of(call), self.now
         must_replay = options.offline or bool(service and call.service in options.replayed)
         recorded = None

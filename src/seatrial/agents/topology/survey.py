@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from collections.abc import Callable
 from functools import reduce
 from operator import and_
@@ -11,7 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from seatrial.agents.guards.policy import Policy
 from seatrial.agents.proxy.session import RunOptions
+from seatrial.agents.settings import ExternalService
 from seatrial.agents.topology.graph import AgentGraph, HealthyMaxima, build_graph
+from seatrial.agents.topology.warm_up import try_forking, try_instances
 from seatrial.agents.trials.effects import check_named_fields, effects_of
 from seatrial.agents.trials.task_runner import TaskRun, TaskRunner
 from seatrial.core.concurrency import together
@@ -31,6 +34,10 @@ UNREACHED = (
     "Seatrial cannot reach {} inside the app. Under a fault the language model is shown an error, and the "
     "app's own handling of one is not tried."
 )
+INSTANCES = (
+    "Several instances of the server ran, since its calls do not say which task they belong to. If they must "
+    "not share its files, set agents.at_once to 1."
+)
 BYPASS = (
     "The app must take its provider's address from OPENAI_BASE_URL or ANTHROPIC_BASE_URL, and use Chat "
     "Completions, Responses or Messages."
@@ -49,6 +56,7 @@ class AgentBaseline(BaseModel):
     calls: int
     tokens: int
     at_once: int
+    has_instances: bool = False
     usual: dict[int, dict[str, int]]
     """For each task, the effects that every healthy run has more than once, with their counts."""
 
@@ -58,6 +66,16 @@ class Surveyed(NamedTuple):
     healthy: dict[int, list[TaskRun]]
     """The healthy runs, by the task's number."""
     notes: list[str]
+
+
+def _how_to_reach(service: ExternalService) -> str:
+    if service.env:
+        what = "command" if service.command else "address"
+        return f" If the app uses it, it must take its {what} from {service.env}."
+    return (
+        " If the app uses it, it must start it through its PATH with exactly these first words: "
+        f"{shlex.join(service.command or ())}. The program's name alone matches any arguments."
+    )
 
 
 def _log_of(result: TaskResult) -> str:
@@ -102,7 +120,16 @@ async def take_baseline(
                     f"Its outcome was: {description}.{advice}{_log_of(result)}"
                 )
 
+    async def first_task_passes() -> bool:
+        run = await task_runner.run(settings.tasks[0], options)
+        if passes := is_healthy(run) and not run.session.problems:
+            runs[1].append(run)
+        return passes
+
     # Tasks run one at a time, until it is known whether a server's calls name their task.
+    await until_healthy(1, 1)
+    first_run = runs[1][0]
+    notes = [] if settings.server else await try_forking(task_runner, first_task_passes)
     for number in runs:
         await until_healthy(number, 1)
     sessions = [run.session for tried in runs.values() for run in tried]
@@ -112,6 +139,9 @@ async def take_baseline(
     task_runner.stack.router.calls_name_tasks = not saw_unnamed_call
     usual = 1 if settings.shares_state else min(jobs, AT_ONCE["server" if settings.server else "command"])
     task_runner.allow(1 if saw_unnamed_call else settings.at_once or usual)
+    instances = settings.at_once or min(usual, AT_ONCE["command"])
+    if saw_unnamed_call and instances > 1 and task_runner.servers and task_runner.servers.can_have_instances:
+        notes += await try_instances(task_runner, first_task_passes, instances)
     say(f"The app is healthy. Tasks run {task_runner.at_once} at a time.")
     # The tasks run again under the load of the trials, so that the deadline allows for that load.
     await together(
@@ -121,7 +151,7 @@ async def take_baseline(
     healthy = {number: [run for run in tried if is_healthy(run)] for number, tried in runs.items()}
     every = [run for tried in healthy.values() for run in tried]
     requests = [request for run in every for request in run.session.model_calls()]
-    notes = task_runner.identifier.learn(request.prompt for request in requests)
+    notes += task_runner.identifier.learn(request.prompt for request in requests)
     for request in requests:
         request.call.agent = task_runner.identifier.name_of(request.prompt)
     reached = {name for run in every for name in run.session.inside.reached}
@@ -133,26 +163,32 @@ async def take_baseline(
     ]:
         notes.append(UNREACHED.format(", ".join(unreached)))
     check_named_fields((run.session for run in every), graph, settings.effect_fields)
-    if saw_unnamed_call:
+    if task_runner.has_instances:
+        notes.append(INSTANCES)
+    elif saw_unnamed_call:
         notes.append(
             "Tasks ran one at a time, since the server's calls do not say which task they belong to. It can "
             "pass on the traceparent or X-Seatrial-Task header of the request."
         )
     called = {exchange.call.service for run in every for exchange in run.session.exchanges}
     notes += [
-        f"No call to {name} came through the proxy, so it was not tried."
-        for name in settings.services
+        f"No call to {name} came through the proxy, so it was not tried.{_how_to_reach(service)}"
+        for name, service in settings.services.items()
         if name not in called
     ]
     most = graph.most
+    # A server's first run pays for lazy imports, and a command's start has a limit of its own.
+    warm = [run for run in every if run is not first_run] or every
+    slowest = max(run.result.seconds - run.session.start_seconds for run in warm)
     always = {
         n: reduce(and_, (effects_of(run.session, graph) for run in tried)) for n, tried in healthy.items()
     }
     baseline = AgentBaseline(
         graph=graph,
         at_once=task_runner.at_once,
+        has_instances=task_runner.has_instances,
         usual={n: {key: times for key, times in done.items() if times > 1} for n, done in always.items()},
-        seconds=settings.timeout or max(SHORTEST_DEADLINE, math.ceil(4 * most.seconds + 2 * most.patience)),
+        seconds=settings.timeout or max(SHORTEST_DEADLINE, math.ceil(4 * slowest + 2 * most.patience)),
         calls=settings.budget.calls or max(30, 6 * most.calls),
         tokens=settings.budget.tokens or max(50_000, 20 * most.tokens),
     )

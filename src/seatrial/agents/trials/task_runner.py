@@ -3,24 +3,31 @@
 import asyncio
 import shutil
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from seatrial.agents.apps import asking, checks
 from seatrial.agents.apps.hosting import HostedServer, expand_command
+from seatrial.agents.apps.servers import AppServer, AppServers
 from seatrial.agents.faults.catalogue import KINDS
+from seatrial.agents.faults.context import TaskState
 from seatrial.agents.faults.fault import APP
 from seatrial.agents.guards.context import TASK_HEADER
-from seatrial.agents.proxy.router import SHARED
 from seatrial.agents.proxy.session import RunOptions, TaskSession
 from seatrial.agents.settings import Task
 from seatrial.agents.stack import AgentStack
 from seatrial.agents.topology.identifier import AgentIdentifier
+from seatrial.agents.trials import recovery
+from seatrial.agents.trials.deadline import Deadline
+from seatrial.agents.trials.expected_calls import ExpectedCalls
+from seatrial.agents.trials.judge import Judge
+from seatrial.agents.trials.task_run import TaskRun as TaskRun
 from seatrial.core.concurrency import background
 from seatrial.core.outcome import TaskResult
 from seatrial.core.redaction.secrets import hide_credentials
 from seatrial.cycle.limiter import TrialLimiter
+from seatrial.local.forking.preloader import FORKS, Preloader, can_be_forked, through_a_client
 
 LONGEST_ANSWER = 4000
 """How much of an answer is saved. The checks see all of it."""
@@ -30,34 +37,48 @@ QUIET = 2.0
 MOST_WAITING = 256
 
 
-@dataclass
-class TaskRun:
-    result: TaskResult
-    session: TaskSession
-    recovered: bool = False
-    """The server was seen to answer rightly after this run's fault."""
-
-
 class TaskRunner:
     def __init__(self, stack: AgentStack, identifier: AgentIdentifier) -> None:
         self.stack, self.identifier, self._settings = stack, identifier, stack.settings
         self.unbooked: list[tuple[str, tuple[int, int]]] = []
         """Input and output tokens, by language model, that have not been added to the run's cost yet."""
-        self._servers: dict[Path, HostedServer] = {}
+        self.preloader = Preloader(stack.processes, stack.scratch / FORKS)
+        server = self._settings.server
+        self.servers = AppServers(stack, server, self.preloader.root) if server else None
+        self._expected_calls, self._judge = ExpectedCalls(), Judge(self._settings.judge_model)
         self._limiter = TrialLimiter(MOST_WAITING)
+        self._latest_address = ""
+        """The id in the addresses that the app of the latest run had."""
         self.allow(1)
 
     def allow(self, at_once: int) -> None:
         self.at_once, self._slots = at_once, asyncio.Semaphore(at_once)
 
-    async def server_in(self, folder: Path) -> HostedServer | None:
-        if not (server := self._settings.server):
-            return None
-        if folder not in self._servers:
-            self._servers[folder] = self.stack.host("the app", server.url, server.start, folder)
-            self._servers[folder].env = self.stack.env_for(SHARED)
-        await self._servers[folder].ready()
-        return self._servers[folder]
+    @property
+    def has_instances(self) -> bool:
+        return bool(self.servers and self.servers.has_instances)
+
+    async def use_instances(self) -> None:
+        """Stops the servers. From now on, tasks that overlap each have an instance of their own."""
+        if self.servers:
+            # A run that hangs keeps its instance, and gives up its slot.
+            await self.servers.use_instances(2 * self.at_once if self.at_once > 1 else 0)
+
+    async def preload(self) -> None:
+        """Imports what the latest run did, so that later ones are forked."""
+        await self.preloader.preload()
+        if self.preloader.has_forked:
+            self.stack.router.imported_in.add(self._latest_address)
+            await self.use_instances()
+
+    async def server_in(self, folder: Path) -> None:
+        """Raises if the app is a server that does not start in this folder."""
+        async with self._server(folder) as server:
+            if server:
+                await server.hosted.ready()
+
+    def _server(self, folder: Path) -> AbstractAsyncContextManager[AppServer | None]:
+        return self.servers.take(folder) if self.servers else nullcontext()
 
     @asynccontextmanager
     async def _slot(self, *, alone: bool) -> AsyncIterator[Callable[[], None]]:
@@ -91,78 +112,88 @@ class TaskRunner:
             for name in options.state.reached
         )
         alone = bool(is_inside_a_server) or any(KINDS[fault.kind].kills_process for fault in options.faults)
-        was_shared = self.at_once > 1 and not alone
-        async with self._slot(alone=alone) as release:
+        alone, was_shared = (False, False) if self.has_instances else (alone, self.at_once > 1 and not alone)
+        async with self._slot(alone=alone) as release, self._server(folder) as server:
+
+            def again_with(options: RunOptions) -> recovery.RunAgain:
+                return lambda task, thread: self._run(task, options, folder, server, thread=thread)
+
             # Alone, a run that hangs keeps its slot, or the next would meet the server before it is checked.
-            on_hang = release if was_shared or not then else lambda: None
-            run = await self._run(task, options, folder, on_hang)
-            if then and run.session.landings:
-                await self._check_recovery(run, task, then, folder, was_shared=was_shared)
+            keeps_slot = then and not (was_shared or self.has_instances)
+            run = await self._run(task, options, folder, server, on_hang=None if keeps_slot else release)
+            if then and server and run.session.landings:
+                await recovery.check_server(run, task, again_with(then), server.hosted, was_shared=was_shared)
+                if recovery.SHARED_SERVER_BROKE in run.session.problems:
+                    self.at_once = 1
+            admission = self._settings.admission
+            has_failed = run.session.landings and run.result.outcome(admission) == "failed-openly"
+            if self._settings.has_threads and has_failed and not run.session.problems:
+                no_fault = replace(options, faults=(), state=TaskState(), loosely=True)
+                await recovery.check_thread(run, task, again_with(no_fault), admission)
         return run
 
     async def _run(
-        self, task: Task, options: RunOptions, folder: Path, on_hang: Callable[[], None]
+        self,
+        task: Task,
+        options: RunOptions,
+        folder: Path,
+        server: AppServer | None,
+        *,
+        on_hang: Callable[[], None] | None = None,
+        thread: str = "",
     ) -> TaskRun:
-        stack = self.stack
+        stack, (hosted, instance) = self.stack, server or (None, "")
         await stack.ready()
-        server = await self.server_in(folder)
+        if hosted:
+            await hosted.ready()
 
         def kill(target: str) -> bool:
-            hosted = server if target == APP else stack.hosted.get(target.partition("/")[2])
-            return bool(hosted and hosted.kill())
+            victim = hosted if target == APP else stack.hosted.get(target.partition("/")[2])
+            return bool(victim and victim.kill())
 
-        session = TaskSession(
-            self.identifier, replace(options, state=replace(options.state, kill=kill)), on_hang
-        )
-        await self._reset(session, folder)
-        stack.router.running[session.id] = session
-        servers_log = server.watch_log() if server else list
+        options = replace(options, state=replace(options.state, kill=kill))
+        session = TaskSession(self.identifier, options, on_hang or (lambda: None), thread)
+        if not thread:
+            await self._reset(session, folder)
+        stack.router.running[session.id], self._latest_address = session, instance or session.id
+        if instance:
+            stack.router.instances[instance] = session.id
+        servers_log = hosted.watch_log() if hosted else list
         try:
-            result = await self._within_limits(task.input, options, session, folder, server)
+            run = await self._within_limits(task.input, options, session, folder, hosted)
         finally:
             others = len(stack.router.running) > 1
             del stack.router.running[session.id]
             stack.router.finished.add(session.id)
+            if instance:
+                stack.router.instances[instance] = ""
             session.over.set()
             shutil.rmtree(stack.scratch / session.id, ignore_errors=True)
-            self.unbooked += session.paid.items()
-        if others and any(hosted and hosted.has_died for hosted in (server, *stack.hosted.values())):
+            self._book(session)
+        shared = [*stack.hosted.values(), *([hosted] if hosted and not instance else [])]
+        if others and any(one.has_died for one in shared):
             session.problems["a server that several tasks shared has died"] = None
             self.at_once = 1
-        if server and result.ended == "failed" and not others:
+        if hosted and run.result.ended == "failed" and (instance or not others):
             # Many servers log a failure only after they have answered.
             await asyncio.sleep(LOG_SECONDS)
-            result.log = servers_log()
-        await self._check(task, result, session, folder, server)
-        return TaskRun(self._scrubbed(result, session), session)
+            run.result.log = servers_log()
+        # The judge's tokens are not the app's.
+        run.result.calls, run.result.tokens = session.calls, session.tokens
+        if run.result.ended == "answered":
+            await self._check(task, run, folder)
+        elif run.result.ended != "failed":
+            await self._end_abandoned_work(session, server)
+        self._scrub(run.result, session)
+        return run
 
-    async def _check_recovery(
-        self, run: TaskRun, task: Task, options: RunOptions, folder: Path, *, was_shared: bool
-    ) -> None:
-        """A task may fail by chance. The server is blamed if it fails twice, and a restart mends it."""
-
-        async def failure() -> str:
-            again = await self._run(task, options, folder, lambda: None)
-            # The trial is then inconclusive, whatever is made of this run.
-            run.session.problems |= again.session.problems
-            result = again.result
-            return "" if (outcome := result.outcome()) == "correct" else result.describe(outcome)
-
-        if not (how := await failure() and await failure()):
-            run.recovered = True
-            return
-        await (server := self._servers[folder]).stop()
-        if was_shared:
-            run.session.problems["a server that several tasks shared has stopped working"] = None
-            self.at_once = 1
-        elif server.is_ours and await failure():
-            run.session.problems[f"with no fault, and after a restart, the task {how}"] = None
-        else:
-            run.result.broken_after = how
+    def _book(self, session: TaskSession) -> None:
+        self.unbooked += session.paid.items()
+        session.paid.clear()
 
     async def _reset(self, session: TaskSession, folder: Path) -> None:
         if hook := self._settings.reset:
-            env = self.stack.direct_env | {"SEATRIAL_THREAD": session.id}
+            env = self.stack.direct_env | {"SEATRIAL_THREAD": session.thread}
             ended = await self.stack.processes.run(
                 expand_command(hook), folder, env, "", checks.CHECK_SECONDS
             )
@@ -176,78 +207,101 @@ class TaskRunner:
         session: TaskSession,
         folder: Path,
         server: HostedServer | None,
-    ) -> TaskResult:
-        result = TaskResult(ended="timed-out", detail=f"no answer within {options.seconds:g} s")
+    ) -> TaskRun:
+        late = f"no answer within {options.seconds:g} s"
+        run = TaskRun(TaskResult(ended="timed-out", detail=late), session)
+        deadline = Deadline(session, options.seconds, self.stack)
 
         async def converse() -> None:
-            nonlocal result
             try:
-                for text in turns:
-                    answer = await self._turn(text, session, folder, server)
-                result = TaskResult(ended="answered", answer=answer)
+                for run.turn, text in enumerate(turns):
+                    if server:
+                        answer = await self._ask_server(text, session, server)
+                    else:
+                        answer = await self._ask_command(text, session, folder, deadline)
+                run.result = TaskResult(ended="answered", answer=answer)
             except asking.AppFailed as error:
-                result = TaskResult(ended="failed", detail=str(error), log=error.log)
+                run.result = TaskResult(ended="failed", detail=str(error), log=error.log)
             except asking.AnswerTooLarge:
-                result = TaskResult(ended="over-budget", detail="it flooded its output")
+                run.result = TaskResult(ended="over-budget", detail="it flooded its output")
 
         async def overspend() -> None:
             await session.over.wait()
 
         session.begin()
         async with background(converse()) as conversing, background(overspend()) as overspent:
-            await asyncio.wait(
-                (conversing, overspent), timeout=options.seconds, return_when=asyncio.FIRST_COMPLETED
-            )
+            await deadline.wait((conversing, overspent))
             if conversing.done():
                 conversing.result()
             seconds = session.now
+        if deadline.hang_is_certain:
+            run.result.detail += ", since it waits with no timeout that short"
+            seconds = options.seconds + session.start_seconds
         if session.overspent:
-            result = TaskResult(ended="over-budget", detail=f"it was stopped after {session.overspent}")
-        result.seconds = round(seconds + session.replayed_seconds, 3)
-        return result
+            run.result = TaskResult(ended="over-budget", detail=f"it was stopped after {session.overspent}")
+        run.result.seconds = round(seconds + session.replayed_seconds, 3)
+        return run
 
-    async def _turn(self, text: str, session: TaskSession, folder: Path, server: HostedServer | None) -> str:
-        if server and self._settings.server:
-            task_id = {TASK_HEADER: session.id, "traceparent": f"00-{session.id}-{session.id[:16]}-01"}
-            return await asking.ask(
-                self.stack.client, server.url, self._settings.server, text, session.id, task_id
-            )
-        env = self.stack.env_for(session.id) | {"SEATRIAL_THREAD": session.id}
-        ended = await self.stack.processes.run(
-            expand_command(self._settings.command or ()), folder, env, text, None
+    async def _ask_server(self, text: str, session: TaskSession, server: HostedServer) -> str:
+        assert self._settings.server
+        task_id = {TASK_HEADER: session.id, "traceparent": f"00-{session.id}-{session.id[:16]}-01"}
+        return await asking.ask(
+            self.stack.client, server.url, self._settings.server, text, session.thread, task_id
         )
+
+    async def _ask_command(self, text: str, session: TaskSession, folder: Path, deadline: Deadline) -> str:
+        env = self.stack.env_for(session.id) | {"SEATRIAL_THREAD": session.thread}
+        command = expand_command(self._settings.command or ())
+        if self.preloader.is_on and can_be_forked(command):
+            command = through_a_client(command, self.preloader.root)
+        # The user's own limit is on the whole run.
+        if not self._settings.timeout:
+            session.starting_since = session.now
+        ended = await self.stack.processes.run(
+            command, folder, env, text, None, lambda process: setattr(deadline, "process", process)
+        )
+        session.end_start()
         if ended.how == "flooded":
             raise asking.AnswerTooLarge
         if ended.trouble:
             raise asking.AppFailed(ended.trouble, ended.log)
         return ended.output.strip()
 
-    async def _check(
-        self, task: Task, result: TaskResult, session: TaskSession, folder: Path, server: HostedServer | None
-    ) -> None:
-        if result.ended == "answered":
-            env = self.stack.direct_env | {"SEATRIAL_THREAD": session.id}
-            try:
-                result.unmet = await checks.unmet(
-                    self._settings, task.expect, result.answer, self.stack.processes, folder, env
-                )
-            except checks.CheckFailed as error:
-                session.problems[str(error)] = None
-        elif session.saw_unnamed_call and result.ended != "failed" and self.at_once == 1:
-            # A server may still be working on this task, and its calls would be counted as the next task's.
-            workers = [server, *(self.stack.hosted.get(name) for name in self._settings.peers)]
+    async def _check(self, task: Task, run: TaskRun, folder: Path) -> None:
+        result, session = run.result, run.session
+        env = self.stack.direct_env | {"SEATRIAL_THREAD": session.thread}
+        try:
+            result.unmet = await checks.unmet(
+                self._settings, task.expect, result.answer, self.stack.processes, folder, env
+            )
+            result.unmet += self._expected_calls.unmet(task.expect, session)
+            # The judge is paid for, so it is asked last, and only if it can change the outcome.
+            result.unmet = result.unmet or await self._judge.unmet(task, result.answer, session)
+        except checks.CheckFailed as error:
+            session.problems[str(error)] = None
+        finally:
+            self._book(session)
+
+    async def _end_abandoned_work(self, session: TaskSession, server: AppServer | None) -> None:
+        """A server may still be working on the task, and its calls would be counted as the next task's."""
+        if server and server.instance:
+            await server.hosted.stop()
+        elif session.saw_unnamed_call and self.at_once == 1:
+            workers = [
+                server and server.hosted,
+                *(self.stack.hosted.get(name) for name in self._settings.peers),
+            ]
             for worker in filter(None, workers):
                 await worker.stop()
             if not all(worker.is_ours for worker in workers if worker):
                 await self.stack.router.drain(QUIET, 10 * QUIET)
 
-    def _scrubbed(self, result: TaskResult, session: TaskSession) -> TaskResult:
+    def _scrub(self, result: TaskResult, session: TaskSession) -> None:
         scrub = self.stack.router.secrets.scrub
-        result.id, result.calls, result.tokens = session.id[:12], session.calls, session.tokens
+        result.id = session.id[:12]
         result.answer, result.detail = scrub(result.answer)[:LONGEST_ANSWER], scrub(result.detail)
         result.unmet, result.refusals = list(map(scrub, result.unmet)), list(map(scrub, session.refusals))
         # A secret may span lines, as a private key does.
         log = hide_credentials(scrub("\n".join(result.log)))
         result.log = [line[:300] for line in log.splitlines()[-LOG_LINES:]]
         result.guard_seconds = round(session.guard_seconds, 4)
-        return result

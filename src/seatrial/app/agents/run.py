@@ -21,7 +21,7 @@ from seatrial.agents.trials.task_runner import TaskRunner
 from seatrial.app.agents.prepared import PreparedAgents, read_app
 from seatrial.app.protocols import Prompts, ReviewTools, RunProgress
 from seatrial.core.errors import SeatrialError
-from seatrial.core.record import Survey
+from seatrial.core.record import Phase, Survey
 from seatrial.cycle.components import Components
 from seatrial.cycle.run import Scope, run_cycle
 from seatrial.store.run_folder import GUARDS
@@ -96,6 +96,8 @@ async def build_environment(
         )
         surveyed = Surveyed(case.baseline, {}, [])
         task_runner.allow(case.baseline.at_once)
+        if case.baseline.has_instances:
+            await task_runner.use_instances()
     else:
         try:
             task_runner, surveyed = await asyncio.wait_for(
@@ -131,6 +133,7 @@ async def _cycle(prepared: PreparedAgents, progress: RunProgress, prompts: Promp
         environment = await build_environment(prepared, stack, progress, coder.hallucinate if coder else None)
         surveying = time.monotonic() - began
         record.seconds += surveying
+        record.phases.setdefault("survey", Phase()).seconds += round(surveying, 2)
         pairs, task_runner = environment.pairs, environment.pairs.task_runner
         planner = AgentPlanner(settings, pairs.baseline, task_runner.identifier, source)
         components = Components(
