@@ -1,5 +1,6 @@
 """Apps and settings that must never pass."""
 
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
@@ -114,3 +115,9 @@ def test_a_policy_of_a_later_format_is_refused(tmp_path):
     (app / "seatrial-guards.yaml").write_text(yaml.safe_dump({"format": 2}))
     with pytest.raises(InputError, match="format 2"):
         read_app(app, {})
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+def test_a_node_apps_failure_is_named_by_its_error_and_not_by_the_end_of_its_stack(tmp_path):
+    app = write_app(tmp_path, command=["node", "-e", "throw new TypeError('no such seat')"])
+    assert "exit status 1: TypeError: no such seat" in seatrial("survey", app).err

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ MOST_OUTPUT = 1 << 20
 MOST_LOG = 64 << 20
 TAIL = 8000
 _MARK = "SEATRIAL_PROCESS"
+_ERROR = re.compile(r"(Exception in thread .*|[\w.]*(Error|Exception)\b( \[\w+\])?)(:|$)")
 
 
 class Process(asyncio.SubprocessProtocol):
@@ -60,6 +62,12 @@ class Process(asyncio.SubprocessProtocol):
     def last_words(self) -> str:
         lines = self._log.decode(errors="replace").strip().splitlines()
         return lines[-1].strip()[:300] if lines else ""
+
+    @property
+    def last_error(self) -> str:
+        """Python ends a traceback with the error, while Node.js and Java go on with its stack."""
+        errors = [line for line in self.log_since() if _ERROR.match(line)]
+        return errors[-1].strip()[:300] if errors else self.last_words
 
 
 class Ended(NamedTuple):
@@ -183,7 +191,7 @@ class Processes:
         how: Literal["exited", "timed-out", "flooded"]
         how = "flooded" if process.flooded else "exited" if in_time else "timed-out"
         output = process.output.decode(errors="replace")
-        return Ended(how, process.transport.get_returncode(), output, process.last_words, process.log_since())
+        return Ended(how, process.transport.get_returncode(), output, process.last_error, process.log_since())
 
     def _tell_reaper(self, line: str) -> None:
         assert self._reaper.stdin

@@ -26,9 +26,12 @@ def unconfirmed_breaks(record: Record, scenario: str) -> str:
     broke = f"broke in {verdicts.count('broken')} of {len(verdicts)} trials"
     if record.decisions.get(scenario) != "unrepeated":
         return f"{broke}, and the run ended before there were enough to decide"
-    return (
-        "a break was not seen to repeat" if verdicts.count("broken") == 1 else f"{broke}, which may be chance"
-    )
+    if verdicts.count("broken") == 1:
+        return "a break was not seen to repeat"
+    controls = [trial.pair.control for trial in record.before(scenario) if trial.pair]
+    failed = sum(outcome != "correct" for outcome in controls)
+    noise = f", while {failed} of {len(controls)} controls failed with no fault" if failed else ""
+    return f"{broke}{noise}, which may be chance"
 
 
 def reason_of(record: Record, scenario: str) -> str:

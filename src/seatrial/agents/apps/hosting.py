@@ -13,7 +13,7 @@ from seatrial.agents.wire.address import shown
 from seatrial.core.errors import SeatrialError
 from seatrial.local.processes import Process, Processes
 
-START_SECONDS = 60
+START_SECONDS = 180
 
 
 def expand_command(command: Sequence[str], port: int | None = None) -> list[str]:
@@ -77,7 +77,7 @@ class HostedServer:
                     )
                     await self.stop()
                     raise SeatrialError(
-                        f"{self.name} {what} at {shown(self.url)}. {process.last_words}".strip()
+                        f"{self.name} {what} at {shown(self.url)}. {process.last_error}".strip()
                     )
                 await asyncio.sleep(0.03)
 
