@@ -90,11 +90,13 @@ def test_a_users_type_checker_sees_the_api(tmp_path):
         "ok: bool = seatrial.check('.', only=['a']).held\n"
         "seatrial.run('.', seed='1')\n"
         "@extend.agent_check()\ndef wrong(answer: str) -> bool: return True\n"
+        "@seatrial.tool(deadline=1)\ndef price(order: int) -> str: return ''\n"
+        "price('17')\n"
     )
     said = subprocess.run(
         [sys.executable, "-m", "mypy", "--strict", "use.py"], capture_output=True, text=True
     ).stdout
-    assert [line.split(":")[1] for line in said.splitlines() if ": error:" in line] == ["4", "5"]
+    assert [line.split(":")[1] for line in said.splitlines() if ": error:" in line] == ["4", "5", "9"]
 
 
 def test_the_plugin_runs_a_saved_plan(pytester):
