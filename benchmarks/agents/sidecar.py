@@ -220,7 +220,7 @@ def main() -> None:
     ):
         with redis_server() as (url, _):
             flags = ["--drain", "1", *(["--redis", url] if shared else [])]
-            counts = asyncio.run(restart_in_turn(flags, restarts=6, callers=32, calls_between=1000, **more))
+            counts = asyncio.run(restart_in_turn(flags, restarts=4, callers=32, calls_between=1000, **more))
         rows.append([name, *(f"{counts[column]:,}" for column in columns)])
     print(table(["", *(column.capitalize() for column in columns)], rows))
 
