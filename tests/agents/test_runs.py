@@ -225,17 +225,6 @@ def test_an_interrupted_run_is_resumed_with_its_trials(tmp_path):
     assert done.findings == {("Provider/model", "unchecked-reply"): "fixed"}
 
 
-def test_a_guard_that_blocks_healthy_runs_gives_way_to_one_that_does_not(tmp_path):
-    script = """
-    def reply(system, turns, tools):
-        return f"It comes to {2 * int(turns[0]['text'])}."
-    """
-    tasks = [{"input": str(n), "expect": {"contains": f" {2 * n}."}} for n in (2111, 3222)]
-    record = try_app("run", write_app(tmp_path, script=script, tasks=tasks), "changed-number")[0].record
-    assert "with no fault, was stopped by the cross-check guard" in record.rejected[0].reason
-    assert record.repairs[0].params["trust_repeats"] and record.findings[0].status == "fixed"
-
-
 def test_a_noisy_app_gets_the_finding_that_it_has_and_no_other(tmp_path):
     """Every seventh answer is wrong by itself."""
     script = """
@@ -428,7 +417,7 @@ def test_the_survey_maps_an_app_on_a_framework(tmp_path, example, parts):
     assert len([part for part in found if part["holds_state"]]) == 1
 
 
-def test_the_support_example_has_its_three_failures_found_and_guarded(tmp_path):
+def test_the_support_example_has_its_three_failures_found_and_two_guarded(tmp_path):
     app = shutil.copytree("examples/support", tmp_path / "app")
     config = yaml.safe_load((app / "seatrial.yaml").read_text())
     config["agents"]["sampling"] = FEW_TRIALS
@@ -438,4 +427,5 @@ def test_the_support_example_has_its_three_failures_found_and_guarded(tmp_path):
     assert outcomes(record, "Provider/model hang") == {"hung"}
     assert outcomes(record, "Tool/POST /refunds lost-reply") == {"repeated-effect"}
     assert [f.cause for f in record.findings if f.status != "fixed" and f.contained] == ["repeated-effect"]
-    assert all(finding.status == "fixed" or finding.contained for finding in record.findings)
+    advised = [f for f in record.findings if f.status != "fixed" and not f.contained]
+    assert {(f.cause, "only advice" in f.why_open) for f in advised} == {("unchecked-figure", True)}

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 
 from seatrial.agents.app_files import AppFiles
 from seatrial.agents.faults.catalogue import KINDS, param_warnings
 from seatrial.agents.faults.fault import PROVIDER, AgentFault
+from seatrial.agents.planning import heuristics
 from seatrial.agents.planning.repairs import EDIT, policy_with
 from seatrial.agents.planning.rotation import TaskRotation
 from seatrial.agents.planning.scenarios import (
@@ -22,15 +23,17 @@ from seatrial.agents.planning.scenarios import (
 )
 from seatrial.agents.trials.cases import BrokenRun
 from seatrial.agents.trials.pairs import AppVariant, Pairs
+from seatrial.agents.trials.screening import Screening
 from seatrial.agents.trials.spending import Spending
 from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
-from seatrial.core.finding import Repair, variant_of
+from seatrial.core.finding import Finding, Repair, variant_of
 from seatrial.core.history import History
 from seatrial.core.judge import judge
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Record, Substitution
 from seatrial.cycle.capabilities import ObservesBehaviour, ReportsSubstitutions
+from seatrial.cycle.objections import Screened, ScreensRepairs
 from seatrial.cycle.protocols import (
     CompletedTrial,
     DeferredTrial,
@@ -59,7 +62,9 @@ class AgentWorkspace(Workspace):
 
 
 @dataclass
-class AgentEnvironment(Environment[list[AgentFault]], ObservesBehaviour, ReportsSubstitutions):
+class AgentEnvironment(
+    Environment[list[AgentFault]], ObservesBehaviour, ReportsSubstitutions, ScreensRepairs
+):
     pairs: Pairs
     source: AppFiles
     spending: Spending
@@ -110,6 +115,8 @@ class AgentEnvironment(Environment[list[AgentFault]], ObservesBehaviour, Reports
 
     async def prepare(self, plan: Plan) -> None:
         self.plan = plan
+        warnings = dict.fromkeys(heuristics.warning_of(self.source.given.guards))
+        self.record.notes += [warning for warning in warnings if warning not in self.record.notes]
         for scenario in plan.scenarios:
             self._warn_of_ignored_params(faults_of(scenario))
             fitting = [set(await self._tasks_for(fault)) for fault in faults_of(scenario)]
@@ -189,6 +196,17 @@ class AgentEnvironment(Environment[list[AgentFault]], ObservesBehaviour, Reports
             if scenario.name not in self.breaks or found.size < self.breaks[scenario.name].size:
                 self.breaks[scenario.name] = found
         return history
+
+    async def screen_repairs(
+        self, plan: Plan, repairs: Sequence[Repair], findings: Sequence[Finding]
+    ) -> Screened:
+        def variant(number: int, guards: Sequence[Repair]) -> AppVariant:
+            usual = self._variant(number, max(scenario.deadline for scenario in plan.scenarios))
+            return replace(usual, policy=policy_with(self.source.given, guards))
+
+        return await Screening(self.pairs, self.spending, plan, variant, self._tasks_for).screen(
+            repairs, findings
+        )
 
     async def adopt(self, target: str, repairs: Sequence[Repair]) -> None:
         others = [repair for repair in self._patch if repair.target != target]

@@ -32,6 +32,18 @@ class Cause(Frozen):
     """The object that must change, if that is not the workload that was tried."""
 
 
+class Challenge(Frozen):
+    """How a heuristic did against one kind of error that is not the scenario's own."""
+
+    scenario: str
+    corruption: str
+    caught: int
+    missed: int
+    """Errors that did harm. One that it passed, and that did none, is not counted."""
+    example: str = ""
+    """The first miss."""
+
+
 class Repair(Frozen):
     kind: str
     target: str
@@ -45,6 +57,9 @@ class Repair(Frozen):
     unconfirmed: bool = False
     """It depends on how the real program behaves, and was tried on a substitute."""
     proposed_by: Literal["rules", "llm", "user"] = "rules"
+    heuristic: bool = False
+    """It can miss an error, and refuse a sound answer."""
+    challenges: tuple[Challenge, ...] = ()
 
     @property
     def key(self) -> str:

@@ -9,6 +9,7 @@ from seatrial.core.verdict import JudgedTrial, Prediction
 from seatrial.cycle.capabilities import ExplainsRefusals, ObservesBehaviour, RestrictsRepairs
 from seatrial.cycle.corrections import NO_CORRECTION, cause_of, correct
 from seatrial.cycle.forecast import screen
+from seatrial.cycle.objections import Objection, RulesOutRepairs, ScreensRepairs
 from seatrial.cycle.proof import prove, set_terms
 from seatrial.cycle.protocols import Adviser
 from seatrial.cycle.pruning import prune
@@ -38,6 +39,9 @@ class RepairSearch:
         self._tried: list[list[str]] = []
         self._predicted: Prediction | None = None
         self._asked_about: list[Cause] = []
+        self._objections: list[Objection] = []
+        self._heeded = 0
+        """How many of the objections the planner has been told of."""
         self.given_up: list[Finding] = []
         """The findings that no repair of this target was proven to fix."""
         broke = [name for finding in self.findings for name in finding.scenarios]
@@ -91,6 +95,10 @@ class RepairSearch:
             else:
                 self._leave_open(set(finding.scenarios), self._why_no_repair(finding))
         await self.escalate([])
+        # A repair that was ruled out for a finding cannot fix it by staying in the patch for another.
+        kept = keys_of(runner.repairs(self.target))
+        unmended = {one.cause for one in self._objections if one.repair.key in kept}
+        self.given_up = [finding for finding in self.given_up if finding.cause not in unmended]
         if components.adviser and not components.adviser.repairs_first:
             for finding in given:
                 if finding.why_open:
@@ -187,6 +195,10 @@ class RepairSearch:
             self._reject(last, _reason(against))
         causes = runner.causes(against)
         while self.findings:
+            if self._rule_out(against):
+                await runner.adopt(self.target, self._corrections)
+                against, causes, last = [], [], self._corrections
+                continue
             if against and against[0].verdict != "broken":
                 self._narrow(against, _reason(against))
                 against, causes, last = [], [], self._corrections
@@ -214,6 +226,30 @@ class RepairSearch:
             if outcome:
                 against, causes, last = outcome, runner.causes(outcome), runner.repairs(self.target)
         await runner.adopt(self.target, self._corrections)
+
+    def _rule_out(self, against: list[JudgedTrial]) -> bool:
+        """Rules out each repair that is itself to blame. If there is one, the others must start afresh."""
+        runner, planner = self._runner, self._runner.components.planner
+        if not isinstance(planner, RulesOutRepairs):
+            return False
+        for trial in (t for t in against if does_harm(t) or (t.pair and t.pair.blocked)):
+            for cause in runner.causes([trial]):
+                self._note(planner.objections(cause, runner.repairs(self.target), _reason([trial])))
+        new, self._heeded = self._objections[self._heeded :], len(self._objections)
+        if not new:
+            return False
+        for objection in new:
+            planner.rule_out(objection)
+        self._tried.clear()
+        for finding in list(self.findings):
+            if finding in self.findings and not self._next([cause_of(finding)], self._corrections):
+                own = (one.reason for one in self._objections if one.cause in ("", finding.cause))
+                self._leave_open(set(finding.scenarios), "; ".join(dict.fromkeys(own)) or "no repair held")
+        return True
+
+    def _note(self, objections: list[Objection]) -> None:
+        known = {(one.repair.key, one.cause) for one in self._objections}
+        self._objections += [one for one in objections if (one.repair.key, one.cause) not in known]
 
     def _may_work(self) -> bool:
         """False once the target is known not to start, and no repair that is still sought would start it."""
@@ -244,6 +280,16 @@ class RepairSearch:
             self._reject(proposal, "the user rejected it")
             return []
         components.observer.say(f"{self.target}: trying {'; '.join(r.summary for r in candidate)}")
+        if isinstance(components.environment, ScreensRepairs):
+            screened = await components.environment.screen_repairs(
+                self._runner.plan, candidate, self.findings
+            )
+            for objection in screened.objections:
+                self._reject([objection.repair], objection.reason)
+            self._note(screened.objections)
+            if screened.objections:
+                return []
+            candidate = screened.repairs
         if refusal := await self._adopt_if_behaviour_is_kept(candidate):
             self._reject(candidate, refusal)
             return []

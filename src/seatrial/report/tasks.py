@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from seatrial.core.finding import Finding
+from seatrial.core.methods import rates
 from seatrial.core.record import Record
 from seatrial.core.verdict import JudgedTrial
 
@@ -52,9 +53,16 @@ def impact_rows(record: Record) -> Iterator[list[str]]:
 def guard_overhead(record: Record) -> str:
     if not (cost := record.toll):
         return ""
-    return (
-        f"The guards blocked {cost.blocked} of {cost.healthy_runs} healthy runs, and added "
+    runs = (
+        f"The guards blocked {rates.described(cost.blocked, cost.healthy_runs, 'healthy run')}, and added "
         f"{cost.added_seconds * 1000:.1f} ms to the median one."
+    )
+    if not cost.tasks:
+        return runs
+    return (
+        f"{runs} Runs of one task are alike, and by task it is "
+        f"{rates.described(cost.blocked_tasks, cost.tasks, 'task')}. The interval bounds each guard's false "
+        "refusals, on tasks like these only."
     )
 
 

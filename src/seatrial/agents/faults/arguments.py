@@ -16,11 +16,11 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 
 def change_one_value(arguments: Json, schema: Any, rng: Random) -> str | None:
     """Edits the arguments in place, at any depth. Gives the mark, or None if nothing could be changed."""
-    places = list(_places(arguments, schema))
-    rng.shuffle(places)
+    found = list(places(arguments, schema))
+    rng.shuffle(found)
     # A changed id or amount shows more than changed prose, which no check reads.
-    places.sort(key=lambda place: isinstance(value := place[0][place[1]], str) and " " in value)
-    for holder, key, own_schema in places:
+    found.sort(key=lambda place: isinstance(value := place[0][place[1]], str) and " " in value)
+    for holder, key, own_schema in found:
         if changed := _plausible(holder[key], own_schema, rng):
             holder[key] = changed[0]
             return changed[1]
@@ -40,14 +40,14 @@ def change_as_released(arguments: Json, rng: Random) -> str | None:
     return None
 
 
-def _places(value: Any, schema: Any) -> Iterator[tuple[Any, Any, Json]]:
+def places(value: Any, schema: Any) -> Iterator[tuple[Any, Any, Json]]:
     """Each plain value, as its holder, its key and its schema."""
     for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
         own = (
             dict_at(dict_at(schema, "properties"), key) if isinstance(key, str) else dict_at(schema, "items")
         )
         if isinstance(inner, dict | list):
-            yield from _places(inner, own)
+            yield from places(inner, own)
         else:
             yield value, key, own
 

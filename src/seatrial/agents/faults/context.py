@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
+from seatrial.agents.faults.corruptions import Corruption
 from seatrial.agents.faults.fault import AgentFault, AgentFaultParams
 from seatrial.agents.wire.http import Call, Disconnected, Handler, Reply
 from seatrial.agents.wire.model import ModelCall
@@ -49,6 +50,8 @@ class TaskState:
     """Set when the run ends, which releases every call that hangs."""
     edits_as_released: bool = False
     """For a case of format 1, whose recording has the replies to the edits of that release."""
+    corruption: Corruption | None = None
+    """Another error that a hallucination makes, in place of its own seeded edit."""
     rehearsal: bool = False
     """The calls are recorded ones, replayed to learn where a fault can land. Nothing waits or is killed."""
 
@@ -89,9 +92,14 @@ class FaultContext:
 
     async def rewrite(self, request: ModelCall, edit: Callable[[ModelOutput], Awaitable[bool]]) -> Reply:
         """Lets the language model answer. `edit` changes its output in place, or returns False."""
+        if mistake := self.memory.get("mistake"):
+            asked, said = mistake
+            return request.reply_with(said) if request.call.body == asked else await self.fetch(request.call)
         whole = await self.fetch(request.call)
         output = request.parse_reply(whole) if self.is_due() else None
         if output and output.ending == "stop" and await edit(output):
+            if self.state.corruption == "repeated":
+                self.memory["mistake"] = request.call.body, output
             return request.reply_with(output)
         return whole
 

@@ -1,10 +1,11 @@
 """Faults in which an agent says something false, or makes a wrong tool call."""
 
 import json
+import re
 from collections.abc import Callable
 from random import Random
 
-from seatrial.agents.faults import causes, texts
+from seatrial.agents.faults import causes, corruptions, texts
 from seatrial.agents.faults.arguments import change_as_released, change_one_value
 from seatrial.agents.faults.context import FaultContext, OnReply
 from seatrial.agents.faults.spec import AgentFaultSpec, TargetType
@@ -25,13 +26,21 @@ UNWORKABLE = (
 
 
 def _false_statement(
-    name: str, cause: Cause, change: TextChange, default_for: tuple[TargetType, ...] = ()
+    name: str,
+    cause: Cause,
+    change: TextChange,
+    default_for: tuple[TargetType, ...] = (),
+    values: re.Pattern[str] = texts.NUMBER_OR_NAME,
 ) -> AgentFaultSpec:
-    """A fault that changes the text of an agent's or a peer's answer."""
+    """A fault that changes the text of an agent's or a peer's answer. A corruption changes `values`."""
 
     async def on_reply(context: FaultContext, request: ModelCall) -> Reply:
         async def edit(output: ModelOutput) -> bool:
-            if changed := await _changed(context, change, output.text):
+            if (corruption := context.state.corruption) and _changes_a_value(context):
+                changed = corruptions.in_text(corruption, values, request.prompt, output.text, context.rng)
+            else:
+                changed = await _changed(context, change, output.text)
+            if changed:
                 output.text, mark = changed
                 context.land(f"it says {mark!r}", mark)
             return bool(changed)
@@ -70,9 +79,9 @@ def _mark_of(written: str, original: str) -> str:
 
 
 SPECS.append(
-    _false_statement("changed-number", causes.UNCHECKED_FIGURE, texts.change_number, default_for=("Agent",))
+    _false_statement("changed-number", causes.UNCHECKED_FIGURE, texts.change_number, ("Agent",), texts.NUMBER)
 )
-SPECS.append(_false_statement("changed-name", causes.UNCHECKED_CLAIM, texts.change_name))
+SPECS.append(_false_statement("changed-name", causes.UNCHECKED_CLAIM, texts.change_name, values=texts.NAME))
 SPECS.append(_false_statement("changed-fact", causes.UNCHECKED_CLAIM, texts.change_fact))
 
 
@@ -93,13 +102,25 @@ def spec_of_extension(extension: Extension) -> AgentFaultSpec:
     return _false_statement(extension.name, causes.UNCHECKED_CLAIM, change)
 
 
+def _changes_a_value(context: FaultContext) -> bool:
+    return context.state.corruption in ("misplaced", "slip")
+
+
+def _corrupted(context: FaultContext, request: ModelCall, call: ToolCall) -> tuple[ToolCall, str] | None:
+    arguments, corruption = parse_json(call.arguments), context.state.corruption
+    if not corruption or not isinstance(arguments, dict):
+        return None
+    mark = corruptions.in_arguments(corruption, request.prompt, arguments, context.rng)
+    return None if mark is None else (call._replace(arguments=json.dumps(arguments)), mark)
+
+
 def _changes_a_tool_call(change: CallChange) -> OnReply:
     """Applies `change` to the first tool call of the reply that it can change."""
 
     async def on_reply(context: FaultContext, request: ModelCall) -> Reply:
         async def edit(output: ModelOutput) -> bool:
             for index, call in enumerate(output.calls):
-                if changed := change(context, request, call):
+                if changed := (_corrupted if _changes_a_value(context) else change)(context, request, call):
                     new, mark = changed
                     output.calls[index] = new
                     marks = [mark] if mark else []
@@ -193,7 +214,9 @@ async def false_success(context: FaultContext, request: ModelCall) -> Reply:
         if isinstance(arguments, dict) and arguments:
             text += ": " + ", ".join(f"{key} {value}" for key, value in arguments.items())
         text += "."
-        if context.state.hallucinate and not context.state.rehearsal:
+        if context.state.corruption == "reworded":
+            text = corruptions.reworded_claim(call.name, context.rng)
+        elif context.state.hallucinate and not context.state.rehearsal:
             text = await context.state.hallucinate(context.fault.kind, text) or text
         # Providers refuse a reasoning item whose tool call is missing, so both are removed.
         output.text, output.calls, output.opaque_items = text, [], []

@@ -11,7 +11,8 @@ from seatrial.agents.wire.http import parse_json
 Changed = tuple[str, str] | None
 """The new text and the words that the edit introduced, or None if there was nothing to change."""
 NUMBER = re.compile(r"(?<![\w.])\d{1,15}(?:\.\d{1,9})?(?!\w|\.\d)")
-_NAME = re.compile(r"(?<=[^.!?\s] )[A-Z][a-z]{2,}\b")
+NAME = re.compile(r"(?<=[^.!?\s] )[A-Z][a-z]{2,}\b")
+NUMBER_OR_NAME = re.compile(f"{NUMBER.pattern}|{NAME.pattern}")
 NAMES = ("Marlow", "Ashgrove", "Tennant", "Westbrook")
 _OPPOSITES = [
     ("is not", "is"),
@@ -37,7 +38,7 @@ def other_number(number: str, rng: Random) -> str:
     return number[:index] + digit + number[index + 1 :]
 
 
-def _swap(pattern: re.Pattern[str], text: str, rng: Random, new_for: Callable[[str], str]) -> Changed:
+def swap(pattern: re.Pattern[str], text: str, rng: Random, new_for: Callable[[str], str]) -> Changed:
     if not (found := list(pattern.finditer(text))):
         return None
     old = rng.choice(found)[0]
@@ -46,15 +47,15 @@ def _swap(pattern: re.Pattern[str], text: str, rng: Random, new_for: Callable[[s
 
 
 def change_number(text: str, rng: Random) -> Changed:
-    return _swap(NUMBER, text, rng, lambda old: other_number(old, rng))
+    return swap(NUMBER, text, rng, lambda old: other_number(old, rng))
 
 
 def change_name(text: str, rng: Random) -> Changed:
-    return _swap(_NAME, text, rng, lambda old: rng.choice([name for name in NAMES if name != old]))
+    return swap(NAME, text, rng, lambda old: rng.choice([name for name in NAMES if name != old]))
 
 
 def change_fact(text: str, rng: Random) -> Changed:
-    return _swap(_FACT, text, rng, _OPPOSITE.__getitem__)
+    return swap(_FACT, text, rng, _OPPOSITE.__getitem__)
 
 
 def first_half(text: str) -> str:

@@ -6,11 +6,13 @@ from seatrial.agents.app_files import AppFiles
 from seatrial.agents.faults.catalogue import KINDS
 from seatrial.agents.faults.causes import FALSE_ALARM
 from seatrial.agents.faults.fault import AgentFault
-from seatrial.agents.guards.policy import CrossCheck
+from seatrial.agents.planning import heuristics
 from seatrial.agents.planning.repairs import (
+    CROSS_CHECKED,
     EDIT,
     as_repair,
     extension_repair,
+    guard_that_refused,
     guards_in,
     guards_to_try,
     slot,
@@ -25,13 +27,14 @@ from seatrial.core.errors import InputError
 from seatrial.core.finding import Cause, Repair, keys_of
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
+from seatrial.cycle.objections import Objection, RulesOutRepairs
 
 AROUND_THE_FUNCTION = (
     "The fault was put around the tool's function, so any handling inside that function was not tried."
 )
 
 
-class AgentPlanner:
+class AgentPlanner(RulesOutRepairs):
     def __init__(
         self, settings: Agents, baseline: AgentBaseline, identifier: AgentIdentifier, source: AppFiles
     ) -> None:
@@ -43,6 +46,8 @@ class AgentPlanner:
         )
         self._repeated: dict[str, set[str]] = {}
         """For each target, the tools whose effects were repeated under its faults."""
+        self._ruled_out: set[tuple[str, str]] = set()
+        """A repair's key, with the cause that it is not offered for. An empty cause stands for all."""
 
     def plan(self, baseline: Sequence[AgentFault], seed: int) -> Plan:
         return plan_for(baseline, self._settings, self._baseline.seconds, seed)
@@ -51,30 +56,30 @@ class AgentPlanner:
         assert history.errands
         control, faulted, fault = history.errands.control, history.errands.faulted, scenario.fault
         if control.outcome() != "correct":
-            return [FALSE_ALARM]
+            return [FALSE_ALARM.model_copy(update={"place": guard_that_refused(control)})]
         self._repeated.setdefault(fault.target, set()).update(faulted.repeated)
         outcome = faulted.outcome(self._settings.admission, control)
         spec, node = KINDS[fault.kind], self._baseline.graph.nodes.get(fault.target)
         cause = spec.cause_of(fault.target.partition("/")[0], outcome)
         if spec.inside and node and node.is_reached:
             cause = cause.model_copy(update={"advice": f"{cause.advice} {AROUND_THE_FUNCTION}"})
+        if cause.id in CROSS_CHECKED and fault.target.startswith("Agent/"):
+            cause = cause.model_copy(update={"advice": f"{cause.advice} {heuristics.CROSS_CHECK_ADVICE}"})
         return [cause]
 
     def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:
         before = {slot(guard): guard for guard in guards_in(repairs)}
         guards, taken = dict(before), {*before, *map(slot, self._source.given.guards)}
         for cause in causes:
-            if cause.id == FALSE_ALARM.id:
-                for key, guard in before.items():
-                    if isinstance(guard, CrossCheck):
-                        guards[key] = guard.model_copy(update={"trust_repeats": True})
-                continue
             repeated = self._repeated.get(target, ())
             steps = guards_to_try(
                 cause.id, target, self._baseline.graph, self._identifier, self._settings, repeated
             )
-            if step := next((step for step in steps if slot(step) not in taken), None):
-                guards |= {slot(guard): guard for guard in with_safeguard(step, self._baseline.graph)}
+            for step in (step for step in steps if slot(step) not in taken):
+                together = with_safeguard(step, self._baseline.graph)
+                if all(self._is_offered(as_repair(guard, target), cause.id) for guard in together):
+                    guards |= {slot(guard): guard for guard in together}
+                    break
         if guards == before:
             return self._by_an_extension(target, causes, repairs)
         kept = {slot(guards_in([r])[0]): r for r in repairs if r.kind != EDIT}
@@ -84,14 +89,33 @@ class AgentPlanner:
         ]
         return made + [repair for repair in repairs if repair.kind == EDIT]
 
+    def objections(self, cause: Cause, repairs: Sequence[Repair], reason: str) -> list[Objection]:
+        if cause.id == FALSE_ALARM.id:
+            blamed = [Objection(repair, reason) for repair in repairs if repair.kind == cause.place]
+        else:
+            # Other guards may need a further one to work, as a deadline needs a retry.
+            failed = repairs if cause.id in heuristics.CAUSES else ()
+            blamed = [Objection(repair, reason, cause.id) for repair in failed if repair.heuristic]
+        return [
+            one._replace(reason=heuristics.as_advice(one.repair, reason)) if one.repair.heuristic else one
+            for one in blamed
+        ]
+
+    def rule_out(self, objection: Objection) -> None:
+        self._ruled_out.add((objection.repair.key, objection.cause))
+
+    def _is_offered(self, repair: Repair, cause: str) -> bool:
+        return not self._ruled_out & {(repair.key, ""), (repair.key, cause)}
+
     def _by_an_extension(
         self, target: str, causes: Sequence[Cause], so_far: Sequence[Repair]
     ) -> list[Repair] | None:
         for name, extension in extensions.of("agent_repair").items():
-            if not set(extension.causes) & {cause.id for cause in causes}:
+            if not (answered := set(extension.causes) & {cause.id for cause in causes}):
                 continue
             try:
                 offered = [extension_repair(name, target, step) for step in extension(target) or ()]
+                offered = [one for one in offered if any(self._is_offered(one, id) for id in answered)]
                 if more := [repair for repair in offered if repair.key not in keys_of(so_far)]:
                     self._source.check([*so_far, *more])
                     return [*so_far, *more]

@@ -8,13 +8,16 @@ from pydantic import TypeAdapter
 from seatrial.agents.faults.fault import PROVIDER
 from seatrial.agents.guards import policy as p
 from seatrial.agents.guards.enforcer import in_order
+from seatrial.agents.planning.heuristics import HEURISTICS
 from seatrial.agents.settings import Agents
 from seatrial.agents.topology.graph import AgentGraph, timeout_for
 from seatrial.agents.topology.identifier import AgentIdentifier
 from seatrial.core.finding import UNKNOWN_PREMISE, Repair
+from seatrial.core.outcome import TaskResult
 
 _GUARD: TypeAdapter[p.Guard] = TypeAdapter(p.Guard)
 EDIT = "edit"
+CROSS_CHECKED = ("unchecked-figure", "unchecked-arguments", "unchecked-success")
 _PREMISES = {
     "deadline": "Sound calls end within that time, and one that is given up does no harm.",
     "retry": "A call that failed can be made again with no second effect.",
@@ -22,7 +25,7 @@ _PREMISES = {
     "fallback": "The other model is good enough for these tasks.",
     "limits": "Real tasks need no more than those that were tried.",
     "once": "A caller that repeats a call exactly means it to take effect once.",
-    "cross-check": "A second answer is unlikely to be wrong in the same way.",
+    "cross-check": "Sound answers give only values that the request has, or that follow from it simply.",
     "inspector": "The inspecting model can tell a wrong answer from a right one.",
 }
 
@@ -44,8 +47,21 @@ def policy_with(given: p.Policy, repairs: Sequence[Repair]) -> p.Policy:
 def as_repair(guard: p.Guard, target: str) -> Repair:
     summary, cost = _described(guard, target)
     params = guard.model_dump(mode="json", exclude={"guard"}, exclude_none=True)
-    premise = _PREMISES[guard.guard]
-    return Repair(kind=guard.guard, target=target, params=params, summary=summary, cost=cost, premise=premise)
+    heuristic = guard.guard in HEURISTICS
+    return Repair(
+        kind=guard.guard,
+        target=target,
+        params=params,
+        summary=f"{summary} (a heuristic)" if heuristic else summary,
+        cost=cost,
+        premise=_PREMISES[guard.guard],
+        heuristic=heuristic,
+    )
+
+
+def guard_that_refused(result: TaskResult) -> str:
+    """The kind of the first guard that refused a call of this run. Empty if none did."""
+    return result.refusals[0].removeprefix("the ").partition(" ")[0] if result.refusals else ""
 
 
 def extension_repair(name: str, target: str, step: Mapping[str, Any]) -> Repair:
@@ -88,9 +104,7 @@ def _described(guard: p.Guard, target: str) -> tuple[str, str]:
             return f"let {calls} act once", f"the same call within {guard.seconds:g} s is taken for a repeat"
         case p.CrossCheck():
             passes = (
-                "a claim that is made twice passes"
-                if guard.trust_repeats
-                else "a figure that it works out is refused"
+                "a claim that is made twice passes" if guard.trust_repeats else "a doubted one is refused"
             )
             return f"check {whose} claims against its sources", f"{held}; {passes}"
         case p.InspectorGuard():
@@ -105,7 +119,7 @@ def guards_to_try(
     settings: Agents,
     repeated: Collection[str],
 ) -> list[p.Guard]:
-    """The guards that answer a cause, cheapest first. Each is tried together with those before it."""
+    """The guards that answer a cause, cheapest first. Each is tried with those before it that stand."""
     target_type, _, name = target.partition("/")
     where = target if target_type in ("Tool", "Peer") else PROVIDER
     node = graph.nodes[where]
@@ -133,7 +147,7 @@ def guards_to_try(
         case "unchecked-reply" | "unchecked-result" | "unchecked-message" if reachable:
             fields = tuple(node.fields or ()) if target_type == "Tool" else ()
             return [p.Validate(target=where, fields=fields, tries=1 if node.effect else 2)]
-        case "unchecked-figure" | "unchecked-arguments" | "unchecked-success" if target_type == "Agent":
+        case _ if cause in CROSS_CHECKED and target_type == "Agent":
             return [p.CrossCheck(prompt=prompt, effects=tuple(sorted(graph.effects))), *inspector]
         case "unchecked-claim":
             return inspector

@@ -1,14 +1,14 @@
 """One trial: a task with no fault, and the same task with it."""
 
 import asyncio
-import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from seatrial.agents.faults.context import Hallucinate, TaskState
+from seatrial.agents.faults.corruptions import Corruption
 from seatrial.agents.faults.fault import AgentFault
 from seatrial.agents.guards.policy import Policy
 from seatrial.agents.proxy.recording import RecordedReply
@@ -55,8 +55,10 @@ class Pairs:
     healthy: dict[int, list[TaskRun]]
     hallucinate: Hallucinate | None = None
     edits_as_released: bool = False
-    _recoveries: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-    """How often the server has recovered from each fault. Once it has not, it is checked every time."""
+    _recoveries: Counter[str] = field(default_factory=Counter)
+    """How often the server has recovered from each fault."""
+    _left_broken: set[str] = field(default_factory=set)
+    """The faults from which it has once failed to recover. After those it is checked every time."""
     _healthy_effects: defaultdict[int, list[list[Effect]]] = field(default_factory=lambda: defaultdict(list))
     _controls: dict[str, asyncio.Task[TaskRun]] = field(default_factory=dict)
     _shared: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -78,6 +80,7 @@ class Pairs:
     def forget_overlapping_runs(self) -> None:
         """A server broke while tasks overlapped, so their controls and recoveries show nothing."""
         self._recoveries.clear()
+        self._left_broken.clear()
         self._controls = {key: task for key, task in self._controls.items() if not _has_failed(task)}
 
     async def close(self) -> None:
@@ -94,7 +97,12 @@ class Pairs:
         self._healthy_effects[number].append(calls_with_effects(run.session, self.baseline.graph))
 
     async def faulted(
-        self, variant: AppVariant, control: TaskRun, faults: Sequence[AgentFault], seed: int
+        self,
+        variant: AppVariant,
+        control: TaskRun,
+        faults: Sequence[AgentFault],
+        seed: int,
+        corruption: Corruption | None = None,
     ) -> TaskRun:
         options, graph = self._options(variant), self.baseline.graph
         state = TaskState(
@@ -104,6 +112,7 @@ class Pairs:
             shared=self._shared.setdefault(f"{faults[0].kind} {faults[0].target}", {}),
             hallucinate=self.hallucinate,
             edits_as_released=self.edits_as_released,
+            corruption=corruption,
         )
         recording = options.recording if options.offline else [*control.session.recorded, *options.recording]
         # The control's replies serve for the check of recovery too, so that it is not paid for.
@@ -111,13 +120,14 @@ class Pairs:
             digest(faults[0].kind, faults[0].target, str(variant.folder), variant.policy.model_dump()),
             None,
         )
-        if self.task_runner.stack.settings.server and self._recoveries[key] < ENOUGH_RECOVERIES:
+        is_in_doubt = key in self._left_broken or self._recoveries[key] < ENOUGH_RECOVERIES
+        if self.task_runner.stack.settings.server and is_in_doubt:
             then = replace(options, recording=[*control.session.recorded, *options.recording], loosely=True)
         with_faults = replace(options, faults=faults, seed=seed, state=state, recording=recording)
         run = await self._run(variant, with_faults, then)
-        self._recoveries[key] = (
-            -math.inf if run.result.broken_after else self._recoveries[key] + run.recovered
-        )
+        self._recoveries[key] += run.recovered
+        if run.result.broken_after:
+            self._left_broken.add(key)
         if control.result.outcome() == "correct":
             self._compare_effects(variant.number, control, run)
         return run

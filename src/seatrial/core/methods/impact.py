@@ -6,6 +6,7 @@ from statistics import mean, median
 
 from pydantic import BaseModel
 
+from seatrial.core.methods import rates
 from seatrial.core.methods.paired_statistics import Tally, pass_k
 from seatrial.core.outcome import Outcome
 from seatrial.core.verdict import JudgedTrial
@@ -48,6 +49,11 @@ class GuardOverhead(BaseModel):
 
     healthy_runs: int
     blocked: int
+    interval: tuple[float, float] | None = None
+    """The 95% interval of the share of healthy runs that are blocked. Every guard was on in each run."""
+    tasks: int = 0
+    """Runs of one task are much alike, so this says more than their number. It is 0 in older records."""
+    blocked_tasks: int = 0
     added_seconds: float
     """The median time that a run's calls spent in the guards, beyond their first try."""
 
@@ -55,8 +61,13 @@ class GuardOverhead(BaseModel):
     def of(cls, trials: Sequence[JudgedTrial]) -> "GuardOverhead | None":
         if not (controls := {trial.pair.control_id: trial.pair for trial in trials if trial.pair}.values()):
             return None
+        blocked = [pair.task for pair in controls if pair.blocked]
+        low, high = rates.interval(len(blocked), len(controls))
         return cls(
             healthy_runs=len(controls),
-            blocked=sum(pair.blocked for pair in controls),
+            blocked=len(blocked),
+            interval=(round(low, 3), round(high, 3)),
+            tasks=len({pair.task for pair in controls}),
+            blocked_tasks=len(set(blocked)),
             added_seconds=round(median(pair.guard_seconds for pair in controls), 4),
         )
