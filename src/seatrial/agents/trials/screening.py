@@ -104,7 +104,7 @@ class Screening:
     async def _challenge(self, repair: Repair, scenario: Scenario, corruption: Corruption) -> Challenge:
         fault, rng = faults_of(scenario)[0], Random(f"{self.plan.seed} {scenario.name} {corruption}")
         tasks = await self.tasks_for(fault)
-        stack, caught, misses = self.pairs.task_runner.stack, 0, []
+        stack, caught, misses = self.pairs.task_runner.stack, 0, list[str]()
         has_landed = False
         for tried, number in enumerate((rng.sample(tasks, len(tasks)) * MOST_TRIES)[:MOST_TRIES]):
             if caught + len(misses) == COUNTED or (tried == COUNTED and not has_landed):
