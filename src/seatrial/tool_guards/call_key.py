@@ -11,12 +11,14 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-Caller = Callable[[Mapping[str, Any]], object]
-
 
 class CallKey:
     def __init__(
-        self, function: Callable[..., Any], name: str, fields: Sequence[str], caller: Caller
+        self,
+        function: Callable[..., Any],
+        name: str,
+        fields: Sequence[str],
+        caller: Callable[[Mapping[str, Any]], object],
     ) -> None:
         self._signature, self._name = inspect.signature(function), name
         self._fields, self._caller = tuple(fields), caller

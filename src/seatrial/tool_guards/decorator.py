@@ -4,15 +4,15 @@ import functools
 import inspect
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast, overload
 
-from seatrial.tool_guards.call_key import Caller, CallKey
 from seatrial.tool_guards.deadline import Deadline, DeadlineExceeded
 from seatrial.tool_guards.once import Once, RepeatRefused
 from seatrial.tool_guards.retry import Retry
 
 F = TypeVar("F", bound=Callable[..., Any])
+Caller = Callable[[Mapping[str, Any]], object]
 Errors = type[Exception] | tuple[type[Exception], ...]
 _GUARDED = "_seatrial_guarded"
 
@@ -68,7 +68,12 @@ def tool(
     def decorate(function: F) -> F:
         _check_function(function)
         known_as = name or function.__name__
-        key = CallKey(function, known_as, once, caller) if once is not None and caller else None
+        key = None
+        if once is not None and caller:
+            # The types that it compares take longer to import than all the rest.
+            from seatrial.tool_guards.call_key import CallKey
+
+            key = CallKey(function, known_as, once, caller)
         memory = Once(known_as, remember, did_nothing)
         # `once` is inside the deadline, so that it learns the result of a sync call that ends late.
         guards: list[Deadline | Retry] = [Deadline(known_as, deadline)] if deadline else []
