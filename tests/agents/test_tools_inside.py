@@ -3,6 +3,7 @@
 import pytest
 
 from tests.agents.apps import outcomes, try_app, write_app
+from tests.commands import seatrial
 
 PAY = '''
 import asyncio, threading
@@ -92,3 +93,22 @@ def test_the_apps_own_sitecustomize_still_runs(tmp_path):
         sampling={"most_pairs": 3},
     )
     assert outcomes(try_app("check", app, "quota")[0].record, "Provider/model quota") == {"failed-openly"}
+
+
+ANSWERED_SCHEMA = """
+turns = [sys.stdin.read()]
+reply = say("You are the clerk.", *turns, tools=["final_result_Seat"])
+turns += [reply, {"role": "tool", "tool_call_id": reply["tool_calls"][0]["id"], "content": "Processed."}]
+print(say("You are the clerk.", *turns, tools=["final_result_Seat"])["content"])
+"""
+
+
+def test_a_schema_that_the_framework_answers_is_no_tool_but_a_released_plan_may_aim_at_it(tmp_path):
+    tasks = [{"input": "Hello.", "expect": {"contains": "Processed"}}]
+    app = write_app(tmp_path, ANSWERED_SCHEMA, tasks=tasks, sampling={"most_pairs": 3})
+    outcome, folder = try_app("check", app, "quota,tool-error")
+    assert [part.subject for part in outcome.record.workloads] == ["Provider/model", "Agent/clerk"]
+    plan = folder.plan_file.read_text().replace("Provider/model", "Tool/final_result_Seat")
+    (old := tmp_path / "plan.yaml").write_text(plan.replace("quota", "tool-error"))
+    record = seatrial("check", app, "--json", "--plan", old, "--out", tmp_path / "old").record
+    assert outcomes(record, "Tool/final_result_Seat tool-error") == {"failed-openly"}

@@ -73,6 +73,7 @@ SHARED = [prompt(f"{TEAM}You are the Triage Agent."), prompt(f"{TEAM}You are the
     ("prompts", "names"),
     [
         (SHARED, ["triage", "billing"]),
+        ([prompt("You are a team supervisor managing a research expert.")], ["team-supervisor"]),
         ([prompt("You are ONLY evaluating the last message. You are reading a chat.")], ["agent"]),
         ([prompt("Read files. If you are unable to find any, say so.")], ["agent"]),
         ([prompt("You are given a list. You are Ada.")], ["ada"]),

@@ -32,3 +32,10 @@ def test_a_hand_off_is_found_though_its_call_was_removed_or_folded_into_text(rec
     assert flow.messages_in(receiver, request(role, text)) == [("triage", text)]
     flow.note(receiver, ModelOutput("Done."))
     assert flow.messages_in(receiver, request(role, text)) == []
+
+
+def test_a_hand_off_is_found_if_only_the_turns_before_its_call_were_folded():
+    flow, call = MessageFlow(), ToolCall("1", "transfer_to_seat_agent", "{}")
+    flow.note("triage", ModelOutput(calls=[call]))
+    (folded := request("assistant", "1. user: Move me.")).calls.append(call)
+    assert flow.messages_in("agent", folded) == [("triage", "1. user: Move me.")]

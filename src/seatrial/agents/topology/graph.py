@@ -1,6 +1,7 @@
 """The graph of an app's agents, links, tools and peers, built from the calls of its healthy runs."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
@@ -21,6 +22,8 @@ from seatrial.core.errors import InputError
 from seatrial.core.record import Part
 
 SHORTEST_TIMEOUT = 1.0
+_OUTPUT_FUNCTION = re.compile(r"final_result(?:_\w+)?")
+"""The names that pydantic-ai gives a schema. It answers their calls itself, if the conversation goes on."""
 
 
 def timeout_for(slowest: float) -> float:
@@ -63,6 +66,8 @@ class GraphNode(BaseModel):
     """For a tool inside the app: it asks the proxy before it runs."""
     is_unasked: bool = False
     """For a tool inside the app: only its own reports show it, since no reply has it as a tool call."""
+    is_schema: bool = False
+    """It is no tool, and is neither shown nor planned. A plan of release 0.1.0 may still aim at it."""
     parameters: list[str] = []
     """For a tool that was reached: the parameters that were given something other than free text."""
     known_as: list[str] = []
@@ -84,7 +89,8 @@ class AgentGraph(BaseModel):
     """The tools with an effect that an agent is offered, and that no healthy run called."""
 
     def of(self, target_type: str) -> dict[str, GraphNode]:
-        return {target: node for target, node in self.nodes.items() if target.startswith(f"{target_type}/")}
+        nodes = ((target, node) for target, node in self.nodes.items() if not node.is_schema)
+        return {target: node for target, node in nodes if target.startswith(f"{target_type}/")}
 
     @property
     def effects(self) -> set[str]:
@@ -102,6 +108,8 @@ class AgentGraph(BaseModel):
     def parts(self) -> list[Part]:
         parts = []
         for target, node in self.nodes.items():
+            if node.is_schema:
+                continue
             kind, _, name = target.partition("/")
             serves = node.known_as if node.known_as != [name] else []
             parts.append(
@@ -112,7 +120,7 @@ class AgentGraph(BaseModel):
                     file="seatrial.yaml",
                     line=1,
                     serves=serves,
-                    calls=node.calls,
+                    calls=[one for one in node.calls if not self.nodes[one].is_schema],
                     holds_state=node.effect or None,
                 )
             )
@@ -156,6 +164,9 @@ def build_graph(
             _note_runs(node, [run for reported in tool_runs for run in reported if run.call.name == name])
     requests = (ModelCall.of(exchange.call) for exchanges in runs for exchange in exchanges)
     _mark_effects(graph, declared, {name for one in requests if one for name in one.prompt.tools}, settings)
+    for target, node in graph.of("Tool").items():
+        is_real = node.on_the_wire or node.is_reached or node.effect
+        node.is_schema = not is_real and bool(_OUTPUT_FUNCTION.fullmatch(target.removeprefix("Tool/")))
     order = ("Provider", "App", "Agent", "Link", "Peer", "Tool")
     graph.nodes = dict(sorted(graph.nodes.items(), key=lambda item: order.index(item[0].partition("/")[0])))
     return graph

@@ -66,20 +66,17 @@ class MessageFlow:
         # A hand-off passes on the conversation itself, and with it the user's request.
         last = prompt.calls[-1].id if prompt.calls else None
         senders = {sender for sender, call_id in self._callers if call_id == last} - {receiver}
-        messages += [(sender, one.text.strip()) for sender in senders for one in prompt.of("user")[-1:]]
+        senders |= self._hidden_hand_off_to(receiver, given)
         if senders:
             self._taken_by = receiver
-        elif sender := self._hidden_hand_off_to(receiver, given):
-            self._taken_by = receiver
-            messages += [
-                (sender, one.text.strip()) for one in (prompt.of("user") or prompt.of("assistant"))[-1:]
-            ]
-        return messages
+        # A history that was folded into one text has no turn of the user's.
+        request = (prompt.of("user") or prompt.of("assistant"))[-1:]
+        return messages + [(sender, one.text.strip()) for sender in sorted(senders) for one in request]
 
-    def _hidden_hand_off_to(self, receiver: str, given: str) -> str:
+    def _hidden_hand_off_to(self, receiver: str, given: str) -> set[str]:
         """Gives its sender. An app may fold the history into one text, or remove the calls from it."""
         if not self._hand_off or self._hand_off[0] == receiver:
-            return ""
+            return set()
         sender, call = self._hand_off
         is_named = receiver != UNNAMED and set(receiver.split("-")) <= set(call.name.lower().split("_"))
-        return sender if is_named or (len(call.id) >= SHORTEST and call.id in given) else ""
+        return {sender} if is_named or (len(call.id) >= SHORTEST and call.id in given) else set()

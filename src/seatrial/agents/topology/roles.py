@@ -9,6 +9,7 @@ _INTRODUCTION = re.compile(
     r"\byou(?: are|'re) (?P<article>(?:the|an?|our) )?(?P<role>[\w -]{2,60})", re.IGNORECASE
 )
 _END_OF_NAME = re.compile(r" (?:who|that|which|and|for|of|in|at|on|with|to|from)\b.*")
+_ACTIVITY = re.compile(r" \w+ing (?:the|an?) .*")
 _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|once|until|while|whether)\s+$", re.IGNORECASE)
 _NO_ROLE = re.compile(
     r"(?:(?i:part|one|not|now|here|only|also|able|unable|unsure|sure|free|given|done|responsible)"
@@ -54,8 +55,8 @@ def without(system: str, texts: Iterable[str]) -> str:
     return system
 
 
-def _name_of(introduction: re.Match[str]) -> str:
-    words = re.findall(r"\w+", _END_OF_NAME.sub("", introduction["role"].lower()))[:4]
+def _name_of(role: str) -> str:
+    words = re.findall(r"\w+", _END_OF_NAME.sub("", role.lower()))[:4]
     if len(words) > 1 and words[-1] == UNNAMED:
         words.pop()
     return "-".join(words) or UNNAMED
@@ -65,7 +66,7 @@ def roles_in(system: str) -> tuple[str, ...]:
     if title := title_in(system):
         return (_name_from(title),)
     found = (
-        _name_of(one)
+        _name_of(_ACTIVITY.sub("", one["role"]))
         for one in _INTRODUCTION.finditer(system)
         if not _CONDITION.search(system[max(one.start() - 12, 0) : one.start()])
         and (one["article"] or not _NO_ROLE.match(one["role"]))
@@ -76,4 +77,4 @@ def roles_in(system: str) -> tuple[str, ...]:
 def first_words_in(system: str) -> tuple[str, ...]:
     """Whatever follows the first "you are". Release 0.1.0 named agents so, and its files still do."""
     found = _INTRODUCTION.search(system)
-    return (_name_of(found),) if found else ()
+    return (_name_of(found["role"]),) if found else ()
