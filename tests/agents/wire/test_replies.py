@@ -6,6 +6,7 @@ import tracemalloc
 import pytest
 from multidict import CIMultiDict
 
+from seatrial.agents.proxy.recording import RecordedReply
 from seatrial.agents.proxy.sidecar import FaultFile, fault_layers
 from seatrial.agents.wire import chat, gemini, messages, responses, sse
 from seatrial.agents.wire.http import Call, Reply, stacked
@@ -179,3 +180,12 @@ def test_a_null_content_and_a_missing_finish_reason_stay_so():
     output = chat.read(reply := {"choices": [{"message": message}]})
     assert chat.write(output, {}) == reply
     assert streamed_again(chat, output).original["choices"][0]["message"] == message
+
+
+def test_a_recording_shares_its_replys_body_and_stores_it_as_text():
+    call, whole = Call("GET", "/", CIMultiDict(), b""), Reply(200, CIMultiDict(), "Zoë's key".encode())
+    recorded = RecordedReply.of(call, whole, 0)
+    assert recorded.reply_to(call).body is whole.body
+    stored = recorded.scrubbed(lambda text: text.replace("key", "[hidden]")).model_dump_json()
+    assert json.loads(stored)["text"] == "Zoë's [hidden]"
+    assert RecordedReply.model_validate(json.loads(stored)).reply_to(call).body == "Zoë's [hidden]".encode()

@@ -40,16 +40,18 @@ class RecordedReply(Frozen):
     """For a call to a language model, a digest of each message, to tell where another request differs."""
     status: int
     headers: dict[str, str]
-    text: str = ""
+    text: bytes = b""
+    """A body in UTF-8, which is stored as text. As bytes, it is shared with the reply and its replays."""
     base64: str = ""
     seconds: float
 
     @classmethod
     def of(cls, call: Call, whole: Reply, seconds: float) -> "RecordedReply":
+        text, binary = whole.body, ""
         try:
-            body = {"text": whole.body.decode()}
+            text.decode()
         except UnicodeDecodeError:
-            body = {"base64": base64.b64encode(whole.body).decode()}
+            text, binary = b"", base64.b64encode(whole.body).decode()
         headers = {name: whole.headers[name] for name in _KEPT_HEADERS if name in whole.headers}
         keys = _Keys(call)
         return cls(
@@ -61,18 +63,19 @@ class RecordedReply(Frozen):
             status=whole.status,
             headers=headers,
             seconds=seconds,
-            **body,
+            text=text,
+            base64=binary,
         )
 
     def reply_to(self, call: Call) -> Reply:
-        body = base64.b64decode(self.base64) if self.base64 else self.text.encode()
+        body = base64.b64decode(self.base64) if self.base64 else self.text
         return as_reply_to(Reply(self.status, CIMultiDict(self.headers), body), call)
 
     def scrubbed(self, scrub: Callable[[str], str]) -> "RecordedReply":
         headers = {
             name: "replayed" if "Session" in name else scrub(text) for name, text in self.headers.items()
         }
-        return self.model_copy(update={"text": scrub(self.text), "headers": headers})
+        return self.model_copy(update={"text": scrub(self.text.decode()).encode(), "headers": headers})
 
 
 class _Keys:

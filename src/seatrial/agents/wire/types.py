@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import StringIO
@@ -154,9 +155,7 @@ def wait_headers(seconds: float) -> list[tuple[str, str]]:
 
 def _alike_for(one: str, other: str) -> int:
     """The length of their common start."""
-    return next(
-        (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
-    )
+    return bisect_left(range(len(one)), True, key=lambda n: not other.startswith(one[: n + 1]))
 
 
 def spread(text: str, over: list[str]) -> list[str]:
