@@ -4,7 +4,8 @@ from seatrial.core.finding import Cause
 
 REPEATED_EFFECT = Cause(
     id="repeated-effect",
-    text="A call with an effect is made again after a failure, so the effect happens twice.",
+    text="A call with an effect is made again, after a failure or because the model asks twice, "
+    "so the effect happens twice.",
     advice="Give each such call an idempotency key that the tool honours, "
     "and retry the call, never the task.",
 )
