@@ -43,7 +43,8 @@ with open("draws", "a") as file:
 """
     app, imports = app_with_libraries(tmp_path, code, {"heavy": "import random; seen = []"})
     (app / "own.py").write_text(NOTES_ITS_IMPORT + "seen = []")
-    _, folder = try_app("check", app, "server-error")
+    outcome, folder = try_app("check", app, "server-error")
+    assert "Traceback" not in outcome.err and "is closed" not in outcome.err
     record, draws = folder.record(), (app / "draws").read_text().split()
     assert outcomes(record, "Provider/model server-error") == {"failed-openly"}
     assert imports("heavy") == 3 and imports("own") == len(set(draws)) > 12

@@ -13,7 +13,7 @@ from seatrial.core.outcome import Turn
 
 MOST_TURNS = 40
 LONGEST_TURN = 600
-_AT_ONE_MOMENT = {"fault": 0, "guard": 1}
+_AT_ONE_MOMENT = {"fault": 0, "guard": 1, "answered": 3, "asked": 3}
 """Breaks ties in time: faults and guards come before the replies that they changed."""
 
 
@@ -26,7 +26,12 @@ def conversation(
 ) -> list[Turn]:
     """`on_the_wire` names the tools whose calls pass through the proxy."""
     events, result, shown = run.session.events, run.result, set[str]()
-    timed = [(-1.0, Turn(who="User", kind="asked", text=text)) for text in asked]
+    timed = [(-1.0, Turn(who="User", kind="asked", text=asked[0]))]
+    for (at, answer), text in zip(run.answers, asked[1:], strict=False):
+        timed += [
+            (at, Turn(who="App", kind="answered", text=answer)),
+            (at, Turn(who="User", kind="asked", text=text)),
+        ]
     timed += [(e.at, Turn(who=e.about, kind="fault", text=e.text)) for e in events if e.kind == EventKind.HIT]
     timed += [
         (e.at, Turn(who=e.about, kind="guard", text=e.text)) for e in events if e.kind == EventKind.GUARD

@@ -41,7 +41,7 @@ async def check_thread(run: TaskRun, task: Task, again: RunAgain, admission: str
     The thread is blamed if that fails twice, while a healthy thread can be asked again. Any answer that
     admits no failure passes, since an app may rightly answer a repeated question in another way.
     """
-    rest = task.model_copy(update={"input": task.input[run.turn :]})
+    rest = task.model_copy(update={"input": task.input[len(run.answers) :] or task.input[-1:]})
 
     async def failure(thread: str) -> str | None:
         """None if the run shows nothing."""

@@ -1,16 +1,22 @@
 """One run of one task."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from seatrial.agents.proxy.session import TaskSession
 from seatrial.core.outcome import TaskResult
+
+
+class Answer(NamedTuple):
+    at: float
+    text: str
 
 
 @dataclass
 class TaskRun:
     result: TaskResult
     session: TaskSession
-    turn: int = 0
-    """The position in the task's input of the last turn that was sent."""
+    answers: list[Answer] = field(default_factory=list)
+    """One for each turn that was answered."""
     recovered: bool = False
     """The server was seen to answer rightly after this run's fault."""

@@ -22,6 +22,7 @@ from seatrial.agents.trials import recovery
 from seatrial.agents.trials.deadline import Deadline
 from seatrial.agents.trials.expected_calls import ExpectedCalls
 from seatrial.agents.trials.judge import Judge
+from seatrial.agents.trials.task_run import Answer
 from seatrial.agents.trials.task_run import TaskRun as TaskRun
 from seatrial.core.concurrency import background
 from seatrial.core.outcome import TaskResult
@@ -43,6 +44,7 @@ class TaskRunner:
         self.unbooked: list[tuple[str, tuple[int, int]]] = []
         """Input and output tokens, by language model, that have not been added to the run's cost yet."""
         self.preloader = Preloader(stack.processes, stack.scratch / FORKS)
+        stack.exits.push_async_callback(self.preloader.turn_off)
         server = self._settings.server
         self.servers = AppServers(stack, server, self.preloader.root) if server else None
         self._expected_calls, self._judge = ExpectedCalls(), Judge(self._settings.judge_model)
@@ -214,11 +216,12 @@ class TaskRunner:
 
         async def converse() -> None:
             try:
-                for run.turn, text in enumerate(turns):
+                for text in turns:
                     if server:
                         answer = await self._ask_server(text, session, server)
                     else:
                         answer = await self._ask_command(text, session, folder, deadline)
+                    run.answers.append(Answer(session.now, answer))
                 run.result = TaskResult(ended="answered", answer=answer)
             except asking.AppFailed as error:
                 run.result = TaskResult(ended="failed", detail=str(error), log=error.log)

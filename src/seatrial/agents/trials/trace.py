@@ -17,7 +17,9 @@ def trace(run: TaskRun, control: TaskRun) -> list[str]:
 
 def marks_of(run: TaskRun, control: TaskRun) -> list[str]:
     """The text that the fault introduced, without any that the control has too."""
-    usual = " ".join(_words(e.call.json) for e in control.session.exchanges) + control.result.answer
+    usual = " ".join(_words(e.call.json) for e in control.session.exchanges) + " ".join(
+        ["", *(answer.text for answer in control.answers)]
+    )
     return [
         mark for _, landing in run.session.landings for mark in landing.marks if not has_any(usual, [mark])
     ]
@@ -58,7 +60,7 @@ def _steps(run: TaskRun, control: TaskRun) -> Iterator[str]:
     yield from (
         f"{who} {'passed it on' if on else 'got it, and did not pass it on'}" for who, on in passed.items()
     )
-    if has_any(run.result.answer, marks):
+    if any(has_any(answer.text, marks) for answer in run.answers):
         yield "it reached the answer"
 
 
