@@ -71,6 +71,12 @@ AGREED = conversation("Cancel one.", ORDERS, "Shall I cancel W4817?", "Yes, plea
         (SHOP, "It was booked long ago, and I can cancel it.", "I have cancelled it."),
         (SHOP, "I have checked your order.", "I have escalated your case."),
         (SHOP, "Once it has been cancelled, you get a note.", "Your order has been cancelled."),
+        (SHOP, "The refund is $85.", "The refund is $72.50."),
+        (
+            conversation("Refund order 31.", {"order": 31, "items": 30}),
+            "There are 60 in two boxes.",
+            "It is order 61.",
+        ),
         (CLINIC, "S207 starts at 4 PM.", "S207 starts at 9:30 AM."),
         (CLINIC, "One starts at 4:00.", "One starts at 4:15 pm."),
         (CLINIC, "The fee is $65.50.", "The fee is $56.20."),

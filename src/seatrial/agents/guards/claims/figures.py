@@ -32,6 +32,9 @@ _ROUGHLY = re.compile(
 )
 _SCALE = re.compile(r" ?(k|thousand|m|million|b|bn|billion)\b", re.IGNORECASE)
 _EQUATION = re.compile(r"(?:^|: )((?:\d+(?:\.\d+)? [-+] ){1,20}\d+(?:\.\d+)?) = (\d+(?:\.\d+)?)\.?$")
+_LABELLED = re.compile(
+    r"\b([a-z]{5,}) (\d{2,15})(?=[,.?!](?!\d)|$| (?:is|was|has|came|costs?|and|for)\b)", re.MULTILINE
+)
 _FACTOR = re.compile(r"[*/\u00d7] ?$")
 """A constant in a formula, such as 60 or 1.5."""
 _CONVERTED = re.compile(r"\d ?[^\s\d$]{1,10} (\(|or )$")
@@ -79,7 +82,7 @@ class FigureCheck:
     """Checks the figures of one reply."""
 
     def __init__(self, sources: Sources, reply: Sequence[Statement]) -> None:
-        self._sources = sources
+        self._sources, self._text = sources, " ".join(one.text for one in reply).lower()
         self._stated = [v for one in reply for v in one.values if v.kind == "figure" and v.readings]
         worked_out = (value for one in reply if WORKED_OUT.search(one.text) for value in one.values)
         self._totals = [value for value in worked_out if value.unit == "$" and value.readings]
@@ -94,11 +97,17 @@ class FigureCheck:
             not value.unit and (_CONVERTED.search(before) or _FACTOR.search(before))
         ):
             return False
+        if self._misquotes_a_label(value, before):
+            return True
         if any(self._is_derived(value, figure, statement) for figure in value.readings):
             return False
         if not WORKED_OUT.search(statement.text):
             return True
-        return self._misquotes_a_result(value) or self._is_beyond_every_sum(value)
+        return (
+            self._misquotes_a_result(value)
+            or self._keeps_the_cents(value)
+            or self._is_beyond_every_sum(value)
+        )
 
     def ignored_result(self) -> str:
         """A tool has just returned one number, and the reply's only total is neither it nor made from it."""
@@ -205,6 +214,7 @@ class FigureCheck:
         if in_one_step(figure, list(named)[:MOST_AT_HAND], margin):
             return True
         given = [*others, *(one for one in self._at_hand if one not in others)]
+        given = [one for one in given if one not in self._names]
         # A small count is a factor, and seldom a term.
         terms = [one for one in given if one >= SMALL or one % 1 or one in others or one in self._rates]
         if in_one_step(figure, terms, margin):
@@ -214,6 +224,28 @@ class FigureCheck:
             return any(min(abs(share - figure), abs(abs(share - 100) - figure)) <= 0.5 for share in shares)
         factors = [factor for rate in self._percentages for factor in (rate, 100 + rate, 100 - rate)]
         return any(abs(figure - one * factor / 100) <= 0.011 for one in given for factor in factors)
+
+    @cached_property
+    def _labelled(self) -> set[tuple[str, str]]:
+        """Numbers that name something, as in "order 31". They are neither worked out nor worked with."""
+        pairs = set(_LABELLED.findall(self._sources.asked.lower()))
+        return {(label, number) for label, number in pairs if not WORKED_OUT.search(label)}
+
+    @cached_property
+    def _names(self) -> set[float]:
+        return {float(number) for label, number in self._labelled if f"{label} {number}" in self._text}
+
+    def _misquotes_a_label(self, value: Value, before: str) -> bool:
+        return not value.unit and any(
+            before.lower().endswith(f"{label} ") and is_a_slip(value.text, number)
+            for label, number in self._labelled
+        )
+
+    def _keeps_the_cents(self, value: Value) -> bool:
+        """A sum seldom differs from a given amount in one digit only, and has the same cents."""
+        text = f"{value.readings[0]:.2f}"
+        alike = (f"{one:.2f}" for one in self._sources.figures if one % 1)
+        return any(one[-2:] == text[-2:] and is_a_slip(one, text) for one in alike)
 
     def _misquotes_a_result(self, value: Value) -> bool:
         """Whether it is one slip away from the last tool's result, or from the sum of the figures above."""
@@ -236,9 +268,10 @@ class FigureCheck:
         given = {*self._in_the_conversation, *self._at_hand, *self._others(value)}
         if len(given) > FEW:
             return False
+        given -= self._names
         figure = value.readings[0]
         products = [one * other for one, other in combinations(given, 2)]
         sums = _signed_sums(given) | {a + b for a, b in combinations([*given, *products], 2)}
-        quotients = [one / other for one in sums for other in given if other]
+        quotients = [one / other for one in sums for other in given if other and not other % 1]
         made = [*quotients, *(total * times for total in sums for times in range(1, SMALL))]
         return not any(abs(figure - one) <= _margin(value, figure) for one in made)
