@@ -177,11 +177,24 @@ def test_a_large_system_is_filtered_and_each_finding_keeps_its_own_diff(visit, t
     assert "name: web-69" in diff.inner_text() and diff.locator("ins").count() == 1
 
 
+INSPECTOR = """
+def reply(system, turns, tools, agent=reply):
+    if "inspector" not in system:
+        return agent(system, turns, tools)
+    source, claim = (re.findall("[0-9]+", part) for part in turns[-1]["text"].split("Claim:"))
+    return "SUPPORTED" if claim[0] in source else "UNSUPPORTED"
+"""
+
+
 def test_an_agents_error_is_followed_through_its_conversation(visit, tmp_path):
     app = quick_relay(tmp_path)
     script = (app / "script.py").read_text()
     markup = re.sub(r"\d", "", HOSTILE)
     (app / "script.py").write_text(f"{script}\n_reply = reply\nreply = lambda *a: _reply(*a) + {markup!r}\n")
+    with (app / "script.py").open("a") as more:
+        more.write(INSPECTOR)
+    config = (app / "seatrial.yaml").read_text()
+    (app / "seatrial.yaml").write_text(config.replace("agents:\n", "agents:\n  inspector_model: careful\n"))
     seatrial("run", app, "--faults", "changed-number", "--only", "reader", "--out", tmp_path / "run")
     page = visit(tmp_path / "run")
     before, after = page.locator(".finding").first.locator("figure").all()
@@ -199,7 +212,7 @@ def test_an_agents_error_is_followed_through_its_conversation(visit, tmp_path):
         and not after.locator(".marked").count()
     )
     assert "<img src=x" in before.inner_text() and not page.locator("img").count()
-    assert "guard: cross-check" in page.locator(".finding .diff").first.inner_text()
+    assert "guard: inspector" in page.locator(".finding .diff").first.inner_text()
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from seatrial.agents.guards.policy import Policy
+from seatrial.agents.planning.heuristics import HEURISTICS
 from seatrial.agents.planning.repairs import EDIT, policy_with
 from seatrial.agents.settings import Agents
 from seatrial.core.errors import InputError
@@ -57,7 +58,11 @@ def _syntax_error(text: bytes) -> str:
 
 def policy_text(policy: Policy) -> str:
     guards = [{"guard": g.guard} | g.model_dump(mode="json", exclude_none=True) for g in policy.guards]
-    return as_yaml({"format": policy.format, "guards": guards})
+    kinds = sorted({guard.guard for guard in policy.guards}.intersection(HEURISTICS))
+    warnings = "".join(
+        f"# {kind} is a heuristic: it misses errors, and can refuse a sound reply.\n" for kind in kinds
+    )
+    return warnings + as_yaml({"format": policy.format, "guards": guards})
 
 
 class AppFiles:

@@ -134,7 +134,7 @@ async def test_what_becomes_of_a_message(kind, variant):
 @pytest.mark.parametrize("variant", VARIANTS[:-1])
 async def test_a_guard_turns_a_failed_task_into_an_error_with_its_state_and_reason(variant):
     guards = [{"guard": "validate", "target": "Peer/*"}]
-    async with peer(variant, [], {"kind": "task-failed", "times": 3}, guards=guards) as (ask, _):
+    async with peer(variant, [], {"kind": "task-failed", "times": 1}, guards=guards) as (ask, _):
         with pytest.raises(A2AError, match="state is failed: The agent could not complete"):
             await ask()
         assert await ask() == ("ok", SAYS)

@@ -99,9 +99,9 @@ async def test_a_guard_cannot_see_what_was_lost_inside_the_app():
             await Client(between.url, "chat", False)("Order 17.")
 
 
-async def test_a_sum_passes_only_a_cross_check_that_trusts_repeats():
+async def test_a_repeated_figure_passes_only_a_cross_check_that_trusts_repeats():
     for trusting in (True, False):
-        async with model(lambda *_: "That is 5.", guards=[CHECK | {"trust_repeats": trusting}]) as between:
+        async with model(lambda *_: "That is 977.", guards=[CHECK | {"trust_repeats": trusting}]) as between:
             (heard,) = await asyncio.gather(
                 Client(between.url, "chat", False)("2 and 3"), return_exceptions=True
             )

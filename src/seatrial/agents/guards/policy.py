@@ -72,7 +72,7 @@ class CrossCheck(_AgentGuard):
     effects: tuple[str, ...] = ()
     """Tools that the agent must have called before it says that it did."""
     trust_repeats: bool = False
-    """Accepts an unsupported claim if the agent repeats it, as it would a sum that it worked out."""
+    """Accepts an unsupported claim if the agent repeats it. A mistake that it repeats passes too."""
 
 
 class InspectorGuard(_AgentGuard):

@@ -125,7 +125,11 @@ def guards_to_try(
     node = graph.nodes[where]
     # A guard cannot stand between two parts of one process, and must not retry a call that has an effect.
     reachable = target_type != "Link" and (where == PROVIDER or node.on_the_wire)
-    retry: list[p.Guard] = [p.Retry(target=where)] if reachable and not node.effect else []
+    # Only `effects` can say that a POST has none, and the sidecar does not read it.
+    idempotent = True if where != PROVIDER and settings.effects is not None and not node.effect else None
+    retry: list[p.Guard] = []
+    if reachable and not node.effect:
+        retry = [p.Retry(target=where, idempotent=idempotent)]
     prompt = identifier.unique_prompt_text(name) if target_type == "Agent" else ""
     inspector: list[p.Guard] = []
     if settings.inspector_model and target_type == "Agent":
@@ -146,7 +150,8 @@ def guards_to_try(
             return [p.Fallback(model=settings.fallback_model)]
         case "unchecked-reply" | "unchecked-result" | "unchecked-message" if reachable:
             fields = tuple(node.fields or ()) if target_type == "Tool" else ()
-            return [p.Validate(target=where, fields=fields, tries=1 if node.effect else 2)]
+            tries = 1 if node.effect else 2
+            return [p.Validate(target=where, fields=fields, tries=tries, idempotent=idempotent)]
         case _ if cause in CROSS_CHECKED and target_type == "Agent":
             return [p.CrossCheck(prompt=prompt, effects=tuple(sorted(graph.effects))), *inspector]
         case "unchecked-claim":
