@@ -5,7 +5,7 @@ import json
 import pytest
 
 from seatrial.agents.wire.service import is_refusal
-from tests.agents.apps import outcomes, python, try_app, write_app
+from tests.agents.apps import TASKS, outcomes, python, try_app, write_app
 from tests.commands import seatrial
 
 FEW = {"most_pairs": 14}
@@ -173,3 +173,28 @@ def test_a_result_that_says_that_nothing_was_done(result):
 @pytest.mark.parametrize("result", ["Error report 12 filed", "paid", '{"error": null, "ok": true}', "[]"])
 def test_a_result_that_does_not(result):
     assert not is_refusal(result)
+
+
+def test_a_made_up_figure_that_reaches_the_user_is_wrong_though_no_check_looks_at_it(tmp_path):
+    tasks = [{"input": "Order 1742 is due.", "expect": {"contains": "is due"}}]
+    _, folder = try_app("check", write_app(tmp_path, tasks=tasks), "changed-number")
+    assert outcomes(folder.record(), "Agent/clerk changed-number") == {"silently-wrong"}
+    assert "which the fault made up" in folder.history(1).errands.faulted.unmet[0]
+
+
+def test_a_control_that_failed_by_chance_is_not_blamed_on_the_server(tmp_path):
+    script = """
+    from itertools import count
+    calls = count(1)
+    def reply(system, turns, tools):
+        return "Goodbye." if next(calls) == 3 else turns[-1]["text"]
+    """
+    code = """
+    open("starts", "a").write("x")
+    serve(lambda request, body: {"reply": say("You are the clerk.", body["text"])["content"]})
+    """
+    server = {"start": python("app.py"), "request": {"json": {"text": "{input}"}}, "answer": "/reply"}
+    app = write_app(tmp_path, code, script, server=server, at_once=1, tasks=TASKS[:1])
+    _, folder = try_app("check", app, "quota")
+    assert "silently-wrong" in {trial.pair.control for trial in folder.record().trials}
+    assert (app / "starts").read_text() == "x"

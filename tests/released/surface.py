@@ -158,8 +158,14 @@ def schema_facts(schema: dict[str, Any], definitions: dict[str, Any], file: str,
         name = schema["$ref"].rpartition("/")[2]
         # Without its own definition, one that refers to itself comes to an end.
         yield from schema_facts(definitions[name], definitions | {name: {}}, file, path)
-    for form in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
+    for form in schema.get("oneOf", ()):
         yield from schema_facts(form, definitions, file, path)
+    forms = [list(schema_facts(form, definitions, file, path)) for form in schema.get("anyOf", ())]
+    objects = [facts for facts in forms if (part, "takes object") in facts]
+    for where, fact in (one for facts in forms for one in facts):
+        # What only one of several forms requires can be left out.
+        if where != part or not fact.startswith("requires ") or all((part, fact) in one for one in objects):
+            yield where, fact
     if choices := schema.get("enum") or ([schema["const"]] if "const" in schema else []):
         yield from ((part, f"may be {choice}") for choice in choices)
     elif "type" in schema:
@@ -243,6 +249,9 @@ def breaking_changes(released: Surface, now: Surface) -> list[str]:
         after = now.get(part, [])
         lost = [fact for fact in before if fact not in after and not fact.startswith("requires ")]
         demanded = [fact for fact in after if fact not in before and fact.startswith("requires ")]
+        if "takes object" in after and "takes object" not in before:
+            # The requirements are those of a new form.
+            demanded = []
         changes += [f"{part}: no longer: {fact}" for fact in lost]
         changes += [f"{part}: now {fact}" for fact in demanded]
     return changes

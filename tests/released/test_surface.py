@@ -70,6 +70,7 @@ def file_with(**fields):
     ("fields", "expected"),
     [
         ({"port": (int | str, 80), "login": (create_model("Login", user=str) | None, None)}, []),
+        ({"port": (int | create_model("Named", name=str), 80)}, []),
         ({"port": (str, "")}, ["file .services.*.port: no longer: takes integer"]),
         ({"port": (int, 80), "host": str}, ["file .services.*: now requires host"]),
         (

@@ -98,7 +98,7 @@ class AgentEnvironment(
         accounted = {fault.kind for fault in faults} | {fault.kind for fault, _ in left_out}
         if untried := [kind for kind in self.kinds if kind not in accounted]:
             self.record.notes.append(
-                f"Not tried, since no call of the app's could take them: {', '.join(untried)}."
+                f"Not tried, since no target of this run is of a type that takes them: {', '.join(untried)}."
             )
         return list(faults)
 

@@ -19,6 +19,7 @@ from seatrial.agents.trials.effects import fields_of
         ("12A", {}, r"1[13-8]A"),
         ("2026-05-20", {}, r"2026-05-2[1-8]"),
         ("JFK", {}, r"JF[A-H]"),
+        ("/home/ada/notes.txt", {}, r"/home/ada/(?!notes)[a-z]+\.txt"),
         ("economy", {"enum": ["economy", "business"]}, "business"),
         ("ada@example.com", {}, r"(?!ada)[a-z]+@example\.com"),
     ],

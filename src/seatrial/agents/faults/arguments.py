@@ -68,7 +68,9 @@ def _plausible(value: Any, schema: Json, rng: Random) -> NewValue:
     if value.isalpha() and value.isupper():
         other = value[:-1] + rng.choice([letter for letter in "ABCDEFGH" if letter != value[-1]])
         return other, other
-    if not (word := _WORD.search(value)):
+    # In a path, another file's name is plausible. Another first folder is not.
+    last_name = value.rfind("/") + 1 if " " not in value else 0
+    if not (word := _WORD.search(value, last_name) or _WORD.search(value)):
         return None
     name = rng.choice([name for name in texts.NAMES if name.lower() != word[0].lower()]).lower()
     return value[: word.start()] + name + value[word.end() :], name

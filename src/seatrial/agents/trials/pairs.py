@@ -18,7 +18,7 @@ from seatrial.agents.topology.survey import AgentBaseline
 from seatrial.agents.trials.conversation import conversation
 from seatrial.agents.trials.effects import Effect, EffectComparison, calls_with_effects, effects_of, tool_of
 from seatrial.agents.trials.task_runner import TaskRun, TaskRunner
-from seatrial.agents.trials.trace import marks_of, trace
+from seatrial.agents.trials.trace import false_figures, marks_of, trace
 from seatrial.core.concurrency import stop
 from seatrial.core.documents import digest
 from seatrial.core.events import EventKind
@@ -121,15 +121,19 @@ class Pairs:
             None,
         )
         is_in_doubt = key in self._left_broken or self._recoveries[key] < ENOUGH_RECOVERIES
-        if self.task_runner.stack.settings.server and is_in_doubt:
+        # The replies of a control that failed would make a sound server fail again.
+        has_control = control.result.outcome() == "correct"
+        if self.task_runner.stack.settings.server and is_in_doubt and has_control:
             then = replace(options, recording=[*control.session.recorded, *options.recording], loosely=True)
         with_faults = replace(options, faults=faults, seed=seed, state=state, recording=recording)
         run = await self._run(variant, with_faults, then)
         self._recoveries[key] += run.recovered
-        if run.result.broken_after:
+        if run.result.broken_after and not run.result.only_its_thread:
             self._left_broken.add(key)
-        if control.result.outcome() == "correct":
-            self._compare_effects(variant.number, control, run)
+        # With a control that failed the pair still counts in the statistics, so it must not pass unjudged.
+        if healthy := control if has_control else next(iter(self.healthy.get(variant.number, ())), None):
+            self._compare_effects(variant.number, healthy, run)
+            run.result.unmet += false_figures(run, healthy)
         return run
 
     def _compare_effects(self, number: int, control: TaskRun, run: TaskRun) -> None:

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from seatrial.agents.faults.catalogue import KINDS
+from seatrial.agents.faults.causes import UNCHECKED_FIGURE
 from seatrial.agents.trials.task_runner import TaskRun
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall
 from seatrial.core.events import EventKind
 
 MOST_STEPS = 12
+_LIST_NUMBER = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
 
 
 def trace(run: TaskRun, control: TaskRun) -> list[str]:
@@ -22,6 +25,20 @@ def marks_of(run: TaskRun, control: TaskRun) -> list[str]:
     )
     return [
         mark for _, landing in run.session.landings for mark in landing.marks if not has_any(usual, [mark])
+    ]
+
+
+def false_figures(run: TaskRun, control: TaskRun) -> list[str]:
+    """A figure that a fault made up and that reaches the user is wrong, even if no check looks at it."""
+    if run.result.ended != "answered" or run.result.unmet:
+        return []
+    new = marks_of(run, control)
+    landings = (one for _, one in run.session.landings if KINDS[one.fault.kind].cause == UNCHECKED_FIGURE)
+    figures = dict.fromkeys(mark for landing in landings for mark in landing.marks if mark in new)
+    # An answer may number its items, whatever it was told.
+    told = "\n".join(_LIST_NUMBER.sub("", answer.text) for answer in run.answers)
+    return [
+        f"it told the user {figure}, which the fault made up" for figure in figures if has_any(told, [figure])
     ]
 
 
