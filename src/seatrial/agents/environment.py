@@ -178,7 +178,7 @@ class AgentEnvironment(
         faults, seed = faults_of(scenario), rng.getrandbits(32)
         first = faults[0]
         if "at" not in scenario.fault.params and not KINDS[first.kind].params_of(first).is_continuous:
-            points = await landing_points(first, control.session.exchanges, graph) or [1]
+            points = await landing_points(first, control.session, graph) or [1]
             faults[0] = first.model_copy(update={"at": at if at in points else rng.choice(points)})
         run = await self.pairs.faulted(variant, control, faults, seed)
         self.spending.book()

@@ -19,6 +19,7 @@ from seatrial.agents.planning.repairs import (
     with_safeguard,
 )
 from seatrial.agents.planning.scenarios import plan_for
+from seatrial.agents.planning.tool_advice import with_wrapper
 from seatrial.agents.settings import Agents
 from seatrial.agents.topology.identifier import AgentIdentifier
 from seatrial.agents.topology.survey import AgentBaseline
@@ -28,10 +29,6 @@ from seatrial.core.finding import Cause, Repair, keys_of
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.cycle.objections import Objection, RulesOutRepairs
-
-AROUND_THE_FUNCTION = (
-    "The fault was put around the tool's function, so any handling inside that function was not tried."
-)
 
 
 class AgentPlanner(RulesOutRepairs):
@@ -59,10 +56,11 @@ class AgentPlanner(RulesOutRepairs):
             return [FALSE_ALARM.model_copy(update={"place": guard_that_refused(control)})]
         self._repeated.setdefault(fault.target, set()).update(faulted.repeated)
         outcome = faulted.outcome(self._settings.admission, control)
-        spec, node = KINDS[fault.kind], self._baseline.graph.nodes.get(fault.target)
+        spec, graph, fields = KINDS[fault.kind], self._baseline.graph, self._settings.effect_fields
         cause = spec.cause_of(fault.target.partition("/")[0], outcome)
-        if spec.inside and node and node.is_reached:
-            cause = cause.model_copy(update={"advice": f"{cause.advice} {AROUND_THE_FUNCTION}"})
+        cause = with_wrapper(
+            cause, fault.target, graph, faulted.repeated, fields, landed_inside=bool(spec.inside)
+        )
         if cause.id in CROSS_CHECKED and fault.target.startswith("Agent/"):
             cause = cause.model_copy(update={"advice": f"{cause.advice} {heuristics.CROSS_CHECK_ADVICE}"})
         return [cause]

@@ -8,7 +8,7 @@ from seatrial.agents.faults.catalogue import FAMILIES, KINDS, check_fault, defau
 from seatrial.agents.faults.context import Landing, TaskState
 from seatrial.agents.faults.fault import AgentFault
 from seatrial.agents.faults.injector import AgentFaultInjector
-from seatrial.agents.proxy.session import ProxiedCall
+from seatrial.agents.proxy.session import TaskSession
 from seatrial.agents.settings import Agents
 from seatrial.agents.topology.graph import AgentGraph
 from seatrial.agents.trials.task_runner import TaskRun
@@ -62,7 +62,7 @@ def unsupported(graph: AgentGraph, fault: AgentFault) -> str:
     return ""
 
 
-async def landing_points(fault: AgentFault, exchanges: Sequence[ProxiedCall], graph: AgentGraph) -> list[int]:
+async def landing_points(fault: AgentFault, session: TaskSession, graph: AgentGraph) -> list[int]:
     """The numbers of the calls on which the fault could land, found by rehearsing it on a recorded run."""
     landings: list[Landing] = []
     state = TaskState(
@@ -73,7 +73,7 @@ async def landing_points(fault: AgentFault, exchanges: Sequence[ProxiedCall], gr
         rehearsal=True,
     )
     injector = AgentFaultInjector([fault.model_copy(update={"at": 1, "after": 0})], 0, state)
-    for exchange in exchanges:
+    for exchange in session.exchanges:
 
         async def recorded(call: Call, reply: Reply | None = exchange.reply) -> Reply:
             if reply is None:
@@ -84,17 +84,15 @@ async def landing_points(fault: AgentFault, exchanges: Sequence[ProxiedCall], gr
             await (
                 await stacked((injector.app_side, injector.upstream_side), recorded)(exchange.call)
             ).whole()
+    for tool in session.inside.unasked:
+        injector.inside(tool)
     return sorted({landing.ordinal for landing in landings})
 
 
 async def tasks_for(
     fault: AgentFault, healthy: Mapping[int, Sequence[TaskRun]], graph: AgentGraph
 ) -> list[int]:
-    return [
-        number
-        for number, runs in healthy.items()
-        if await landing_points(fault, runs[0].session.exchanges, graph)
-    ]
+    return [number for number, runs in healthy.items() if await landing_points(fault, runs[0].session, graph)]
 
 
 async def landable(

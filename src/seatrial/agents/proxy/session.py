@@ -100,7 +100,7 @@ class TaskSession:
         """A call came through the proxy that did not name its task."""
         self._player = RecordingPlayer(options.recording)
         state = replace(options.state, on_landing=self._landed, on_hang=self._hangs, over=self.over)
-        self.inside, self._on_hang = ToolRuns(), on_hang
+        self.inside, self._on_hang = ToolRuns(self.exchanges), on_hang
         injector = self._injector = AgentFaultInjector(options.faults, options.seed, state)
         self._enforcer = (
             Enforcer(options.policy, GuardContext(self._guarded)) if options.policy.guards else None
@@ -130,6 +130,8 @@ class TaskSession:
 
     def order_for_tool(self, message: Json) -> Json:
         """Answers a tool inside the app, which asks before it runs and reports afterwards."""
+        if "host" in message:
+            return self.inside.note_host(message)
         if "run" in message:
             self.inside.end(message)
             return {}
@@ -139,7 +141,7 @@ class TaskSession:
         if way == "hang":
             self._hangs()
             order["hang"] = self._options.seconds + self.start_seconds + 1
-        return order if number is None else order | {"run": number}
+        return order | {"run": number}
 
     def begin(self) -> None:
         self._began = time.monotonic()

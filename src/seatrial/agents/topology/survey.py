@@ -13,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from seatrial.agents.guards.policy import Policy
 from seatrial.agents.proxy.session import RunOptions
 from seatrial.agents.settings import ExternalService
+from seatrial.agents.stack import providers
+from seatrial.agents.topology.bypass import bypass_notes
 from seatrial.agents.topology.graph import AgentGraph, HealthyMaxima, build_graph
 from seatrial.agents.topology.warm_up import try_forking, try_instances
 from seatrial.agents.trials.effects import check_named_fields, effects_of
@@ -98,6 +100,13 @@ async def take_baseline(
     def is_healthy(run: TaskRun) -> bool:
         return run.result.outcome() == "correct"
 
+    def past_the_proxy() -> list[str]:
+        stack, server = task_runner.stack, settings.server
+        reports = (run.session.inside for tried in runs.values() for run in tried)
+        is_watched = "SEATRIAL_TOOLS" not in settings.env and not (server and not server.start)
+        redirected = providers(bool(settings.scripted_model), stack.env)
+        return bypass_notes(reports, stack.folder, redirected, is_watched=is_watched)
+
     async def until_healthy(number: int, least: int) -> None:
         tried = runs[number]
         while len(tried) < least or not any(map(is_healthy, tried)):
@@ -112,6 +121,7 @@ async def take_baseline(
                 # The app's own log explains more, unless it is of a call that went past the proxy.
                 if not session.calls and (not result.log or _CALL_FAILED.search("\n".join(result.log))):
                     advice += f" None of its model calls came through the proxy. {BYPASS}"
+                advice += "".join(f" {note}" for note in past_the_proxy())
                 if result.ended == "timed-out":
                     advice += " If it only needs longer, set agents.timeout."
                 description = result.describe(result.outcome(settings.admission)).rstrip(".")
@@ -134,13 +144,17 @@ async def take_baseline(
         await until_healthy(number, 1)
     sessions = [run.session for tried in runs.values() for run in tried]
     if not any(session.calls for session in sessions):
-        raise SeatrialError(f"the app answers, but no model call came through the proxy. {BYPASS}")
+        why = " ".join([BYPASS, *past_the_proxy()])
+        raise SeatrialError(f"the app answers, but no model call came through the proxy. {why}")
     saw_unnamed_call = any(session.saw_unnamed_call for session in sessions)
     task_runner.stack.router.calls_name_tasks = not saw_unnamed_call
     usual = 1 if settings.shares_state else min(jobs, AT_ONCE["server" if settings.server else "command"])
-    task_runner.allow(1 if saw_unnamed_call else settings.at_once or usual)
+    # Only its own report shows such an effect, and a server's tool cannot say which task it belongs to.
+    unasked = {name for session in sessions for name in session.inside.unasked}
+    must_be_alone = saw_unnamed_call or bool(settings.server and unasked & set(settings.effects or ()))
+    task_runner.allow(1 if must_be_alone else settings.at_once or usual)
     instances = settings.at_once or min(usual, AT_ONCE["command"])
-    if saw_unnamed_call and instances > 1 and task_runner.servers and task_runner.servers.can_have_instances:
+    if must_be_alone and instances > 1 and task_runner.servers and task_runner.servers.can_have_instances:
         notes += await try_instances(task_runner, first_task_passes, instances)
     say(f"The app is healthy. Tasks run {task_runner.at_once} at a time.")
     # The tasks run again under the load of the trials, so that the deadline allows for that load.
@@ -151,11 +165,16 @@ async def take_baseline(
     healthy = {number: [run for run in tried if is_healthy(run)] for number, tried in runs.items()}
     every = [run for tried in healthy.values() for run in tried]
     requests = [request for run in every for request in run.session.model_calls()]
-    notes += task_runner.identifier.learn(request.prompt for request in requests)
+    inputs = ["\n".join(task.input) for task in settings.tasks]
+    notes += task_runner.identifier.learn((request.prompt for request in requests), inputs) + past_the_proxy()
     for request in requests:
         request.call.agent = task_runner.identifier.name_of(request.prompt)
     reached = {name for run in every for name in run.session.inside.reached}
-    graph = build_graph([run.session.exchanges for run in every], settings, HealthyMaxima.of(every), reached)
+    exchanges, tool_runs = (
+        [run.session.exchanges for run in every],
+        [run.session.inside.runs for run in every],
+    )
+    graph = build_graph(exchanges, settings, HealthyMaxima.of(every), reached, tool_runs)
     if graph.output_schemas:
         notes.append(NO_TOOLS.format(", ".join(graph.output_schemas)))
     if unreached := [

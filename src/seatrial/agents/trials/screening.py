@@ -113,7 +113,7 @@ class Screening:
             control = await self._control(variant)
             if control.result.outcome() != "correct":
                 continue
-            points = await landing_points(fault, control.session.exchanges, self.pairs.baseline.graph)
+            points = await landing_points(fault, control.session, self.pairs.baseline.graph)
             aim = {"at": rng.choice(points or [1]), "times": "always" if corruption == "repeated" else 1}
             run = await self.pairs.faulted(
                 variant, control, [fault.model_copy(update=aim)], rng.getrandbits(32), corruption
