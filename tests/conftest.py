@@ -85,6 +85,10 @@ def install(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def no_real_provider(monkeypatch):
     for name in [
-        name for name in os.environ if name.startswith(("OPENAI_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_"))
+        name
+        for name in os.environ
+        if name.startswith(
+            ("OPENAI_", "ANTHROPIC_", "AZURE_", "GOOGLE_", "GEMINI_", "LANGSMITH_", "LANGCHAIN_")
+        )
     ]:
         monkeypatch.delenv(name)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -39,9 +40,10 @@ def other_number(number: str, rng: Random) -> str:
 
 
 def swap(pattern: re.Pattern[str], text: str, rng: Random, new_for: Callable[[str], str]) -> Changed:
-    if not (found := list(pattern.finditer(text))):
+    # The matches of a long text would take many times its size, so they are counted and not kept.
+    if not (count := sum(1 for _ in pattern.finditer(text))):
         return None
-    old = rng.choice(found)[0]
+    old = next(islice(pattern.finditer(text), rng.randrange(count), None))[0]
     new = new_for(old)
     return pattern.sub(lambda match: new if match[0] == old else match[0], text), new
 

@@ -16,8 +16,9 @@ from seatrial.agents.wire.questions import Questions
 from seatrial.agents.wire.service import AnyCall
 
 LONGEST_WAIT = 60.0
-_QUOTA_EXHAUSTED = re.compile(rb"insufficient_quota|credit balance|billing_error")
-_TOO_LONG = re.compile(rb"context_length_exceeded|prompt is too long")
+_QUOTA_EXHAUSTED = re.compile(rb"insufficient_quota|credit balance|billing_error|PerDay")
+_TOO_LONG = re.compile(rb"context_length_exceeded|prompt is too long|exceeds the maximum number of tokens")
+_RETRY_DELAY = re.compile(rb'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 
 
 @asynccontextmanager
@@ -84,12 +85,12 @@ async def _attempt(request: AnyCall, call: Call, onward: Handler) -> tuple[Reply
 
 
 def _retry_after(reply: Reply | None) -> float:
-    """The seconds that the reply's Retry-After asks for."""
+    """The seconds that the reply's Retry-After, or Gemini's RetryInfo, asks for."""
     for name, unit in (("Retry-After-Ms", 0.001), ("Retry-After", 1)):
         with suppress(ValueError):
             if reply and name in reply.headers and (seconds := float(reply.headers[name]) * unit) >= 0:
                 return seconds
-    return 0.0
+    return float(found[1]) if reply and not reply.ok and (found := _RETRY_DELAY.search(reply.body)) else 0.0
 
 
 async def retry(guard: Retry, context: GuardContext, request: AnyCall, onward: Handler) -> Reply:

@@ -12,8 +12,9 @@ from seatrial.agents.wire.service import AnyCall, ServiceCall, documents
 
 _UNFINISHED = {
     "length": "the answer was cut at the token limit",
+    "filtered": "a content filter cut the answer",
     "cut": "the stream ended before the answer did",
-    "error": "the stream ended in an error",
+    "error": "the answer ended in an error",
 }
 
 
@@ -45,6 +46,8 @@ async def validate(guard: Validate, context: GuardContext, request: AnyCall, onw
 def _flaw_in_model_reply(request: ModelCall, whole: Reply) -> str:
     if (output := request.parse_reply(whole)) is None:
         return "the answer cannot be read"
+    if output.refusal:
+        return ""  # The provider says so plainly, and the app may handle that.
     if output.ending != "stop":
         return _UNFINISHED[output.ending]
     if not (
@@ -52,9 +55,9 @@ def _flaw_in_model_reply(request: ModelCall, whole: Reply) -> str:
     ):
         return "the answer is empty"
     for call in output.calls:
-        if call.name not in request.prompt.tools:
+        if call.name not in request.prompt.tools and not request.prompt.may_have_more_tools:
             return f"there is no tool {call.name}"
-        if flaw := _flaw_in_arguments(call.arguments, request.prompt.tools[call.name]):
+        if flaw := _flaw_in_arguments(call.arguments, request.prompt.tools.get(call.name)):
             return f"the arguments of {call.name} {flaw}"
     return ""
 

@@ -181,7 +181,7 @@ def _add_run(
     waited for the result.
     """
     flow, asked = MessageFlow(), []
-    waiting: dict[str, set[str]] = {}
+    waiting: dict[ToolCall, set[str]] = {}
     for exchange in exchanges:
         took = exchange.ended - exchange.began
         if request := ModelCall.of(exchange.call):
@@ -193,12 +193,13 @@ def _add_run(
                 graph.node(f"Link/{sender}->{agent}")
                 graph.node(f"Agent/{agent}", f"Agent/{sender}")
             for result in request.prompt.of("tool"):
-                waiting.pop(result.call_id, None)
+                answered = request.prompt.tool_of(result) or ToolCall(result.call_id, "", "")
+                waiting = {call: during for call, during in waiting.items() if not call.is_same_as(answered)}
             output = request.parse_reply(exchange.reply) if exchange.reply else None
             flow.note(agent, output)
             for call in output.calls if output else ():
                 if not HANDOFF.match(call.name):
-                    asked.append((agent, call.name, waiting.setdefault(call.id, set())))
+                    asked.append((agent, call.name, waiting.setdefault(call, set())))
         elif service := ServiceCall.of(exchange.call):
             node = graph.node(service.target)
             node.on_the_wire, node.slowest = True, max(node.slowest, took)

@@ -23,7 +23,7 @@ def spellings(text: str) -> list[str]:
 class MessageFlow:
     def __init__(self) -> None:
         self.said: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)
-        self._callers: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)
+        self._callers: deque[tuple[str, ToolCall]] = deque(maxlen=REMEMBERED)
         self._hand_off: tuple[str, ToolCall] | None = None
         """The last hand-off and its sender, until its receiver has answered."""
         self._taken_by = ""
@@ -36,7 +36,7 @@ class MessageFlow:
         if call := next((call for call in output.calls if HANDOFF.match(call.name)), None):
             self._hand_off, self._taken_by = (agent, call), ""
         texts = [output.text]
-        self._callers += [(agent, call.id) for call in output.calls]
+        self._callers += [(agent, call) for call in output.calls]
         # In the ReAct form, an app passes on only what follows these labels.
         _, label, answer = output.text.rpartition("Final Answer:")
         texts += [answer] if label else []
@@ -64,8 +64,8 @@ class MessageFlow:
             if not any(text in other and text != other for other in found)
         ]
         # A hand-off passes on the conversation itself, and with it the user's request.
-        last = prompt.calls[-1].id if prompt.calls else None
-        senders = {sender for sender, call_id in self._callers if call_id == last} - {receiver}
+        last = prompt.calls[-1] if prompt.calls else None
+        senders = {sender for sender, call in self._callers if last and call.is_same_as(last)} - {receiver}
         senders |= self._hidden_hand_off_to(receiver, given)
         if senders:
             self._taken_by = receiver

@@ -41,8 +41,9 @@ INSTANCES = (
     "not share its files, set agents.at_once to 1."
 )
 BYPASS = (
-    "The app must take its provider's address from OPENAI_BASE_URL or ANTHROPIC_BASE_URL, and use Chat "
-    "Completions, Responses or Messages."
+    "The app must take its provider's address from OPENAI_BASE_URL, ANTHROPIC_BASE_URL, "
+    "GOOGLE_GEMINI_BASE_URL or AZURE_OPENAI_ENDPOINT, and use Chat Completions, Responses, Messages or "
+    "generateContent."
 )
 _CALL_FAILED = re.compile(r"(?i)connect|api[ _-]?key|unauthori[sz]ed|name resolution|getaddrinfo")
 

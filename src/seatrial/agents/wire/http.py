@@ -71,6 +71,10 @@ class Reply:
     body: bytes = b""
     stream: Stream | None = None
     """The body as it arrives, in place of `body`."""
+    _observers: tuple[Stream, list[Callable[["Reply", bool], None]]] | None = field(
+        default=None, compare=False
+    )
+    """A stream that is being observed, and by whom. Further observers share the one copy of its body."""
 
     @classmethod
     def of_json(cls, value: Any, status: int = 200, headers: Iterable[tuple[str, str]] = ()) -> "Reply":
@@ -139,6 +143,10 @@ class Reply:
         if source is None:
             seen(self._unpacked(self.body), True)
             return self
+        if self._observers and self._observers[0] is source:
+            self._observers[1].append(seen)
+            return self
+        observers = [seen]
 
         async def stream() -> Stream:
             body, ended = bytearray(), False
@@ -150,9 +158,12 @@ class Reply:
                         yield chunk
                 ended = len(body) <= LARGEST_BODY
             finally:
-                seen(self._unpacked(bytes(body)), ended)
+                whole = self._unpacked(bytes(body))
+                for observer in observers:
+                    observer(whole, ended)
 
-        return replace(self, stream=stream())
+        observed = stream()
+        return replace(self, stream=observed, _observers=(observed, observers))
 
     def _unpacked(self, body: bytes) -> "Reply":
         encoding = self.headers.get("Content-Encoding", "identity").lower()
