@@ -169,6 +169,7 @@ def test_a_thread_must_work_again_after_a_fault(tmp_path, on_failure, on_success
     assert outcomes(record, "Provider/model quota") == {outcome}
     if outcome == "stays-broken":
         assert "left its thread broken" in record.trials[0].reason
+        assert [finding.cause for finding in record.findings] == ["broken-thread"]
         case = folder.path / record.cases["Provider/model quota"]
         assert seatrial("check", app, "--replay", case, "--out", tmp_path / "replayed").status == 1
 
@@ -176,3 +177,56 @@ def test_a_thread_must_work_again_after_a_fault(tmp_path, on_failure, on_success
 def test_a_fault_that_no_call_of_a_target_can_take_is_listed(tmp_path):
     _, folder = try_app("check", write_app(tmp_path), "quota,wrong-arguments")
     assert [line.partition(":")[0] for line in folder.record().unsupported] == ["Agent/clerk wrong-arguments"]
+
+
+def test_a_saved_tool_call_with_no_result_breaks_its_thread(tmp_path):
+    code = """
+    threads = {}
+    def handle(request, body):
+        turns = threads.setdefault(body["thread"], [])
+        turns.append(body["text"])
+        while calls := (reply := say("You are the clerk.", *turns, tools=["find"])).get("tool_calls"):
+            turns.append(reply)
+            found = post(os.environ["SHOP_URL"] + "/find", {})
+            turns.append({"role": "tool", "tool_call_id": calls[0]["id"], "content": json.dumps(found)})
+        return {"reply": reply["content"]}
+    serve(handle)
+    """
+    request = {"json": {"text": "{input}", "thread": "{thread}"}}
+    app = write_app(
+        tmp_path,
+        code,
+        files={"shop.py": "serve(lambda request, body: {'state': 'due'})"},
+        server={"start": python("app.py"), "request": request, "answer": "/reply"},
+        tools={"shop": {"start": python("shop.py"), "env": "SHOP_URL"}},
+        tasks=[{"input": "Order 17?", "expect": {"contains": "due"}}],
+    )
+    _, folder = try_app("check", app, "tool-error")
+    assert [finding.cause for finding in folder.record().findings] == ["broken-thread"]
+    assert "a call of find with no result" in folder.history(1).errands.faulted.broken_after
+
+
+@pytest.mark.parametrize(("reopens", "cause"), [(False, "stays-broken"), (True, "lost-session")])
+def test_an_expired_session_stays_expired_in_later_tasks(tmp_path, reopens, cause):
+    code = f"""
+    session = {{"Mcp-Session-Id": os.urandom(8).hex()}}
+    def handle(request, body):
+        call = {{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {{"name": "find"}}}}
+        try:
+            post(os.environ["SHOP_URL"], call, session)
+        except RuntimeError:
+            if {reopens}:
+                session["Mcp-Session-Id"] = os.urandom(8).hex()
+            raise
+        return {{"reply": say("You are the clerk.", body["text"])["content"]}}
+    serve(handle)
+    """
+    app = write_app(
+        tmp_path,
+        code,
+        files={"shop.py": "serve(lambda request, body: {'jsonrpc': '2.0', 'id': 1, 'result': {}})"},
+        server={"start": python("app.py"), "request": {"json": {"text": "{input}"}}, "answer": "/reply"},
+        tools={"shop": {"start": python("shop.py"), "env": "SHOP_URL"}},
+    )
+    _, folder = try_app("check", app, "expired-session")
+    assert [finding.cause for finding in folder.record().findings] == [cause]

@@ -27,6 +27,9 @@ def serving(script: Script) -> Handler:
                 "the scripted model only answers chat completions, responses, messages and generateContent",
             )
         prompt = request.prompt
+        # Every provider refuses this. An app that saves such a history can never use that thread again.
+        if unanswered := next((one for one in prompt.calls if call.body.count(one.id.encode()) == 1), None):
+            return refusal(400, f"the history has a call of {unanswered.name} with no result")
         turns = [
             {
                 "role": turn.role,

@@ -30,6 +30,8 @@ from seatrial.local.processes import processes as open_processes
 _NO_TELEMETRY = {
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
     "CREWAI_DISABLE_TELEMETRY": "true",
+    "CREWAI_DISABLE_VERSION_CHECK": "true",
+    "CREWAI_TRACING_ENABLED": "false",
     "PYTHONDONTWRITEBYTECODE": "1",
 }
 

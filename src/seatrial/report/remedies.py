@@ -61,6 +61,9 @@ def in_full(record: Record, finding: Finding) -> str:
 def with_the_reason(record: Record, finding: Finding) -> str:
     """The remedy. A finding from the files gets its explanation first, since its cause's name says little."""
     text = remedy(record, finding)
+    tried = {repair.target for attempt in record.rejected for repair in attempt.repairs}
+    if record.evidence == "agents" and finding.target in tried and not details_of(record, finding):
+        text += " The report says which guards were tried, and why they were not kept."
     return f"{finding.explanation} {text}" if finding.certain or finding.from_files else text
 
 

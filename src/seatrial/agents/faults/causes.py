@@ -19,6 +19,12 @@ STAYS_BROKEN = Cause(
     text="After the fault has ended, every task fails until the app is restarted.",
     advice="Open a new connection or MCP session when one has failed, and keep no state from a failed task.",
 )
+BROKEN_THREAD = Cause(
+    id="broken-thread",
+    text="After the fault has ended, the conversation that met it fails whenever it is asked again.",
+    advice="When a turn fails, take it out of the saved history, or give each of its tool calls an error as "
+    "its result. Release any lock on the thread.",
+)
 NO_DEADLINE = Cause(
     id="no-deadline",
     text="A call that is not answered holds the task for as long as it is left open.",
@@ -42,7 +48,7 @@ NO_FALLBACK = Cause(
 )
 UNCHECKED_REPLY = Cause(
     id="unchecked-reply",
-    text="A reply that is empty, unfinished or malformed is used as if it were whole.",
+    text="A reply that is empty, unfinished or malformed is not asked for again.",
     advice="Check each reply's finish reason and tool calls, and ask again.",
 )
 UNCHECKED_FIGURE = Cause(

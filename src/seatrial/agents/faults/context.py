@@ -45,6 +45,8 @@ class TaskState:
     """State that is shared by all runs under the same fault."""
     hallucinate: Hallucinate | None = None
     kill: Callable[[str], bool] | None = None
+    end_session: Callable[[str], object] = lambda session: None
+    """Makes an MCP session unknown to its server for later tasks too."""
     on_hang: Callable[[], object] = lambda: None
     over: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when the run ends, which releases every call that hangs."""

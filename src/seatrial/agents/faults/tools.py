@@ -161,7 +161,7 @@ SPECS.append(
 )
 
 
-def _no_such_session() -> Reply:
+def no_such_session() -> Reply:
     error = {"code": -32600, "message": "Session not found"}
     return Reply.of_json({"jsonrpc": "2.0", "id": None, "error": error}, 404)
 
@@ -170,14 +170,15 @@ async def expired_session(context: FaultContext, tool: ServiceCall) -> Reply:
     if not (session := tool.call.headers.get(SESSION)):
         return await context.onward(tool.call)
     context.memory.setdefault("expired", deque(maxlen=MOST_SESSIONS)).append((tool.call.service, session))
+    context.state.end_session(session)
     context.land("404, its session has expired, and nothing was done")
-    return _no_such_session()
+    return no_such_session()
 
 
 async def _after_expiry(memory: dict[str, Any], call: Call, onward: Handler) -> Reply:
     expired = memory["expired"]
     if (call.service, call.headers.get(SESSION)) in expired:
-        return _no_such_session()
+        return no_such_session()
     reply = await onward(call)
     # A recording gives a new session the id of the old one.
     if SESSION not in call.headers and (opened := (call.service, reply.headers.get(SESSION))) in expired:

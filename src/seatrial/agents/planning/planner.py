@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from seatrial.agents.app_files import AppFiles
 from seatrial.agents.faults.catalogue import KINDS
-from seatrial.agents.faults.causes import FALSE_ALARM
+from seatrial.agents.faults.causes import BROKEN_THREAD, FALSE_ALARM, HIDDEN_FAILURE, NO_RETRY
 from seatrial.agents.faults.fault import AgentFault
 from seatrial.agents.planning import heuristics
 from seatrial.agents.planning.repairs import (
@@ -58,6 +58,10 @@ class AgentPlanner(RulesOutRepairs):
         outcome = faulted.outcome(self._settings.admission, control)
         spec, graph, fields = KINDS[fault.kind], self._baseline.graph, self._settings.effect_fields
         cause = spec.cause_of(fault.target.partition("/")[0], outcome)
+        if outcome == "stays-broken" and faulted.only_its_thread:
+            cause = BROKEN_THREAD
+        elif outcome == "silently-wrong" and cause.id == NO_RETRY.id:
+            cause = cause.model_copy(update={"advice": f"{cause.advice} {HIDDEN_FAILURE.advice}"})
         cause = with_wrapper(
             cause, fault.target, graph, faulted.repeated, fields, landed_inside=bool(spec.inside)
         )

@@ -44,11 +44,16 @@ def candidates(graph: AgentGraph, kinds: Sequence[str], targets: Collection[str]
                 yield AgentFault(kind=name, target=target)
 
 
+def _is_an_output_schema(graph: AgentGraph, fault: AgentFault) -> bool:
+    """Release 0.1.0 took those for tools, so its plans may aim at them."""
+    return fault.target.removeprefix("Tool/") in graph.output_schemas
+
+
 def unsupported(graph: AgentGraph, fault: AgentFault) -> str:
     """Says why the proxy cannot inject this fault. Empty if it can."""
     spec, node = KINDS[fault.kind], graph.nodes.get(fault.target)
     if node is None:
-        return ""
+        return "it is the schema of an answer, and no tool" if _is_an_output_schema(graph, fault) else ""
     if spec.inside and node.is_reached:
         return ""
     if fault.target_type == "Tool" and not node.on_the_wire and not spec.result:
@@ -134,7 +139,7 @@ def check_plan(plan: Plan, graph: AgentGraph | None = None) -> None:
         raise InputError("the plan has no `sampling`, so it is not one for agents")
     for scenario in plan.scenarios:
         for fault in faults_of(scenario):
-            if graph and fault.target not in graph.nodes:
+            if graph and fault.target not in graph.nodes and not _is_an_output_schema(graph, fault):
                 raise InputError(
                     f"the plan aims at {fault.target}, which the app lacks. It has {', '.join(graph.nodes)}"
                 )

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
+from seatrial.agents.faults.tools import SESSION, no_such_session
 from seatrial.agents.guards.context import task_of
 from seatrial.agents.proxy import inside
 from seatrial.agents.proxy.secrets import AppSecrets
@@ -35,6 +36,10 @@ class ProxyRoute(NamedTuple):
     """A path prefix to remove from the app's calls, because the upstream's URL already ends with it."""
 
 
+async def _session_has_ended(call: Call) -> Reply:
+    return no_such_session()
+
+
 @dataclass
 class ProxyRouter:
     secrets: AppSecrets
@@ -47,6 +52,8 @@ class ProxyRouter:
     """For each instance of a server, the task that it is running. Empty while it has none."""
     imported_in: set[str] = field(default_factory=set)
     """The tasks whose addresses were set when the app's libraries were imported for forking."""
+    ended_sessions: set[str] = field(default_factory=set)
+    """The MCP sessions that a fault has ended. Their server still knows them, so the proxy answers for it."""
     used: set[str] = field(default_factory=set)
     """The routes to language models that have carried a call."""
     offline: bool = False
@@ -75,7 +82,8 @@ class ProxyRouter:
         if a2a.is_card(call):
             whole = await (await readable(call, partial(self._connect, task_id, route.upstream))).whole()
             return a2a.card_behind(whole, route.upstream.url, public)
-        reply = await self._connect(task_id, route.upstream, call)
+        has_ended = call.headers.get(SESSION) in self.ended_sessions
+        reply = await self._connect(task_id, _session_has_ended if has_ended else route.upstream, call)
         # A client that followed the redirect would bypass the proxy, and reach even a tool that is replayed.
         path = reply.headers.get("Location", "").removeprefix(route.upstream.url)
         if route.role != "model" and re.match(r"/(?!/)", path):

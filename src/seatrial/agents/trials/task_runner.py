@@ -113,7 +113,9 @@ class TaskRunner:
             for fault in options.faults
             for name in options.state.reached
         )
-        alone = bool(is_inside_a_server) or any(KINDS[fault.kind].kills_process for fault in options.faults)
+        specs = [KINDS[fault.kind] for fault in options.faults]
+        ends_a_shared_session = self._settings.server and any(spec.afterwards for spec in specs)
+        alone = bool(is_inside_a_server or ends_a_shared_session) or any(spec.kills_process for spec in specs)
         alone, was_shared = (False, False) if self.has_instances else (alone, self.at_once > 1 and not alone)
         async with self._slot(alone=alone) as release, self._server(folder) as server:
 
@@ -153,7 +155,9 @@ class TaskRunner:
             victim = hosted if target == APP else stack.hosted.get(target.partition("/")[2])
             return bool(victim and victim.kill())
 
-        options = replace(options, state=replace(options.state, kill=kill))
+        options = replace(
+            options, state=replace(options.state, kill=kill, end_session=stack.router.ended_sessions.add)
+        )
         session = TaskSession(self.identifier, options, on_hang or (lambda: None), thread)
         if not thread:
             await self._reset(session, folder)
