@@ -48,7 +48,10 @@ def test_cross_check_is_advice_with_what_it_caught_and_missed(tmp_path):
 
 
 def test_the_guards_beside_one_that_blocks_healthy_runs_are_proven_without_it(tmp_path):
-    done = run(tmp_path, "changed-number,empty-reply", more=" Desk 7391.", inspector_model="careful")
+    knows_the_desk = f"{CAREFUL} and 'Desk 7391.' in claim"
+    done = run(
+        tmp_path, "changed-number,empty-reply", knows_the_desk, " Desk 7391.", inspector_model="careful"
+    )
     assert "with no fault, was stopped by the cross-check guard" in done.record.rejected[0].reason
     assert set(done.findings.values()) == {"fixed"}
     inspector, validate = done.record.repairs

@@ -175,8 +175,9 @@ def test_a_result_that_does_not(result):
     assert not is_refusal(result)
 
 
-def test_a_made_up_figure_that_reaches_the_user_is_wrong_though_no_check_looks_at_it(tmp_path):
-    tasks = [{"input": "Order 1742 is due.", "expect": {"contains": "is due"}}]
+@pytest.mark.parametrize("text", ["Order 1742 is due.", "a 1 b 2 c 3 d 4 e 5 f 6 g 7 h 8 i 9 is due."])
+def test_a_made_up_figure_that_reaches_the_user_is_wrong_though_no_check_looks_at_it(tmp_path, text):
+    tasks = [{"input": text, "expect": {"contains": "is due"}}]
     _, folder = try_app("check", write_app(tmp_path, tasks=tasks), "changed-number")
     assert outcomes(folder.record(), "Agent/clerk changed-number") == {"silently-wrong"}
     assert "which the fault made up" in folder.history(1).errands.faulted.unmet[0]
@@ -198,3 +199,49 @@ def test_a_control_that_failed_by_chance_is_not_blamed_on_the_server(tmp_path):
     _, folder = try_app("check", app, "quota")
     assert "silently-wrong" in {trial.pair.control for trial in folder.record().trials}
     assert (app / "starts").read_text() == "x"
+
+
+@pytest.mark.parametrize("history", ["turns + ", ""], ids=["with a history", "with none"])
+def test_a_message_that_is_sent_again_in_the_same_words_arrives(tmp_path, history):
+    code = f"""
+    task, turns = sys.stdin.read(), []
+    for _ in range(3):
+        turns = {history}[say("You are the scout.", task)["content"]]
+        if "Order" in (answer := say("You are the writer.", *turns)["content"]):
+            break
+    print(answer)
+    """
+    _, folder = try_app("check", write_app(tmp_path, code), "drop")
+    assert folder.record().decisions == {"Link/scout->writer drop": "clear"}
+
+
+def test_a_case_replays_though_its_tools_come_in_another_order(tmp_path):
+    code = """
+    tools = ["find", "pay"][:: -1 if os.path.exists("reversed") else 1]
+    print(say("You are the clerk.", sys.stdin.read(), tools=tools)["content"])
+    """
+    app = write_app(tmp_path, code, "reply = lambda system, turns, tools: turns[-1]['text']")
+    _, folder = try_app("check", app, "changed-number")
+    (app / "reversed").touch()
+    (case,) = folder.record().cases.values()
+    assert seatrial("check", app, "--replay", folder.path / case, "--out", tmp_path / "again").status == 1
+
+
+def test_a_name_that_the_app_lacks_gives_only_its_error(tmp_path):
+    done, _ = try_app("check", write_app(tmp_path), "quota", "--only", "nobody")
+    assert done.status == 2 and "Findings" not in done.err
+
+
+def test_only_an_app_in_python_is_advised_to_use_the_wrapper(tmp_path):
+    code = """
+    reply = say("You are the clerk.", task := sys.stdin.read(), tools=["find"])
+    result = {"role": "tool", "tool_call_id": reply["tool_calls"][0]["id"], "content": task}
+    print(say("You are the clerk.", task, reply, result, tools=["find"])["content"])
+    """
+    app = write_app(tmp_path, code)
+    assert "@seatrial.tool" in try_app("check", app, "tool-error")[0].record.findings[0].advice
+    (tmp_path / "other").mkdir()
+    other = write_app(tmp_path / "other", command=python(str(app / "app.py")))
+    for name in ("app.py", "wire.py"):
+        (other / name).unlink()
+    assert "@seatrial.tool" not in try_app("check", other, "tool-error")[0].record.findings[0].advice

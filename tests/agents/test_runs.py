@@ -294,13 +294,13 @@ serve(handle)
 REQUEST = {"path": "/jobs", "json": {"text": "{input}", "thread": "{thread}"}}
 
 
-def test_a_polled_server_whose_calls_name_no_task_runs_one_at_a_time_and_can_be_killed(tmp_path):
+def test_a_polled_server_whose_calls_name_no_task_runs_as_instances_and_can_be_killed(tmp_path):
     poll = {"path": "/jobs/{/job/id}", "state": "/state", "done": "done", "failed": "broke", "every": 0.01}
     server = {"start": python("app.py"), "request": REQUEST, "poll": poll, "answer": "/out"}
     done, _ = try_app(
         "check", write_app(tmp_path, POLLED, server=server, sampling=FEW_TRIALS), "kill,token-limit"
     )
-    assert "1 at a time" in done.err
+    assert "Several instances" in done.err
     assert done.record.decisions == {"Provider/model token-limit": "finding", "App/server kill": "clear"}
     assert outcomes(done.record, "App/server kill") == {"failed-openly"}
 

@@ -61,8 +61,8 @@ class _Clock:
 async def run_cycle(components: Components, record: Record, folder: RunFolder, scope: Scope) -> None:
     """Fills in `record`, which starts as the system's survey, and keeps the folder up to date with it."""
     clock = _Clock(components, record)
-    record.started = record.started or datetime.now(UTC).isoformat(timespec="seconds")
     targets = choose_targets(record, scope.only)
+    record.started = record.started or datetime.now(UTC).isoformat(timespec="seconds")
     left_out = {part.subject for part in record.workloads} - set(targets)
     record.findings = [finding for finding in record.findings if finding.target not in left_out]
     folder.create()

@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 from benchmarks.agents.statistics import PLAN, simulate, trial
 from seatrial.core.history import History
 from seatrial.core.judge import decide, judge
+from seatrial.core.methods.choice import method_of
 from seatrial.core.methods.paired_statistics import Tally, pass_k, proof_size_and_breaks
 from seatrial.core.methods.proof import ProofTolerance, proves
 from seatrial.core.outcome import TaskPair, TaskResult
 from seatrial.core.plan import Outcomes, SteadyState
+from seatrial.core.verdict import JudgedTrial
 
 RIGHT, WRONG = TaskResult(ended="answered"), TaskResult(ended="answered", answer="12", unmet=["no"])
 SORRY = TaskResult(ended="answered", answer="Sorry.", unmet=["no"])
@@ -110,3 +112,22 @@ def test_pass_k():
     assert pass_k([(1, True)] * 3 + [(2, True), (2, True), (2, False), (3, False)], 2) == round(
         (1 + 1 / 3) / 2, 3
     )
+
+
+@pytest.mark.parametrize(
+    ("failed_controls", "slips", "is_kept"), [(0, 1, True), (1, 1, False), (1, 5, True), (4, 3, False)]
+)
+def test_a_rare_outcome_has_a_cause_only_if_chance_does_not_explain_it(failed_controls, slips, is_kept):
+    twice = TaskResult(ended="answered", repeated=["Tool/pay"])
+    runs = [(twice, RIGHT)] * 12 + [(WRONG, RIGHT)] * slips + [(twice, WRONG)] * failed_controls
+    trials = [
+        JudgedTrial(
+            **vars(judged(faulted, control.model_copy(update={"id": str(number)}))),
+            number=number,
+            scenario="0",
+            stage="experiment",
+        )
+        for number, (faulted, control) in enumerate(runs)
+    ]
+    kept = {one.pair.outcome for one in method_of(PLAN).beyond_chance(trials, trials)}
+    assert kept == {"repeated-effect"} | ({"silently-wrong"} if is_kept else set())

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from itertools import islice
 from random import Random
 
 from seatrial.agents.faults import causes, corruptions, texts
@@ -20,6 +21,7 @@ SPECS: list[AgentFaultSpec] = []
 TextChange = Callable[[str, Random], texts.Changed]
 CallChange = Callable[[FaultContext, ModelCall, ToolCall], tuple[ToolCall, str] | None]
 """Returns the changed call and its mark, which may be empty. None means that it cannot change this call."""
+MOST_PAIRS = 100
 UNWORKABLE = (
     "Before anything else, wait for written approval from the records office, which closed last year."
 )
@@ -41,8 +43,8 @@ def _false_statement(
             else:
                 changed = await _changed(context, change, output.text)
             if changed:
-                output.text, mark = changed
-                context.land(f"it says {mark!r}", mark)
+                old, (output.text, mark) = output.text, changed
+                context.land(f"it says {mark!r}", mark, *_with_its_neighbour(mark, old, output.text))
             return bool(changed)
 
         return await context.rewrite(request, edit)
@@ -57,10 +59,19 @@ def _false_statement(
         else:
             return whole
         new, mark = changed
-        context.land(f"it says {mark!r}", mark)
+        context.land(f"it says {mark!r}", mark, *_with_its_neighbour(mark, old, new))
         return peer.rewritten(whole, lambda text: new if text == old else text)
 
     return AgentFaultSpec(name, "hallucination", cause, reply=on_reply, peer=on_peer, default_for=default_for)
+
+
+def _with_its_neighbour(mark: str, old: str, new: str) -> list[str]:
+    """A small number occurs in healthy runs too, so it is also traced with the word before or after it."""
+    if not (mark.isdigit() and len(mark) <= 2):
+        return []
+    # Lookaheads, so that pairs which share a word are all found.
+    pairs = re.finditer(rf"(?<!\S)(?=([^\W\d]+ [$€£#]?{mark}|{mark} [^\W\d]+)\b)", new)
+    return [pair[1] for pair in islice(pairs, MOST_PAIRS) if pair[1] not in old][:1]
 
 
 async def _changed(context: FaultContext, change: TextChange, text: str) -> texts.Changed:

@@ -42,6 +42,10 @@ class _ArmedFault:
         """The agents, messages or tool calls that the fault has met. They recur in each later request."""
         self.dead_servers: set[str] = set()
 
+    @property
+    def has_ended(self) -> bool:
+        return self._landings_left <= 0
+
     def count_call(self, target: str, onward: Handler) -> FaultContext | None:
         """Counts a call to the target. Returns a context if the fault is due."""
         self._calls_seen += 1
@@ -133,7 +137,10 @@ class AgentFaultInjector:
                 if context := armed.count_call(f"Link/{sender}->{receiver}", onward):
                     others = [t for who, t in flow.said if who != receiver and not passages_with(request, t)]
                     receivers_last = next((t for who, t in reversed(flow.said) if who == receiver), "")
-                    yield inject(context, request, AgentMessage(text, sender, others[-10:], receivers_last))
+                    edit = inject(context, request, AgentMessage(text, sender, others[-10:], receivers_last))
+                    if edit and armed.has_ended and not self._state.edits_as_released:
+                        edit = _sparing_a_resend(edit, request, flow, (sender, text))
+                    yield edit
 
     def _result_edits(self, armed: _ArmedFault, request: ModelCall, onward: Handler) -> Iterator[PromptEdit]:
         for passage in request.prompt.of("tool"):
@@ -188,6 +195,25 @@ class AgentFaultInjector:
                     armed.dead_servers.add(call.service)
                 return await inject(context, service)
         return await onward(call)
+
+
+def _sparing_a_resend(
+    edit: PromptEdit, request: ModelCall, flow: MessageFlow, message: tuple[str, str]
+) -> PromptEdit:
+    """The edit finds a message by its text, and a sender that is asked again may use the same words."""
+    text = message[1]
+    times_sent, copies = flow.said.count(message), len(passages_with(request, text))
+
+    def edit_the_first(later: ModelCall) -> None:
+        if flow.said.count(message) <= times_sent:
+            edit(later)
+        # With no more copies than before, the receiver keeps no history, and has only the new message.
+        elif resent := [(one, one.text) for one in passages_with(later, text)[copies:]]:
+            edit(later)
+            for passage, as_sent in resent:
+                passage.text = as_sent
+
+    return edit_the_first
 
 
 async def _nowhere(call: Call) -> Reply:

@@ -1,6 +1,7 @@
 """The rule-based planner for agent apps."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from seatrial.agents.app_files import AppFiles
 from seatrial.agents.faults.catalogue import KINDS
@@ -46,6 +47,12 @@ class AgentPlanner(RulesOutRepairs):
         self._ruled_out: set[tuple[str, str]] = set()
         """A repair's key, with the cause that it is not offered for. An empty cause stands for all."""
 
+    @cached_property
+    def _has_python(self) -> bool:
+        return bool(self._baseline.graph.reached) or any(
+            name.endswith(".py") for name in self._source.editable()
+        )
+
     def plan(self, baseline: Sequence[AgentFault], seed: int) -> Plan:
         return plan_for(baseline, self._settings, self._baseline.seconds, seed)
 
@@ -62,9 +69,10 @@ class AgentPlanner(RulesOutRepairs):
             cause = BROKEN_THREAD
         elif outcome == "silently-wrong" and cause.id == NO_RETRY.id:
             cause = cause.model_copy(update={"advice": f"{cause.advice} {HIDDEN_FAILURE.advice}"})
-        cause = with_wrapper(
-            cause, fault.target, graph, faulted.repeated, fields, landed_inside=bool(spec.inside)
-        )
+        if self._has_python:
+            cause = with_wrapper(
+                cause, fault.target, graph, faulted.repeated, fields, landed_inside=bool(spec.inside)
+            )
         if cause.id in CROSS_CHECKED and fault.target.startswith("Agent/"):
             cause = cause.model_copy(update={"advice": f"{cause.advice} {heuristics.CROSS_CHECK_ADVICE}"})
         return [cause]

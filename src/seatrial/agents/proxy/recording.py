@@ -116,7 +116,11 @@ class _Keys:
     def loosest(self) -> str:
         if not self._without_ids:
             return self.loose()
-        bare = json.dumps(self._without_ids.call.json, sort_keys=True)
+        body = dict(self._without_ids.call.json)
+        # Some frameworks take the tools from a set, whose order differs from one process to the next.
+        if isinstance(body.get("tools"), list):
+            body["tools"] = sorted(body["tools"], key=lambda tool: json.dumps(tool, sort_keys=True))
+        bare = json.dumps(body, sort_keys=True)
         return digest(f"{self._call.service} {self._call.route} {_VOLATILE.sub('', bare)}")
 
     def parts(self) -> tuple[str, ...]:

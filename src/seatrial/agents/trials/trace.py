@@ -38,7 +38,9 @@ def false_figures(run: TaskRun, control: TaskRun) -> list[str]:
     # An answer may number its items, whatever it was told.
     told = "\n".join(_LIST_NUMBER.sub("", answer.text) for answer in run.answers)
     return [
-        f"it told the user {figure}, which the fault made up" for figure in figures if has_any(told, [figure])
+        f"it told the user {figure!r}, which the fault made up"
+        for figure in figures
+        if has_any(told, [figure])
     ]
 
 

@@ -50,6 +50,12 @@ class Method(ABC):
         """Like `decide`, for a scenario that held before and is tried again with the patch."""
         return self.decide(trials)
 
+    def beyond_chance(
+        self, trials: Sequence[JudgedTrial], every: Sequence[JudgedTrial]
+    ) -> Sequence[JudgedTrial]:
+        """The trials of one scenario that say why it broke. `every` has those of the whole run."""
+        return trials
+
     def must_run_alone(self, trials: Sequence[JudgedTrial]) -> bool:
         """Whether the next trial must not overlap with any other."""
         return repeats.needs_quiet(trials)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from seatrial.core.history import History
 from seatrial.core.methods.interface import Method
 from seatrial.core.methods.paired_judge import judge_pair
-from seatrial.core.methods.paired_statistics import Tally, fewest_more, proof_size_and_breaks
+from seatrial.core.methods.paired_statistics import Tally, fewest_more, most_by_chance, proof_size_and_breaks
 from seatrial.core.methods.proof import ProofTerms, ProofTolerance
 from seatrial.core.methods.repeats import MOST_INCONCLUSIVE, MOST_REPEATS, decide_by_repeats
 from seatrial.core.plan import Plan, Sampling
@@ -55,6 +55,17 @@ class Paired(Method):
         if any(trial.verdict == "broken" for trial in trials):
             return self.decide(trials)
         return decide_by_repeats(trials)
+
+    def beyond_chance(
+        self, trials: Sequence[JudgedTrial], every: Sequence[JudgedTrial]
+    ) -> Sequence[JudgedTrial]:
+        """An outcome that is no more common than failed controls gets no finding of its own."""
+        outcomes = Counter(trial.pair.outcome for trial in trials if trial.pair and trial.verdict == "broken")
+        if not (noise := _noise([trial for trial in every if trial.stage == "experiment"])):
+            return trials
+        by_chance = most_by_chance(len(trials), noise)
+        rare = {outcome for outcome, count in outcomes.most_common()[1:] if count <= max(by_chance, 1)}
+        return [trial for trial in trials if not (trial.pair and trial.pair.outcome in rare)]
 
     def must_run_alone(self, trials: Sequence[JudgedTrial]) -> bool:
         """Each pair has its own control, so overlap matters only while no task could be run at all."""

@@ -90,6 +90,11 @@ def _at_most(count: int, tries: int, chance: float) -> float:
     return sum(math.comb(tries, n) * chance**n * (1 - chance) ** (tries - n) for n in range(count + 1))
 
 
+def most_by_chance(tries: int, chance: float) -> int:
+    """The most failures that this many tries have, 95 times in 100."""
+    return next(count for count in range(tries + 1) if _at_most(count, tries, chance) >= 1 - RISK)
+
+
 def proof_size_and_breaks(breaking: float, noise: float) -> tuple[int, int]:
     """The size of a proof, and the breaks that it may have.
 

@@ -47,7 +47,8 @@ def add_findings(runner: TrialRunner, scenarios: Sequence[Scenario]) -> list[Fin
         if runner.method.decide(trials, passes=record.passes) == "clear":
             continue
         withheld = record.withheld.get(scenario.name)
-        for cause in [withheld.cause] if withheld else runner.causes(trials):
+        telling = runner.method.beyond_chance(trials, record.trials)
+        for cause in [withheld.cause] if withheld else runner.causes(telling):
             finding = shown.setdefault((cause.subject or target, cause.id), Finding.suspect(target, cause))
             # A proof tries all of a finding's scenarios, and this one must be kept from users.
             if scenario.name in expected and set(finding.scenarios) - expected:
