@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command against a SmolLM2 model behind llama.cpp, on loopback. Needs micromamba. MODEL names it.
+# With TOOLS set it gets a chat template that has tool calls, which the model's own lacks.
 # The first run downloads and converts the model.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -30,7 +31,7 @@ fi
 
 port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
 "$home/llama/bin/llama-server" --model "$home/$MODEL.gguf" --host 127.0.0.1 --port "$port" \
-  --ctx-size 8192 --parallel 1 --seed 1 >"$home/server.log" 2>&1 &
+  --ctx-size 8192 --parallel 1 --seed 1 ${TOOLS:+--jinja --chat-template-file "$home/tools.jinja"} >"$home/server.log" 2>&1 &
 server=$!
 trap 'kill $server' EXIT
 until python3 -c "import urllib.request as u; u.urlopen('http://127.0.0.1:$port/health')" 2>/dev/null; do

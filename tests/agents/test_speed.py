@@ -1,17 +1,19 @@
 """Forked runs, hangs that end early, and instances of a server. None may change a verdict."""
 
 import json
+import socket
 import subprocess
 import sys
 import textwrap
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
 from seatrial.local import blocked
 from tests.agents.apps import CLERK, outcomes, python, try_app, write_app
-from tests.commands import seatrial
+from tests.commands import eventually, seatrial
 
 pytestmark = pytest.mark.skipif(not blocked.IS_SUPPORTED, reason="needs Linux on x86-64")
 
@@ -71,6 +73,8 @@ assert (heavy.mode, os.environ["OWN"]) == ("on", "1")
     [
         "import threading, time; threading.Thread(target=time.sleep, args=(60,), daemon=True).start()",
         "import socket; kept = socket.socket()",
+        "thread = os.environ['SEATRIAL_THREAD']",
+        "os.environ['PATH'] += ':/opt'",
     ],
 )
 def test_a_library_that_cannot_be_forked_is_imported_in_each_run_and_the_others_once(tmp_path, library):
@@ -82,12 +86,21 @@ def test_a_library_that_cannot_be_forked_is_imported_in_each_run_and_the_others_
 
 
 def test_a_library_that_keeps_the_proxys_address_turns_forking_off(tmp_path):
-    code = f'import heavy\nos.environ["OPENAI_BASE_URL"] = heavy.url\n{CLERK}'
-    app, _ = app_with_libraries(tmp_path, code, {"heavy": 'url = os.environ["OPENAI_BASE_URL"]'})
+    code = f'import heavy\nos.environ["OPENAI_BASE_URL"] = heavy.urls[0]\n{CLERK}'
+    app, _ = app_with_libraries(tmp_path, code, {"heavy": 'urls = [os.environ["OPENAI_BASE_URL"]]'})
     outcome = seatrial("survey", app)
     assert outcome.status == 0 and "its tasks failed in a forked process" in " ".join(
         (outcome.out + outcome.err).split()
     )
+
+
+def test_a_package_that_was_installed_from_a_folder_is_the_apps_own(tmp_path):
+    code = f"import heavy, own\n{CLERK}"
+    app, imports = app_with_libraries(tmp_path, code, {"heavy": "", "own": ""})
+    (about := tmp_path / "site-packages/own-1.dist-info").mkdir()
+    (about / "direct_url.json").write_text(json.dumps({"url": app.as_uri()}))
+    (about / "RECORD").write_text("own.py,,\n")
+    assert seatrial("survey", app).status == 0 and imports("heavy") == 3 and imports("own") > 6
 
 
 def test_forking_can_be_turned_off(tmp_path):
@@ -141,6 +154,7 @@ WAITS = {
     "asyncio.run(asyncio.sleep(200))": False,
     "select.poll().poll(200_000)": False,
     "threading.Event().wait(200)": False,
+    "kept = socket.socket(socket.AF_UNIX); kept.bind(''); kept.listen(); os.read(0, 1)": False,
     "time.sleep(200)": False,
     "threading.Timer(200, print).start(); os.read(0, 1)": False,
     "signal.signal(signal.SIGALRM, print); signal.alarm(200); os.read(0, 1)": False,
@@ -163,6 +177,15 @@ def test_only_a_wait_with_no_timeout_before_the_deadline_is_certain(code, is_cer
             assert bool(blocked.asleep([process], 300, ())) == is_certain
         finally:
             child.kill()
+
+
+def test_a_wait_for_another_program_on_a_unix_socket_is_not_certain():
+    ours, theirs = socket.socketpair()
+    command = [sys.executable, "-S", "-c", "import os; os.read(0, 1)"]
+    with theirs, subprocess.Popen(command, stdin=theirs) as child, ours:
+        reading = Path(f"/proc/{child.pid}/syscall")
+        eventually(lambda: reading.read_text().startswith("0 0x0 "))
+        assert blocked.asleep([psutil.Process(child.pid)], 300, ()) is None
 
 
 SERVER = """
@@ -194,6 +217,18 @@ def test_a_server_that_cannot_run_twice_takes_its_tasks_in_turn(tmp_path):
     app = write_app(tmp_path, lock + SERVER, server=ASKED | {"start": python("app.py")})
     outcome = seatrial("survey", app)
     assert outcome.status == 0 and "Tasks run 1 at a time" in (outcome.out + outcome.err)
+
+
+@pytest.mark.slow
+def test_a_restarted_server_is_not_called_hung_for_its_slow_first_task(tmp_path):
+    lazy = "import functools, time\nset_up = functools.cache(lambda: time.sleep(11))\n"
+    code = lazy + SERVER.replace("    with open", "    set_up()\n    with open")
+    server = ASKED | {"start": python("app.py")}
+    _, folder = try_app(
+        "check", write_app(tmp_path, code, server=server, at_once=1), "kill", "--max-time", "50"
+    )
+    assert outcomes(folder.record(), "App/server kill") == {"failed-openly"}
+    assert {trial.verdict for trial in folder.record().trials} == {"held"}
 
 
 def test_a_slow_start_does_not_lengthen_the_deadline(tmp_path):

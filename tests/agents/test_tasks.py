@@ -230,3 +230,14 @@ def test_an_expired_session_stays_expired_in_later_tasks(tmp_path, reopens, caus
     )
     _, folder = try_app("check", app, "expired-session")
     assert [finding.cause for finding in folder.record().findings] == [cause]
+
+
+def test_a_tool_that_the_app_runs_by_itself_counts_as_called(tmp_path):
+    code = """
+    import seatrial
+    seatrial.tool(name="close")(lambda account: "closed")(account=7)
+    print(say("You are the clerk.", sys.stdin.read())["content"])
+    """
+    tasks = [{"input": "Hello", "expect": {"contains": "Hello", "calls": {"tool": "close", "times": 0}}}]
+    outcome = seatrial("survey", write_app(tmp_path, code, command=["{python}", "app.py"], tasks=tasks))
+    assert outcome.status == 3 and "it called close once" in outcome.err

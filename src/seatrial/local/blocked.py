@@ -5,6 +5,8 @@ Every doubt gives no answer, and the caller then waits as it would have.
 
 import platform
 import signal
+import socket
+import struct
 import sys
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -20,6 +22,8 @@ _MILLISECONDS = {7: 2, 232: 3, 281: 3}
 _POINTER = {23: 4, 202: 3, 270: 4}
 """select, futex and pselect6. A null pointer is no timeout."""
 
+_SOCK_DIAG, _BY_FAMILY, _SHOW_PEER, _PEER = 4, 20, 4, 2
+
 Snapshot = dict[Path, list[str]]
 
 
@@ -30,6 +34,7 @@ def asleep(processes: Iterable[psutil.Process], seconds: float, ports: Collectio
     The processes may have connections only to `ports`, on which the caller knows that nothing will come.
     """
     found: Snapshot = {}
+    files: set[str] = set()
     try:
         for process in processes:
             folder = Path(f"/proc/{process.pid}")
@@ -37,14 +42,33 @@ def asleep(processes: Iterable[psutil.Process], seconds: float, ports: Collectio
                 if not _waits_longer((thread / "syscall").read_text(), seconds):
                     return None
                 found[thread] = [one for one in (thread / "status").read_text().splitlines() if "ctxt" in one]
+            files |= {str(file.readlink()) for file in (folder / "fd").iterdir()}
             # Another language may have set a timeout on a socket, which does not show here.
             if not Path(process.exe()).name.startswith("python") or _has_a_timer(folder):
                 return None
             if any(not one.raddr or one.raddr.port not in ports for one in process.net_connections()):
                 return None
+        sockets = {int(name[8:-1]) for name in files if name.startswith("socket:[")}
+        if any("timerfd" in name for name in files) or not _peers_of_unix_sockets(sockets) <= sockets:
+            return None
     except (OSError, psutil.Error):
         return None
     return found or None
+
+
+def _peers_of_unix_sockets(sockets: set[int]) -> set[int]:
+    """Takes and gives inodes. /proc does not show a Unix socket's other end, so the kernel is asked."""
+    listed = {line.split()[6] for line in Path("/proc/net/unix").read_text(errors="replace").splitlines()[1:]}
+    peers = set()
+    with socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _SOCK_DIAG) as kernel:
+        for inode in (one for one in sockets if str(one) in listed):
+            # A netlink header, and `unix_diag_req` for one socket in any state: see sock_diag(7).
+            header = struct.pack("=IHHII", 40, _BY_FAMILY, 1, 0, 0)
+            kernel.send(header + struct.pack("=BBHiIIq", socket.AF_UNIX, 0, 0, -1, inode, _SHOW_PEER, -1))
+            _, kind, peer = struct.unpack_from("=HHI", kernel.recv(4096).ljust(40, b"\0"), 32)
+            # A socket that only listens has none, and anyone may connect to it.
+            peers.add(peer if kind == _PEER else 0)
+    return peers
 
 
 def _waits_longer(system_call: str, seconds: float) -> bool:
@@ -62,8 +86,4 @@ def _has_a_timer(folder: Path) -> bool:
     """An alarm does not show, but its handler does."""
     handled = int((folder / "status").read_text().partition("SigCgt:")[2].split()[0], 16)
     timers = folder / "timers"
-    return (
-        bool(handled >> (signal.SIGALRM - 1) & 1)
-        or bool(timers.exists() and timers.read_text())
-        or any("timerfd" in file.readlink().name for file in (folder / "fd").iterdir())
-    )
+    return bool(handled >> (signal.SIGALRM - 1) & 1) or bool(timers.exists() and timers.read_text())

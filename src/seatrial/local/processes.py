@@ -163,8 +163,11 @@ class Processes:
         found = {parent, *parent.children(recursive=True)}
         for one in list(found) if self.forks else ():
             with suppress(psutil.Error, OSError):
-                forked = psutil.Process(int(Path(f"{self.forks}/{one.pid}").readlink().name))
-                # An old link may name an id that another process has now.
+                link = Path(f"{self.forks}/{one.pid}")
+                # Ids are used again. The time at which a process began is known only to a second.
+                if link.lstat().st_mtime < one.create_time() - 2:
+                    continue
+                forked = psutil.Process(int(link.readlink().name))
                 if forked not in found and any(
                     word.startswith(f"{self.forks}/") for word in forked.cmdline()
                 ):

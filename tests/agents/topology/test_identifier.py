@@ -132,3 +132,8 @@ def test_two_agents_from_one_template_stay_two(inputs):
     identifier = AgentIdentifier({})
     identifier.learn([crew_member("French Translator"), crew_member("German Translator")], inputs)
     assert [one.name for one in identifier.agents] == ["french-translator", "german-translator"]
+
+
+def test_an_agent_whose_tools_are_withheld_for_its_last_answer_is_one_agent():
+    run = [prompt("You are the clerk.", "pay"), prompt("You are the clerk.")]
+    assert learned(run)[0] == [["clerk", "clerk"]]

@@ -115,19 +115,27 @@ def test_pass_k():
 
 
 @pytest.mark.parametrize(
-    ("failed_controls", "slips", "is_kept"), [(0, 1, True), (1, 1, False), (1, 5, True), (4, 3, False)]
+    ("failed_controls", "rare", "is_kept"),
+    [
+        (0, [WRONG], True),
+        (1, [WRONG], False),
+        (1, [WRONG] * 5, True),
+        (4, [WRONG] * 3, False),
+        (4, [TaskResult(ended="answered", repeated=["Tool/pay"])], True),
+    ],
 )
-def test_a_rare_outcome_has_a_cause_only_if_chance_does_not_explain_it(failed_controls, slips, is_kept):
-    twice = TaskResult(ended="answered", repeated=["Tool/pay"])
-    runs = [(twice, RIGHT)] * 12 + [(WRONG, RIGHT)] * slips + [(twice, WRONG)] * failed_controls
+def test_a_rare_outcome_has_a_cause_only_if_chance_does_not_explain_it(failed_controls, rare, is_kept):
+    runs = [(SORRY, RIGHT)] * 12 + [(one, RIGHT) for one in rare] + [(SORRY, WRONG)] * failed_controls
     trials = [
         JudgedTrial(
             **vars(judged(faulted, control.model_copy(update={"id": str(number)}))),
             number=number,
             scenario="0",
             stage="experiment",
+            alone=False,
+            variant=None,
         )
         for number, (faulted, control) in enumerate(runs)
     ]
     kept = {one.pair.outcome for one in method_of(PLAN).beyond_chance(trials, trials)}
-    assert kept == {"repeated-effect"} | ({"silently-wrong"} if is_kept else set())
+    assert kept == {"failed-openly"} | ({rare[0].outcome()} if is_kept else set())

@@ -40,6 +40,8 @@ class HostedServer:
         self._process: Process | None = None
         self._one_start = asyncio.Lock()
         self.env: Mapping[str, str] = {}
+        self.is_cold = False
+        """It has been started, and has answered nothing yet."""
 
     @property
     def is_ours(self) -> bool:
@@ -67,6 +69,7 @@ class HostedServer:
             process = self._process = await self._processes.start(
                 self.command, self._cwd, env, is_server=True
             )
+            self.is_cold = True
             deadline = time.monotonic() + START_SECONDS
             while not await self._answers():
                 if self.has_died or time.monotonic() > deadline:

@@ -75,7 +75,7 @@ class TaskSession:
         self.id, self._options, self._began = os.urandom(16).hex(), options, time.monotonic()
         self.thread = thread or self.id
         self.start_seconds = 0.0
-        """How long the command took to make its first model call, over all turns."""
+        """How long a command, or a server that was just started, took to make its first model call."""
         self.starting_since: float | None = None
         self.first_model_call: tuple[ModelCall, Handler] | None = None
         """The call as the app made it, and its upstream."""

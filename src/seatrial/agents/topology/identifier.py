@@ -172,6 +172,10 @@ class AgentIdentifier:
     def _are_one(self, known: KnownAgent, seen: KnownAgent) -> bool:
         """A prompt may hold a date or the task, so similar prompts count as the same."""
         roles = self._roles(known.prompt)
+        # An app may withhold the tools to get a final answer.
+        has_withheld_tools = known.prompt and known.prompt == seen.prompt and not (known.tools and seen.tools)
+        if has_withheld_tools and not self.has_old_names:
+            return True
         if known.tools != seen.tools or roles != self._roles(seen.prompt):
             return False
         return known.likeness(seen) >= (ALIKE if roles == (UNNAMED,) else ALIKE / 2)

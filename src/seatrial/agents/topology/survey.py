@@ -139,7 +139,6 @@ async def take_baseline(
 
     # Tasks run one at a time, until it is known whether a server's calls name their task.
     await until_healthy(1, 1)
-    first_run = runs[1][0]
     notes = [] if settings.server else await try_forking(task_runner, first_task_passes)
     for number in runs:
         await until_healthy(number, 1)
@@ -197,9 +196,8 @@ async def take_baseline(
         if name not in called
     ]
     most = graph.most
-    # A server's first run pays for lazy imports, and a command's start has a limit of its own.
-    warm = [run for run in every if run is not first_run] or every
-    slowest = max(run.result.seconds - run.session.start_seconds for run in warm)
+    # A start has a limit of its own.
+    slowest = max(run.result.seconds - run.session.start_seconds for run in every)
     always = {
         n: reduce(and_, (effects_of(run.session, graph) for run in tried)) for n, tried in healthy.items()
     }

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from seatrial.agents.apps.checks import has_json
+from seatrial.agents.apps.checks import CheckFailed, has_json
 from seatrial.agents.proxy.session import TaskSession
 from seatrial.agents.settings import Expect, ExpectedCall
 from seatrial.agents.wire.http import parse_json
@@ -34,6 +34,10 @@ def _made_calls(session: TaskSession) -> list[_MadeCall]:
                 "unseen" if text is None else "error" if is_refusal(text) else "returned",
             )
         )
+    unasked = (run for run in session.inside.runs if run.is_unasked)
+    calls += [
+        _MadeCall(run.call.name, run.arguments, "returned" if run.took_effect else "error") for run in unasked
+    ]
     asked = {call.tool for call in calls}
     return calls + [
         _MadeCall(one.name, one.fields, "returned") for one in session.delivered if one.name not in asked
@@ -42,6 +46,8 @@ def _made_calls(session: TaskSession) -> list[_MadeCall]:
 
 class ExpectedCalls:
     def __init__(self) -> None:
+        self._unasked: set[str] = set()
+        """The tools that the app has run with no tool call on the wire."""
         self._with_no_fault: set[tuple[str, str, str]] = set()
         """How each task's calls end with no fault. "Not found" may be right, and a result may go unseen."""
 
@@ -49,6 +55,11 @@ class ExpectedCalls:
         if not expect.calls:
             return
         made, task = _made_calls(session), digest(expect.model_dump(mode="json"))
+        self._unasked.update(session.inside.unasked)
+        if not session.inside.is_complete and self._unasked & {wanted.tool for wanted in expect.calls}:
+            raise CheckFailed(
+                "tasks overlapped, so a tool's calls could not be told apart; set agents.at_once to 1"
+            )
         if not session.landings:
             self._with_no_fault |= {(task, call.tool, call.result) for call in made}
         has_tool_fault = any(landing.on.startswith("Tool/") for _, landing in session.landings)

@@ -252,18 +252,26 @@ class TaskRunner:
     async def _ask_server(self, text: str, session: TaskSession, server: HostedServer) -> str:
         assert self._settings.server
         task_id = {TASK_HEADER: session.id, "traceparent": f"00-{session.id}-{session.id[:16]}-01"}
-        return await asking.ask(
+        if server.is_cold:
+            self._begin_start(session)
+        answer = await asking.ask(
             self.stack.client, server.url, self._settings.server, text, session.thread, task_id
         )
+        server.is_cold = False
+        session.end_start()
+        return answer
+
+    def _begin_start(self, session: TaskSession) -> None:
+        # The user's own limit is on the whole run.
+        if not self._settings.timeout:
+            session.starting_since = session.now
 
     async def _ask_command(self, text: str, session: TaskSession, folder: Path, deadline: Deadline) -> str:
         env = self.stack.env_for(session.id) | {"SEATRIAL_THREAD": session.thread}
         command = expand_command(self._settings.command or ())
         if self.preloader.is_on and can_be_forked(command):
             command = through_a_client(command, self.preloader.root)
-        # The user's own limit is on the whole run.
-        if not self._settings.timeout:
-            session.starting_since = session.now
+        self._begin_start(session)
         ended = await self.stack.processes.run(
             command, folder, env, text, None, lambda process: setattr(deadline, "process", process)
         )

@@ -65,6 +65,8 @@ class Paired(Method):
             return trials
         by_chance = most_by_chance(len(trials), noise)
         rare = {outcome for outcome, count in outcomes.most_common()[1:] if count <= max(by_chance, 1)}
+        # A model's slip is no likely reason for these, unless a control has had them too.
+        rare -= {"repeated-effect", "stays-broken"} - {trial.pair.control for trial in every if trial.pair}
         return [trial for trial in trials if not (trial.pair and trial.pair.outcome in rare)]
 
     def must_run_alone(self, trials: Sequence[JudgedTrial]) -> bool:

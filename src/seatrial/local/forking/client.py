@@ -9,8 +9,11 @@ import os
 import socket
 import sys
 import zlib
+from contextlib import suppress
 
 HERE = os.path.dirname(__file__)
+RECORDING = "recording"
+"""While this file is in ROOT, a command's first run notes its imports."""
 _FLAGS = ("-u", "-B", "-O", "-OO")
 
 
@@ -24,9 +27,13 @@ def split(command: list[str]) -> tuple[list[str], list[str]] | None:
     return (python, rest) if has_target and python[0].rpartition("/")[2].startswith("python") else None
 
 
-def _forked(folder: str, rest: list[str]) -> int:
+def _forked(folder: str, rest: list[str]) -> int | None:
+    """Gives the exit status, or None if no server listens."""
     with socket.socket(socket.AF_UNIX) as server:
-        server.connect(f"{folder}/socket")
+        try:
+            server.connect(f"{folder}/socket")
+        except OSError:
+            return None
         socket.send_fds(server, [b" "], [0, 1, 2])
         server.sendall(f"{(os.getpid(), os.getcwd(), dict(os.environ), rest)!a}\n".encode())
         status = int(server.makefile().readline() or 1)
@@ -44,14 +51,13 @@ def main(root: str, command: list[str]) -> int:
         python, rest = parts
         target = rest[:2] if rest[0] == "-m" else rest[:1]
         folder = f"{root}/{zlib.crc32(ascii([python, target]).encode()):x}"
-        if os.path.exists(f"{folder}/socket"):
-            return _forked(folder, rest)
-        try:
-            os.mkdir(folder)
-            command = [*python, f"{HERE}/server.py", folder, ascii(python), *rest]
-        except OSError:
-            # Forking is off, or this is not the first run.
-            pass
+        if (status := _forked(folder, rest)) is not None:
+            return status
+        # This fails if it is not the command's first run.
+        with suppress(OSError):
+            if os.path.exists(f"{root}/{RECORDING}"):
+                os.mkdir(folder)
+                command = [*python, f"{HERE}/server.py", folder, ascii(python), *rest]
     os.execvp(command[0], command)
 
 

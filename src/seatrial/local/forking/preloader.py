@@ -2,9 +2,11 @@
 
 import ast
 import asyncio
+import re
 import shutil
 import sys
 from collections.abc import Sequence
+from importlib.metadata import distributions
 from pathlib import Path
 
 from seatrial.core.concurrency import together
@@ -13,6 +15,8 @@ from seatrial.local.processes import Process, Processes
 
 FORKS = "forks"
 """The name of the root folder, in a scratch folder."""
+_INSTALLED = re.compile(r"\('([^']+)', '([^']*-packages)/")
+"""A line of the notes, with the module's name and the folder that it is installed in."""
 MOST_LEFT_OUT = 3
 """Each package that cannot be forked costs another start."""
 PRELOAD_SECONDS = 120
@@ -33,7 +37,6 @@ def can_be_forked(command: Sequence[str]) -> bool:
 class Preloader:
     def __init__(self, processes: Processes, root: Path) -> None:
         self._processes, self.root = processes, root
-        self._seen: set[Path] = set()
         self._servers: list[Process] = []
         self.notes: list[str] = []
 
@@ -47,6 +50,7 @@ class Preloader:
 
     def turn_on(self) -> None:
         self.root.mkdir()
+        (self.root / client.RECORDING).touch()
         self._processes.forks = self.root
 
     async def turn_off(self) -> None:
@@ -56,25 +60,28 @@ class Preloader:
 
     def forget_first_runs(self) -> None:
         """A run that failed may have stopped before most of its imports, so the next one notes them anew."""
-        for folder in self._new_folders():
-            shutil.rmtree(folder)
+        for notes in self.root.glob("*/imports"):
+            shutil.rmtree(notes.parent)
 
     async def preload(self) -> None:
-        folders = self._new_folders()
-        self._seen |= folders
-        await together(map(self._start, folders))
-
-    def _new_folders(self) -> set[Path]:
-        return {file.parent for file in self.root.glob("*/imports")} - self._seen
+        (self.root / client.RECORDING).unlink()
+        every = list(self.root.glob("*/imports"))
+        await together(self._start(notes.parent) for notes in every)
+        # They hold the app's environment, and so its keys.
+        for notes in every:
+            notes.unlink()
 
     async def _start(self, folder: Path) -> None:
         first, *imports = (folder / "imports").read_text(encoding="ascii").splitlines()
         python, rest, cwd, env = ast.literal_eval(first)
-        names = {line.split("'")[1].partition(".")[0] for line in imports if "-packages/" in line}
-        left_out: list[str] = []
+        files = {
+            found[1].partition(".")[0]: found[2] for line in imports if (found := _INSTALLED.match(line))
+        }
+        own = _installed_from_source(set(files.values()))
+        names, left_out = files.keys() - own, list[str]()
         why = next((f"{name} must be imported first" for name in sorted(names & _MUST_COME_FIRST)), "")
         while names and not why:
-            command = [*python, server.__file__, str(folder), "--", *left_out]
+            command = [*python, server.__file__, str(folder), "--", *own, *left_out]
             process = await self._processes.start(command, Path(cwd), env, is_server=True)
             self._servers.append(process)
             if await _listens(process, folder):
@@ -86,6 +93,12 @@ class Preloader:
             left_out.append(process.last_words.partition(" ")[0])
         if why:
             self.notes.append(f"{' '.join(rest[:2])} was started anew for each run, which is slower: {why}.")
+
+
+def _installed_from_source(folders: set[str]) -> set[str]:
+    """The packages that came from no index. The app's own are likely to be among them."""
+    own = (one for one in distributions(path=list(folders)) if one.read_text("direct_url.json"))
+    return {file.parts[0].removesuffix(".py") for one in own for file in one.files or ()}
 
 
 async def _listens(process: Process, folder: Path) -> bool:

@@ -114,7 +114,14 @@ def _preload(folder: str, left_out: list[str]) -> dict[str, str]:
         with contextlib.suppress(Exception):
             importlib.import_module(name)
         variables.update(os.environ.items() - before.items())
-        files = {new: vars(sys.modules[new]).get("__file__") for new in _modules_since(known)}
+        if changed := [key for key, value in before.items() if os.environ.get(key) != value]:
+            _refuse(name, f"changes {changed[0]} when it is imported")
+        # A task's addresses hold its id too.
+        thread, new = before.get("SEATRIAL_THREAD"), _modules_since(known)
+        values = (value for one in new for value in list(vars(sys.modules[one]).values()))
+        if thread and any(type(value) is str and thread in value for value in values):
+            _refuse(name, "keeps a variable that differs from run to run")
+        files = {one: vars(sys.modules[one]).get("__file__") for one in new}
         if (files.get(name) or file) != file:
             _refuse(name, "is found in another place than the app finds it")
         if any(isinstance(one, str) and os.sep in one and not _is_installed(one) for one in files.values()):
