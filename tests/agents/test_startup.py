@@ -109,3 +109,50 @@ def test_a_sync_hang_shows_its_timeout_as_a_number():
         finally:
             app.kill()
             app.wait()
+
+
+ODD_BUT_HEALTHY = '''
+import asyncio, datetime, inspect
+from langchain_core.tools import BaseTool, tool
+
+@tool
+def days(order: int) -> dict:
+    """Gives days."""
+    return {"status": {datetime.date(2026, 1, 1): "sent"}}
+
+class Static(BaseTool):
+    name: str = "static"
+    description: str = "Echoes."
+    @staticmethod
+    def _run(text: str) -> str:
+        return text
+
+class OfTheClass(Static):
+    name: str = "of_the_class"
+    @classmethod
+    def _run(cls, text: str) -> str:
+        return cls.__name__
+
+assert inspect.iscoroutinefunction(days.arun)
+assert list(days.invoke({"order": 1})["status"].values()) == ["sent"]
+assert [Static().invoke("a"), asyncio.run(Static().arun("b")), Static._run("c")] == ["a", "b", "c"]
+assert OfTheClass().invoke("a") == "OfTheClass"
+'''
+
+
+def test_the_patches_leave_a_healthy_app_as_it_is():
+    with proxy_that_orders({}) as (env, asked):
+        command = [sys.executable, "-c", ODD_BUT_HEALTHY]
+        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=180)
+    assert (done.returncode, asked) == (0, ["days", "static", "static", "of_the_class"]), done.stderr
+
+
+@pytest.mark.parametrize(("version", "is_installed"), [((3, 8), False), ((3, 9), True)])
+def test_an_old_python_is_not_patched(version, is_installed):
+    code = (
+        f"import sys; sys.version_info = {version}; import sitecustomize; "
+        "print('_seatrial_startup' in sys.modules)"
+    )
+    with proxy_that_orders({}) as (env, _):
+        done = subprocess.run([sys.executable, "-S", "-c", code], env=env, capture_output=True, timeout=60)
+    assert done.stdout.decode().strip() == str(is_installed), done.stderr

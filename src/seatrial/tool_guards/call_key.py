@@ -22,6 +22,8 @@ class CallKey:
     ) -> None:
         self._signature, self._name = inspect.signature(function), name
         self._fields, self._caller = tuple(fields), caller
+        # The signature of a method that is already bound leaves its instance out.
+        self._instance = {"self": function.__self__} if inspect.ismethod(function) else {}
         if unknown := [one for one in fields if one not in self._signature.parameters]:
             known = ", ".join(self._signature.parameters) or "none"
             raise ValueError(f"once: {name} has no parameter {unknown[0]!r}. It has {known}")
@@ -29,7 +31,7 @@ class CallKey:
     def __call__(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> bytes:
         bound = self._signature.bind(*args, **kwargs)
         bound.apply_defaults()
-        if (caller := self._caller(bound.arguments)) in (None, "", b""):
+        if (caller := self._caller(self._instance | bound.arguments)) in (None, "", b""):
             raise ValueError(f"{self._name} was not called, since `caller` gave {caller!r} in place of an id")
         parts = {"the caller": caller} | {name: bound.arguments[name] for name in self._fields}
         texts = []

@@ -55,6 +55,7 @@ def tool(
         not_done: The errors which prove that the call did nothing.
         once: The parameters that identify an effect. A caller's repeat gets the first call's result.
         caller: For `once`. Takes the call's arguments by name, and gives the user's or conversation's id.
+            A method's instances share one memory, so the id must tell them apart. `self` is an argument.
         remember: For how many seconds after a call has ended `once` takes the same call for a repeat.
     """
     _check_seconds(deadline=deadline, remember=remember)

@@ -227,7 +227,7 @@ async def test_two_guards_for_one_call_do_not_wait_for_each_other():
     assert len(shop.sent) == 1
 
 
-@pytest.mark.parametrize(("status", "times"), [(303, 1), (500, 1), (307, 2), (409, 2), (503, 2)])
+@pytest.mark.parametrize(("status", "times"), [(303, 1), (500, 1), (307, 2), (409, 2), (503, 1)])
 async def test_only_a_status_that_turns_the_call_down_lets_it_be_sent_again(status, times):
     shop = Shop(lambda call: Reply(status))
     await shop("/refunds")

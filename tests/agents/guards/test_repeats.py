@@ -117,8 +117,8 @@ async def test_a_peer_is_asked_again_only_if_it_is_named(status):
 )
 async def test_a_model_call_in_which_the_provider_runs_tools_is_not_repeated(line, body, tools, status):
     guards = [*asking_again("Provider/model"), {"guard": "fallback", "model": "other"}]
-    assert await times_sent(guards, line, status, body=body | tools) == 1
-    assert await times_sent(guards, line, status, body=body) > 1
+    assert await times_sent(guards, line, status, body=body | tools | {"model": "m"}) == 1
+    assert await times_sent(guards, line, status, body=body | {"model": "m"}) > 1
 
 
 async def test_an_inspector_does_not_make_the_provider_run_its_tools_again():

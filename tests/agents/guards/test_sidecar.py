@@ -138,3 +138,15 @@ def test_the_manifest_fits_the_command():
     folder, _, file = str(given["policy"]).rpartition("/")
     assert folder == container["volumeMounts"][0]["mountPath"]
     assert Policy.model_validate(yaml.safe_load(objects["ConfigMap"]["data"][file])).guards
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [(["--", "/no/such/server"], "cannot start"), (["--upstream", "http://127.0.0.1:1"], "(?i)redis")],
+)
+def test_the_variable_for_redis_counts_only_over_http(tmp_path, flags, message):
+    (policy := tmp_path / "policy.yaml").write_text("guards: []")
+    with pytest.raises(InputError, match=message):
+        CliRunner().invoke(
+            app, ["guard", str(policy), *flags], env={"SEATRIAL_REDIS": "not a URL"}, catch_exceptions=False
+        )

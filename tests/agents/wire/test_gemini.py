@@ -117,7 +117,7 @@ def test_googles_own_form_of_a_schema_is_read_as_json_schema():
     ],
 )
 def test_another_model_is_asked_wherever_its_name_stands(path, other, simple):
-    body = QUESTION if "models" in path else {"model": "small", "messages": [], "stream": True}
+    body = QUESTION if "models" in path else {"model": "small", "messages": [], "input": [], "stream": True}
     request = request_to(path, body)
     moved, question = ModelCall.of(request.with_model("big")), request.asking("big", "Judge.", "Is it so?")
     assert (request.model, moved.model, question.model) == ("small", "big", "big")

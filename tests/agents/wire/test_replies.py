@@ -122,7 +122,9 @@ def test_a_request_may_not_list_all_tools(dialect, body):
 async def test_a_doubled_call_has_another_id_of_the_same_form(dialect, path):
     call = ToolCall("call_0123456789abcdef", "pay", '{"order": 17}')
     reply = dialect.write(ModelOutput(calls=[call]), {})
-    _, doubled = await through({"kind": "doubled-call"}, reply, {"messages": []}, path=path)
+    _, doubled = await through(
+        {"kind": "doubled-call"}, reply, {"model": "m", "messages": [], "input": []}, path=path
+    )
     first, second = dialect.read(doubled).calls
     assert first == call and second[1:] == call[1:]
     assert second.id != call.id and second.id.startswith("call_") and len(second.id) == len(call.id)
@@ -139,7 +141,7 @@ def conversation(turns, **more):
             },
             {"role": "user", "content": [{"type": "tool_result", "tool_use_id": f"c{n}", "content": "12"}]},
         ]
-    return {"system": "You are the clerk.", "messages": history} | more
+    return {"model": "m", "system": "You are the clerk.", "messages": history} | more
 
 
 @pytest.mark.parametrize(

@@ -50,8 +50,8 @@ async def client():
     [
         ("POST", "/chat/completions?api-version=2024%2D10&a=&a=%20+b", CHAT, 200),
         ("POST", "/chat/completions", b"not json \xff", 400),
-        ("POST", "/messages", b'{"messages": [1, null, {"content": [2]}], "tools": 3}', 529),
-        ("POST", "/responses", b'{"input": 7}', 429),
+        ("POST", "/messages", b'{"model": "m", "messages": [1, null, {"content": [2]}], "tools": 3}', 529),
+        ("POST", "/responses", b'{"model": "m", "input": 7}', 429),
         ("GET", "/un%2Fknown//route/../x/", b"", 404),
         ("DELETE", "/files/1", b"", 204),
         ("HEAD", "/models", b"", 200),

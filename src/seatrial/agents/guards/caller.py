@@ -1,5 +1,6 @@
 """Identifies the sender of a call. Every part of the call counts, except those known to change in a retry."""
 
+import hashlib
 import re
 from typing import Any
 
@@ -67,7 +68,8 @@ def _in_body(request: ServiceCall) -> Any:
             k: v for k, v in dict_at(params, "message").items() if k not in ("messageId", "message_id")
         }
         return [request.call.json.get("method"), params | {"message": message}]
-    return None
+    # `arguments` reads a body as text, in which different bytes can look the same.
+    return hashlib.sha256(request.call.body).hexdigest() if request.call.json is None else None
 
 
 def _stable_fields(fields: list[tuple[str, Any]]) -> list[tuple[str, Any]]:

@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from seatrial.agents.guards.state import LocalState, State
 from seatrial.agents.wire.http import SEATRIAL_HEADER, Call, Reply, refusal
 from seatrial.agents.wire.model import ModelCall
-from seatrial.agents.wire.service import AnyCall
+from seatrial.agents.wire.service import AnyCall, ServiceCall
 
 TASK_HEADER = "X-Seatrial-Task"
 MOST_TOOLS = 10_000
@@ -29,6 +29,14 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
+def own_failure(request: ServiceCall, text: str, reason: str) -> Reply:
+    """A guard's error in the call's protocol. The call may have been carried out, so it invites no retry."""
+    reply = request.protocol.failure(request.call, text)
+    reply.headers.popall("Retry-After", None)
+    reply.headers[SEATRIAL_HEADER] = reason
+    return reply
+
+
 @dataclass
 class GuardContext:
     acted: Callable[[str, str, bool], object]
@@ -38,11 +46,11 @@ class GuardContext:
     """What the latest MCP listing said of each tool, by service and name."""
     sleep: Callable[[float], Awaitable[object]] = asyncio.sleep
 
-    def refuse(self, guard: str, request: AnyCall, why: str) -> Reply:
+    def refuse(self, guard: str, request: AnyCall, why: str, quoted: str = "") -> Reply:
+        """`quoted` is the upstream's own text. It may hold a key, so it goes to the app and to no log."""
         self.acted(guard, why, True)
+        why += f". It said: {quoted}" if quoted else ""
         if isinstance(request, ModelCall):
             return refusal(422, f"the {guard} guard stopped this call: {why}")
         # Some frameworks show the language model only the text, so the text must say that it is an error.
-        reply = request.protocol.failure(request.call, f"Error: the {guard} guard stopped this call: {why}")
-        reply.headers[SEATRIAL_HEADER] = "refused"
-        return reply
+        return own_failure(request, f"Error: the {guard} guard stopped this call: {why}", "refused")

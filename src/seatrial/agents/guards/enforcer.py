@@ -9,7 +9,7 @@ from seatrial.agents.guards.context import GuardContext
 from seatrial.agents.guards.mcp_relay import McpRelay
 from seatrial.agents.guards.policy import Guard, Policy
 from seatrial.agents.guards.repeats import runs_remote_tools
-from seatrial.agents.guards.targets import guards_for
+from seatrial.agents.guards.targets import guards_for, request_of
 from seatrial.agents.wire import mcp
 from seatrial.agents.wire.http import Call, Handler, Reply, stacked
 from seatrial.agents.wire.model import ModelCall
@@ -72,7 +72,7 @@ class Enforcer:
         self._relay = McpRelay()
 
     async def layer(self, call: Call, onward: Handler) -> Reply:
-        if (request := ModelCall.of(call) or ServiceCall.of(call)) is None:
+        if (request := request_of(call, self._guards)) is None:
             if is_listing(call):
                 reply = await onward(call)
                 return reply.observed(lambda whole, _: note_listing(self._context, call, whole))

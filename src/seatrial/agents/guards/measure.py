@@ -20,7 +20,7 @@ from seatrial.agents.guards.policy import (
     Validate,
 )
 from seatrial.agents.guards.state import LocalState
-from seatrial.agents.guards.targets import MODEL, guards_for, target_of
+from seatrial.agents.guards.targets import MODEL, guards_for, request_of, target_of
 from seatrial.agents.guards.traffic import Recorded, Traffic
 from seatrial.agents.wire.model import ModelCall
 
@@ -58,6 +58,8 @@ async def measure(policy: Policy, traffic: Traffic) -> list[Measurement]:
         context = replace(shared, state=LocalState(lambda: 0))
         seen: dict[str, list[tuple[str, Action | None]]] = {}
         for recorded in calls:
+            if recorded.exchange:
+                recorded.exchange.request = request_of(recorded.call, guards) or recorded.exchange.request
             if recorded.reply and is_listing(recorded.call):
                 note_listing(context, recorded.call, recorded.reply)
             for guard in guards_for(recorded.exchange.request, guards) if recorded.exchange else ():

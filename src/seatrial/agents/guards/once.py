@@ -3,12 +3,13 @@
 from seatrial.agents.guards.caller import caller_of, without_credentials
 from seatrial.agents.guards.context import GuardContext, key_of
 from seatrial.agents.guards.policy import Once
+from seatrial.agents.guards.repeats import is_turned_away
 from seatrial.agents.guards.state import LARGEST_REPLY, UNKNOWN, Outcome, StateUnavailable
 from seatrial.agents.wire import mcp
 from seatrial.agents.wire.http import SEATRIAL_HEADER, Handler, Reply
 from seatrial.agents.wire.service import ServiceCall, as_reply_to, documents
 
-_SEND_AGAIN = (307, 308, 503)
+_SEND_AGAIN = (307, 308)
 """With 4xx, the statuses which say that the call was not carried out. A 303 says that it was."""
 
 
@@ -49,7 +50,7 @@ def _outcome(request: ServiceCall, reply: Reply) -> Outcome | None:
     if reply.status in _SEND_AGAIN or 400 <= reply.status < 500:
         return None
     if reply.status >= 500:
-        return UNKNOWN
+        return None if is_turned_away(reply) else UNKNOWN
     if reply.stream:
         return Outcome(is_known=True)
     if reply.ok and request.protocol is mcp:

@@ -4,7 +4,7 @@ import re
 
 from seatrial.agents.guards.context import GuardContext
 from seatrial.agents.guards.policy import Fallback, Retry, Validate
-from seatrial.agents.wire import mcp, plain
+from seatrial.agents.wire import gemini, mcp, plain
 from seatrial.agents.wire.http import SEATRIAL_HEADER, Reply
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import AnyCall, ServiceCall
@@ -20,7 +20,7 @@ def risk_of_repeating(
     """Why a second call could have a second effect. Empty if it cannot. `reply` is None if it was lost."""
     stated, target = (None, "") if isinstance(guard, Fallback) else (guard.idempotent, guard.target)
     is_named = isinstance(request, ServiceCall) and request.target == target
-    if reply and _shows_nothing_was_done(reply, is_named):
+    if reply and _shows_nothing_was_done(reply, is_named and stated is not False):
         return ""
     if stated is False:
         return "the policy says that it has an effect, and it may have been carried out"
@@ -34,18 +34,22 @@ def risk_of_repeating(
 def runs_remote_tools(request: ModelCall) -> bool:
     """Whether the provider itself calls the app's MCP servers, in the course of this call."""
     body = request.call.json
+    if request.dialect is gemini:
+        return gemini.has_mcp_servers(body)
     return bool(body.get("mcp_servers")) or any(
         tool.get("type") == "mcp" for tool in dicts(body.get("tools"))
     )
 
 
-def _shows_nothing_was_done(reply: Reply, is_named: bool) -> bool:
+def is_turned_away(reply: Reply) -> bool:
+    """Gateways also answer 503, with no Retry-After, when they stop waiting for a call that goes on."""
+    return reply.status == 503 and "Retry-After" in reply.headers
+
+
+def _shows_nothing_was_done(reply: Reply, trusts_any_503: bool) -> bool:
     if SEATRIAL_HEADER in reply.headers:
         return reply.headers[SEATRIAL_HEADER] == "unreachable"
-    if reply.status == 503:
-        # Gateways also answer 503 when they stop waiting for a server that goes on with the call.
-        return is_named or "Retry-After" in reply.headers
-    return reply.status in (408, 429)
+    return reply.status in (408, 429) or is_turned_away(reply) or (reply.status == 503 and trusts_any_503)
 
 
 def _effect_of(request: ServiceCall, context: GuardContext, is_named: bool) -> str:

@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 
-from seatrial.agents.guards.context import GuardContext
+from seatrial.agents.guards.context import GuardContext, own_failure
 from seatrial.agents.guards.policy import Deadline, Fallback, Retry
-from seatrial.agents.guards.repeats import risk_of_repeating
+from seatrial.agents.guards.repeats import risk_of_repeating, runs_remote_tools
 from seatrial.agents.wire.http import SEATRIAL_HEADER, Call, Disconnected, Handler, Reply, Stream
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.questions import Questions
@@ -41,18 +41,17 @@ async def deadline(guard: Deadline, context: GuardContext, request: AnyCall, onw
             reply = await onward(request.call)
             # The reply is read whole first. A stalled one can then be retried, since the app has had none of
             # it.
-            if reply.stream and not (reply.is_events and isinstance(request, ModelCall)):
+            if reply.stream and not (isinstance(request, ModelCall) and request.is_stream(reply)):
                 return await reply.whole()
     except TimeoutError:
         context.acted("deadline", late, True)
         if isinstance(request, ModelCall):
             error = {"type": "error", "error": {"type": "timeout_error", "message": f"seatrial: {late}"}}
-            return Reply.of_json(error, 504, [(SEATRIAL_HEADER, "late")])
-        reply = request.protocol.failure(
-            request.call, f"Error: {late}; the call may still have been carried out"
-        )
-        reply.headers[SEATRIAL_HEADER] = "late"
-        return reply
+            reply = Reply.of_json(error, 504, [(SEATRIAL_HEADER, "late")])
+            if runs_remote_tools(request):
+                reply.headers["x-should-retry"] = "false"
+            return reply
+        return own_failure(request, f"Error: {late}; the call may still have been carried out", "late")
 
     async def with_timeouts(source: Stream) -> Stream:
         async with aclosing(source):
@@ -81,7 +80,10 @@ async def _attempt(request: AnyCall, call: Call, onward: Handler) -> tuple[Reply
         return None, "the connection was lost"
     if reply.status in (408, 429) or reply.status >= 500:
         return reply, f"HTTP {reply.status}"
-    return reply, request.error_in(reply) if reply.ok and not isinstance(request, ModelCall) else ""
+    if reply.ok and not isinstance(request, ModelCall) and request.error_in(reply):
+        # The error's own text may hold a key, and this is logged.
+        return reply, f"the {'peer' if request.to_peer else 'tool'} reported an error"
+    return reply, ""
 
 
 def _retry_after(reply: Reply | None) -> float:

@@ -189,7 +189,8 @@ def _pair(number: int, line: Json, peer: str) -> Recorded:
         path = path_and_query(address) if urlsplit(address).scheme else address
         call = Call(method, path, _headers(request), body)
     else:
-        call = Call("POST", _route_for(request, reply), CIMultiDict(), dump_json(request))
+        route = _route_for(request, reply)
+        call = Call("POST", route, CIMultiDict(), dump_json(request), "model" if route else "any")
     if peer and not ModelCall.of(call):
         call.role, call.service = "peer", peer
     return _recorded(f"line {number}", call, reply, seconds)

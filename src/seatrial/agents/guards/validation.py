@@ -23,6 +23,7 @@ async def validate(guard: Validate, context: GuardContext, request: AnyCall, onw
         reply = await onward(request.call)
         if not reply.ok:
             return reply
+        quoted = ""
         try:
             whole = await reply.whole()
             flaw = (
@@ -30,17 +31,18 @@ async def validate(guard: Validate, context: GuardContext, request: AnyCall, onw
                 if isinstance(request, ModelCall)
                 else _flaw_in_service_reply(guard, request, whole)
             )
+            if flaw and isinstance(request, ServiceCall):
+                quoted = request.error_in(whole)
         except Disconnected:
             flaw = "the connection was lost in the middle of the answer"
         if not flaw:
             return whole
         if tries_left and (risk := risk_of_repeating(guard, context, request, reply)):
-            return context.refuse(
-                "validate", request, f"{flaw.rstrip('.')}; it is not sent again, since {risk}"
-            )
+            why = f"{flaw}; it is not sent again, since {risk}"
+            return context.refuse("validate", request, why, quoted)
         if tries_left:
             context.acted("validate", f"{flaw}, so it is asked again", False)
-    return context.refuse("validate", request, flaw)
+    return context.refuse("validate", request, flaw, quoted)
 
 
 def _flaw_in_model_reply(request: ModelCall, whole: Reply) -> str:
@@ -81,9 +83,9 @@ def _flaw_in_arguments(text: str, schema: Any) -> str:
 def _flaw_in_service_reply(guard: Validate, service: ServiceCall, whole: Reply) -> str:
     if service.protocol is mcp and not mcp.is_final(documents(whole)):
         return ""
-    if complaint := service.error_in(whole):
+    if service.error_in(whole):
         # The language model can read a tool's error. A peer's error is easily taken for an empty success.
-        return complaint if service.to_peer else ""
+        return "the peer reported an error" if service.to_peer else ""
     payloads = service.payloads(whole)
     if service.to_peer:
         return "its answer is garbled" if any("\ufffd" in payload for payload in payloads) else ""

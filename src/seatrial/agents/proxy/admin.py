@@ -1,6 +1,7 @@
 """The sidecar's health and Prometheus metrics, which are served on a port of their own."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from contextlib import aclosing
@@ -10,9 +11,34 @@ from multidict import CIMultiDict
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from seatrial.agents.wire import a2a
 from seatrial.agents.wire.http import Call, Disconnected, Handler, Reply, Stream
+from seatrial.agents.wire.service import is_rpc
 
 _BUCKETS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300)
+_FAILURES = {asyncio.CancelledError: "abandoned", GeneratorExit: "abandoned", Disconnected: "lost"}
+_MODELS_LAST_EVENT = re.compile(
+    rb"\ndata: ?\[DONE]|\nevent: ?(?:message_stop|response\.(?:completed|incomplete|failed))"
+)
+_MCPS_LAST_EVENT = re.compile(rb'"(?:result|error)": ?\{')
+
+
+class _Progress:
+    """A client may hang up as soon as it has the last event or byte, and has then abandoned nothing."""
+
+    def __init__(self, call: Call, head: Reply) -> None:
+        self.is_complete, self._tail, self._size = False, b"\n", 0
+        self._length, self._last_event = head.headers.get("Content-Length"), None
+        if head.is_events:
+            is_mcp = b'"jsonrpc"' in call.body and is_rpc(call) and not a2a.is_message(call)
+            self._last_event = _MCPS_LAST_EVENT if is_mcp else _MODELS_LAST_EVENT
+
+    def note(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        self.is_complete |= str(self._size) == self._length
+        if self._last_event and not self.is_complete:
+            text = self._tail + chunk
+            self.is_complete, self._tail = bool(self._last_event.search(text)), text[-40:]
 
 
 class Admin:
@@ -54,14 +80,17 @@ class Admin:
             self._calls.labels(status).inc()
             self._seconds.observe(time.monotonic() - began)
 
-        async def counted(source: Stream, status: str) -> Stream:
+        async def counted(source: Stream, head: Reply) -> Stream:
+            status, progress = str(head.status), _Progress(call, head)
             try:
                 async with aclosing(source):
                     yield b""
                     async for chunk in source:
+                        progress.note(chunk)
                         yield chunk
-            except Disconnected:
-                status = "lost"
+            except BaseException as error:
+                if (failure := _FAILURES.get(type(error), "lost")) == "lost" or not progress.is_complete:
+                    status = failure
                 raise
             finally:
                 ended(status)
@@ -70,13 +99,13 @@ class Admin:
         try:
             reply = await onward(call)
         except BaseException as error:
-            ended({asyncio.CancelledError: "abandoned", Disconnected: "lost"}.get(type(error), "500"))
+            ended(_FAILURES.get(type(error), "500"))
             raise
         if reply.stream is None:
             ended(str(reply.status))
             return reply
         # The generator is started here, so that the call is counted even if the app never reads from it.
-        await anext(stream := counted(reply.stream, str(reply.status)))
+        await anext(stream := counted(reply.stream, reply))
         return replace(reply, stream=stream)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from cachetools import TTLCache
 
@@ -11,7 +12,6 @@ from seatrial.agents.guards.dry_run import needs_a_model
 from seatrial.agents.guards.enforcer import Enforcer
 from seatrial.agents.guards.log_only import LogOnly
 from seatrial.agents.guards.policy import Policy
-from seatrial.agents.wire.address import shown
 from seatrial.agents.wire.http import Layer, readable
 from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
@@ -66,10 +66,7 @@ async def guard_layers(
     context = GuardContext(acted)
     async with AsyncExitStack() as exits:
         if redis:
-            # Sidecars of other upstreams may use the same Redis, and one that only logs must affect none.
-            context.state = shared = _redis_state(
-                redis, digest(shown(upstream).rstrip("/"), mode), redis_failed
-            )
+            context.state = shared = _redis_state(redis, namespace_of(upstream, mode), redis_failed)
             exits.push_async_callback(shared.close)
             await shared.check()
         if not log_only:
@@ -80,6 +77,15 @@ async def guard_layers(
         watcher = LogOnly(policy, context, unchecked)
         exits.push_async_callback(watcher.close)
         yield [*layers, watcher.layer]
+
+
+def namespace_of(upstream: str, mode: str) -> str:
+    """Sidecars of other upstreams may use the same Redis, and one that only logs must affect none.
+
+    The URL's user and query count, since they may be all that tells two tenants apart.
+    """
+    parts = urlsplit(upstream)
+    return digest(parts._replace(path=parts.path.rstrip("/")).geturl(), mode)
 
 
 def _redis_state(url: str, namespace: str, failed: Callable[[str], object]) -> "RedisState":

@@ -67,6 +67,7 @@ _SPELLINGS = {
         "functionCall",
         "functionDeclarations",
         "functionResponse",
+        "mcpServers",
         "parametersJsonSchema",
         "systemInstruction",
         "thoughtSignature",
@@ -80,6 +81,10 @@ def _field(holder: Json, name: str) -> Any:
 
 def _each(value: Any) -> list[Json]:
     return [value] if isinstance(value, dict) else dicts(value)
+
+
+def has_mcp_servers(body: Json) -> bool:
+    return any(_field(tool, "mcpServers") for tool in _each(body.get("tools")))
 
 
 def _is_text(part: Json) -> bool:

@@ -99,8 +99,10 @@ class Reply:
     def with_body(self, body: bytes) -> "Reply":
         """A copy with another body, which must not be compressed."""
         headers = self.headers.copy()
-        for name in ("Content-Encoding", "Content-Length", "ETag"):
+        for name in ("Content-Encoding", "Content-Length"):
             headers.popall(name, None)
+        if self.stream or body != self.body:
+            headers.popall("ETag", None)
         return Reply(self.status, headers, body)
 
     async def whole(self) -> "Reply":
@@ -174,7 +176,8 @@ class Reply:
                 body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, LARGEST_BODY)
             except zlib.error:
                 return Reply(self.status, self.headers, body)
-        return self.with_body(body)
+        # The content is the same, so it keeps the ETag that the app needs for If-Match.
+        return Reply(self.status, self.headers, body).with_body(body)
 
 
 Handler = Callable[[Call], Awaitable[Reply]]

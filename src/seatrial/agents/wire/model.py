@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from seatrial.agents.wire import chat, gemini, messages, responses, sse
 from seatrial.agents.wire.http import Call, Reply, dump_json, parse_json
-from seatrial.agents.wire.types import Json, ModelOutput, Prompt, ProviderFailure, dicts, text_at
+from seatrial.agents.wire.types import Json, ModelOutput, Prompt, ProviderFailure, dict_at, dicts, text_at
 
 _GEMINI = re.compile(r"([^/:]+)(?::|%3[Aa])(generateContent|streamGenerateContent)$")
 _DEPLOYMENT = re.compile(r"/deployments/([^/]+)/(?:chat/completions|responses)$")
@@ -66,6 +66,8 @@ class ModelCall:
             return None
         if not isinstance(call.json, dict):
             return None
+        if call.role == "any" and not _names_a_model(call, dialect):
+            return None
         readable = dialect in (responses, gemini) or isinstance(call.json.get("messages"), list)
         return cls(call, dialect) if readable else None
 
@@ -100,6 +102,10 @@ class ModelCall:
             and self.streamed
             and not {"alt=sse", "$alt=sse", "%24alt=sse"} & set(self._query)
         )
+
+    def is_stream(self, reply: Reply) -> bool:
+        """Whether the app reads the reply piece by piece."""
+        return reply.is_events or (reply.ok and self._streams_a_list)
 
     def with_model(self, name: str) -> Call:
         """The same call, to another language model of the same provider."""
@@ -156,6 +162,18 @@ class ModelCall:
         if self.streamed:
             return self.stream_of(self.dialect.write_stream(output, self.call.json))
         return Reply.of_json(self.dialect.write(output, self.call.json))
+
+
+def _names_a_model(call: Call, dialect: Dialect) -> bool:
+    """A tool's route may end in /messages or /responses too, so there the body must show what it is."""
+    body = call.json
+    if dialect is messages:
+        return bool(text_at(body, "model"))
+    if dialect is not responses or text_at(dict_at(body, "prompt"), "id"):
+        return True
+    # Azure takes the model from a deployment or a stored agent.
+    is_named = text_at(body, "model") or dict_at(body, "agent_reference") or _DEPLOYMENT.search(call.route)
+    return bool(is_named) and any(key in body for key in ("input", "previous_response_id", "conversation"))
 
 
 def _document_of(event: bytes) -> object:

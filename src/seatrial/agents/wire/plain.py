@@ -50,7 +50,8 @@ def text_fields(document: Any) -> Iterator[TextField]:
 
 
 def failure(call: Call, text: str) -> Reply:
-    return Reply.of_json({"error": text}, 503)
+    """Retry-After makes it a refusal. A bare 503 may be for a call that goes on."""
+    return Reply.of_json({"error": text}, 503, [("Retry-After", "0")])
 
 
 def error_in(documents: list[Json]) -> str:

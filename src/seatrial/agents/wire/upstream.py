@@ -21,6 +21,7 @@ NOT_AZURE = (
     "a client for Azure took its address from OPENAI_BASE_URL or OPENAI_API_BASE, which lead to OpenAI. "
     'Under agents.env, set AZURE_OPENAI_ENDPOINT, and set OPENAI_API_KEY to ""'
 )
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE")
 READ_AT_ONCE = 256 << 10
 CONNECT_SECONDS = 30
 IDLE_SECONDS = 4
@@ -72,6 +73,7 @@ class Upstream:
                 data=call.body or None,
                 allow_redirects=False,
                 proxy=self._proxy,
+                middlewares=None if call.method in _SAFE_METHODS else (_never_again,),
             )
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             why = getattr(error, "strerror", None) or "no answer"
@@ -86,6 +88,18 @@ class Upstream:
         else:
             reply.stream = _body(response)
         return reply
+
+
+async def _never_again(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """After these errors aiohttp would send a PUT or DELETE again, and no guard would see it."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
+        raise Disconnected from None
 
 
 async def _body(response: aiohttp.ClientResponse) -> Stream:

@@ -1,6 +1,7 @@
 """`seatrial proxy` and `seatrial guard`: the proxy on its own."""
 
 import math
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
@@ -78,8 +79,7 @@ def guard(
         str | None,
         typer.Option(
             metavar="URL",
-            envvar="SEATRIAL_REDIS",
-            help="Share the state of once and limits between replicas.",
+            help="Share the state of once and limits between replicas. Or set SEATRIAL_REDIS.",
         ),
     ] = None,
     measure: Annotated[
@@ -109,7 +109,9 @@ def guard(
     if messages_key:
         raise InputError("--messages-key needs --measure FILE")
     if redis and command:
-        raise InputError("--redis, or SEATRIAL_REDIS, needs --upstream: over stdio no call shows who made it")
+        raise InputError("--redis needs --upstream: over stdio no call shows who made it")
+    if not command:
+        redis = redis or os.environ.get("SEATRIAL_REDIS")
     if drain is None:
         drain = DRAIN_SECONDS if admin else 0
     if not 0 <= drain < math.inf:

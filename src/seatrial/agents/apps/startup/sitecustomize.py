@@ -16,6 +16,7 @@ def _run_the_other_sitecustomize() -> None:
 
 
 if __name__ == "sitecustomize":
-    if os.environ.get("SEATRIAL_TOOLS"):
+    # An app may start any Python, and the patches need 3.9.
+    if os.environ.get("SEATRIAL_TOOLS") and sys.version_info >= (3, 9):
         importlib.import_module("_seatrial_startup").install()
     _run_the_other_sitecustomize()

@@ -22,17 +22,39 @@ def _around_function(function: Callable[..., Any], name: Callable[[], str]) -> A
     return asking_first(function, lambda *args, **kwargs: (name(), named(function, args, kwargs), function))
 
 
+def _without_config(given: dict[str, Any]) -> dict[str, Any]:
+    """LangChain adds its `config`, which has the run's ids."""
+    if isinstance(config := given.get("config"), dict) and "callbacks" in config:
+        del given["config"]
+    return given
+
+
+class _AroundAttribute:
+    """Stands for a `_run` that is not a plain method, such as a static one, and binds it as Python would."""
+
+    def __init__(self, attribute: Any, name_of: Callable[[Any], str]) -> None:
+        self._attribute, self._name_of = attribute, name_of
+
+    def __get__(self, tool: Any, kind: type | None = None) -> Any:
+        bind = getattr(type(self._attribute), "__get__", None)
+        function = bind(self._attribute, tool, kind) if bind else self._attribute
+        if tool is None or not callable(function):
+            return function
+
+        def describe(*args: Any, **kwargs: Any) -> tuple[str, dict[str, Any], object]:
+            return self._name_of(tool), _without_config(named(function, args, kwargs)), function
+
+        return asking_first(function, describe)
+
+
 def _patch_class(kind: type, bases: tuple[type, ...], name_of: Callable[[Any], str]) -> None:
     """Each class of tools has its own `_run` and `_arun`. What it inherits from `bases` only calls those."""
+    import inspect
 
     def around(method: Callable[..., Any], *fields: str) -> Any:
         def describe(tool: Any, /, *args: Any, **kwargs: Any) -> tuple[str, dict[str, Any], object]:
             own = next(filter(None, (getattr(tool, field, None) for field in fields)), method)
-            given = named(method, (tool, *args), kwargs)
-            # LangChain adds its `config`, which has the run's ids.
-            if isinstance(config := given.get("config"), dict) and "callbacks" in config:
-                del given["config"]
-            return name_of(tool), given, own
+            return name_of(tool), _without_config(named(method, (tool, *args), kwargs)), own
 
         return asking_first(method, describe)
 
@@ -40,7 +62,9 @@ def _patch_class(kind: type, bases: tuple[type, ...], name_of: Callable[[Any], s
         _patched.add(kind)
         for name, fields in (("_run", ("func",)), ("_arun", ("coroutine", "func"))):
             if all(getattr(kind, name, None) is not getattr(base, name, None) for base in bases):
-                setattr(kind, name, around(getattr(kind, name), *fields))
+                found = inspect.getattr_static(kind, name)
+                is_plain = inspect.isfunction(found)
+                setattr(kind, name, around(found, *fields) if is_plain else _AroundAttribute(found, name_of))
 
 
 def _agents_sdk(module: Any) -> None:
@@ -61,17 +85,19 @@ def _agents_sdk(module: Any) -> None:
 
 
 def _langchain(module: Any) -> None:
-    base = module.BaseTool
+    base, run, arun = module.BaseTool, module.BaseTool.run, module.BaseTool.arun
 
-    def patching_first(entry: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(entry)
-        def run(tool: Any, /, *args: Any, **kwargs: Any) -> Any:
-            _patch_class(type(tool), (base,), lambda one: one.name)
-            return entry(tool, *args, **kwargs)
+    @functools.wraps(run)
+    def plain(tool: Any, /, *args: Any, **kwargs: Any) -> Any:
+        _patch_class(type(tool), (base,), lambda one: one.name)
+        return run(tool, *args, **kwargs)
 
-        return run
+    @functools.wraps(arun)
+    async def awaited(tool: Any, /, *args: Any, **kwargs: Any) -> Any:
+        _patch_class(type(tool), (base,), lambda one: one.name)
+        return await arun(tool, *args, **kwargs)
 
-    base.run, base.arun = patching_first(base.run), patching_first(base.arun)
+    base.run, base.arun = plain, awaited
 
 
 def _pydantic_ai(module: Any) -> None:

@@ -60,17 +60,28 @@ def _question(name: str, arguments: Json) -> Json:
 
 
 def _report(order: Json, result: Any, *, failed: bool) -> Json:
+    try:
+        text = _text_of(result)
+    except Exception:  # The result's own methods may raise, and the app must still get it.
+        text = ""
+    return {"run": order.get("run"), "failed": failed, "result": text[:LONGEST_TEXT]}
+
+
+def _text_of(result: Any) -> str:
     """Of a structured result, only the fields that say whether it was an error are sent."""
     import json
 
+    def flat(value: Any) -> Any:
+        if isinstance(value, (int, float)):
+            return value
+        return (value if isinstance(value, str) else str(value))[:200] if value else None
+
     if isinstance(result, tuple) and result:
         result = result[0]
-    if not isinstance(result, str):
-        fields = result if isinstance(result, dict) else getattr(result, "__dict__", {})
-        result = json.dumps(
-            {key: fields.get(key) for key in ("error", "success", "ok", "status")}, default=str
-        )
-    return {"run": order.get("run"), "failed": failed, "result": result[:LONGEST_TEXT]}
+    if isinstance(result, str):
+        return result
+    fields = result if isinstance(result, dict) else getattr(result, "__dict__", {})
+    return json.dumps({key: flat(fields.get(key)) for key in ("error", "success", "ok", "status")})
 
 
 def _raise_if_told(order: Json, *ways: str) -> None:
