@@ -139,3 +139,9 @@ def test_a_rare_outcome_has_a_cause_only_if_chance_does_not_explain_it(failed_co
     ]
     kept = {one.pair.outcome for one in method_of(PLAN).beyond_chance(trials, trials)}
     assert kept == {"failed-openly"} | ({rare[0].outcome()} if is_kept else set())
+
+
+def test_controls_that_failed_do_not_stand_in_for_trials_that_held():
+    gains = [trial(False, True)] * 3
+    assert decide([*gains, *[trial(True, True)] * 11], plan=PLAN) == "more"
+    assert decide([*gains, *[trial(True, True)] * 12], plan=PLAN) == "clear"

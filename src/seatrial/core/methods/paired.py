@@ -44,7 +44,11 @@ class Paired(Method):
         out_of_tries = tally.pairs >= sampling.most_pairs or unusable >= MOST_INCONCLUSIVE + 2 * tally.pairs
         # Losses are no finding if noise explains them and they stay under the margin to the end.
         only_noise = out_of_tries and tally.gained and tally.rules_out(sampling.margin)
-        if (tally.is_clear(sampling.margin) or only_noise) and counts["held"] >= max(passes, MOST_REPEATS):
+        # A pair whose control failed can be a gain, but it must not stand in for a trial that held.
+        enough_held = counts["held"] >= max(passes, MOST_REPEATS) and Tally(tied=counts["held"]).rules_out(
+            sampling.margin
+        )
+        if (tally.is_clear(sampling.margin) or only_noise) and enough_held:
             return "clear"
         if out_of_tries or tally.pairs >= MOST_BAD_CONTROLS * (conclusive + 1):
             return "unrepeated" if counts["broken"] else "inconclusive"
