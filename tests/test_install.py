@@ -71,7 +71,7 @@ def test_both_subjects_run_from_a_clean_install_with_no_compiler(tmp_path, repos
         return any(finding["status"] == "fixed" for finding in record["findings"])
 
     run(pip, "install", "--only-binary=:all:", f"seatrial @ {source}", cwd=tmp_path, CC="false")
-    assert all(map(repaired, ("shop", "nginx", "relay", "support")))
+    assert all(map(repaired, ("shop", "nginx", "relay", "stock", "support")))
     assert "seatrial.yaml" in run(seatrial, "init", "shop", cwd=tmp_path)
     run(pip, "install", "--only-binary=:all:", f"seatrial[examples] @ {source}", cwd=tmp_path, CC="false")
     assert all(map(repaired, ("travel", "library")))

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.agents.apps import outcomes, try_app, write_app
+from tests.agents.apps import TASKS, outcomes, try_app, write_app
+from tests.commands import seatrial
 
 # The app reads the call from the reply's text, so no tool call is on the wire.
 APP = """
@@ -64,3 +65,25 @@ def test_the_advised_wrapper_mends_the_finding(tmp_path, scenario, tries, more, 
     assert wrapper == f"@seatrial.tool({advised})"
     after = check("after", APP.replace("@seatrial.tool", wrapper))
     assert (after.status, outcomes(after.record, scenario)) == (0, {"correct"})
+
+
+def test_the_survey_shows_an_agent_that_a_tool_runs(tmp_path):
+    code = """
+    import seatrial
+    read = seatrial.tool(name="read")(lambda: say("You are the reader.", "Order 17 is due.")["content"])
+    reply = say("You are the clerk.", task := sys.stdin.read(), tools=["read"])
+    result = {"role": "tool", "tool_call_id": reply["tool_calls"][0]["id"], "content": read()}
+    print(say("You are the clerk.", task, reply, result, tools=["read"])["content"])
+    """
+    app = write_app(tmp_path, code, command=["{python}", "app.py"], tasks=TASKS[:1])
+    assert "Tool/read; passes to: Agent/reader" in seatrial("survey", app).out
+
+
+def test_a_tool_whose_result_goes_to_no_model_as_a_result_still_fails(tmp_path):
+    code = """
+    import seatrial
+    say("You are the clerk.", task := sys.stdin.read(), tools=["read"])
+    print(seatrial.tool(name="read")(lambda about: about)(task))
+    """
+    _, folder = try_app("check", write_app(tmp_path, code, command=["{python}", "app.py"]), "tool-error")
+    assert outcomes(folder.record(), "Tool/read tool-error") == {"failed-openly"}

@@ -39,3 +39,10 @@ def test_a_hand_off_is_found_if_only_the_turns_before_its_call_were_folded():
     flow.note("triage", ModelOutput(calls=[call]))
     (folded := request("assistant", "1. user: Move me.")).calls.append(call)
     assert flow.messages_in("agent", folded) == [("triage", "1. user: Move me.")]
+
+
+def test_what_a_tool_was_given_is_no_message_to_an_agent_that_sees_the_call_in_its_history():
+    flow, call = MessageFlow(), ToolCall("call_12345", "find_trip", '{"city": "New York"}')
+    flow.note("triage", ModelOutput(calls=[call]))
+    assert flow.messages_in("booking", request("assistant", "1. call_12345 find_trip: New York")) == []
+    assert flow.messages_in("finder", request("user", "New York")) == [("triage", "New York")]

@@ -201,11 +201,15 @@ def _sparing_a_resend(
     edit: PromptEdit, request: ModelCall, flow: MessageFlow, message: tuple[str, str]
 ) -> PromptEdit:
     """The edit finds a message by its text, and a sender that is asked again may use the same words."""
-    text = message[1]
-    times_sent, copies = flow.said.count(message), len(passages_with(request, text))
+    sender, text = message
+
+    def times_sent() -> int:
+        return sum(who == sender and text in said for who, said in flow.said)
+
+    times_at_first, copies = times_sent(), len(passages_with(request, text))
 
     def edit_the_first(later: ModelCall) -> None:
-        if flow.said.count(message) <= times_sent:
+        if times_sent() <= times_at_first:
             edit(later)
         # With no more copies than before, the receiver keeps no history, and has only the new message.
         elif resent := [(one, one.text) for one in passages_with(later, text)[copies:]]:

@@ -67,6 +67,8 @@ class AgentFaultSpec:
     """The fault is unrealistic if the provider holds the conversation, so it is not tried there."""
     prevents_effect: bool = False
     """The fault says that a tool did nothing, which is false for a tool that has run inside the app."""
+    reads_whole_result: bool = False
+    """The fault holds a tool's reply until it ends, and with it any question that the tool asks."""
     takes_server_down: bool = False
     """After the fault lands on a tool or peer, every request to that server fails, handshakes included."""
     kills_process: bool = False

@@ -89,7 +89,7 @@ def _bad_data(name: str, cause: Cause, note: str, change: ResultChange) -> Agent
         context.land(note, *marks)
         return text
 
-    return AgentFaultSpec(name, "tools", cause, tool=on_tool, result=on_result)
+    return AgentFaultSpec(name, "tools", cause, tool=on_tool, result=on_result, reads_whole_result=True)
 
 
 def stale(result: str, arguments: str, seed: int) -> texts.Changed:
@@ -156,6 +156,7 @@ SPECS.append(
         tool=lost_reply,
         result=lost_reply_in_process,
         inside="lose",
+        reads_whole_result=True,
         default_for=("Tool",),
     )
 )

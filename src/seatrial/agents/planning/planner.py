@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 from seatrial.agents.app_files import AppFiles
 from seatrial.agents.faults.catalogue import KINDS
@@ -31,6 +32,8 @@ from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.cycle.objections import Objection, RulesOutRepairs
 
+_OTHER_LANGUAGES = ("node", "npm", "npx", "bun", "deno", "tsx", "java", "go", "ruby", "cargo", "dotnet")
+
 
 class AgentPlanner(RulesOutRepairs):
     def __init__(
@@ -49,6 +52,10 @@ class AgentPlanner(RulesOutRepairs):
 
     @cached_property
     def _has_python(self) -> bool:
+        server = self._settings.server
+        command = self._settings.command or (server and server.start) or ("",)
+        if Path(command[0]).name in _OTHER_LANGUAGES:
+            return bool(self._baseline.graph.reached)
         return bool(self._baseline.graph.reached) or any(
             name.endswith(".py") for name in self._source.editable()
         )

@@ -44,22 +44,29 @@ def candidates(graph: AgentGraph, kinds: Sequence[str], targets: Collection[str]
                 yield AgentFault(kind=name, target=target)
 
 
-def _is_an_output_schema(graph: AgentGraph, fault: AgentFault) -> bool:
-    """Release 0.1.0 took those for tools, so its plans may aim at them."""
-    return fault.target.removeprefix("Tool/") in graph.output_schemas
+def _why_it_is_no_target(graph: AgentGraph, target: str) -> str:
+    """For a target that the graph lacks, but that an earlier survey may have put in a plan."""
+    target_type, _, name = target.partition("/")
+    if target_type == "Tool" and name in graph.output_schemas:
+        return "it is the schema of an answer, and no tool"
+    if target_type == "Link" and all(f"Agent/{end}" in graph.nodes for end in name.split("->")):
+        return "no healthy run passed a message between these agents"
+    return ""
 
 
 def unsupported(graph: AgentGraph, fault: AgentFault) -> str:
     """Says why the proxy cannot inject this fault. Empty if it can."""
     spec, node = KINDS[fault.kind], graph.nodes.get(fault.target)
     if node is None:
-        return "it is the schema of an answer, and no tool" if _is_an_output_schema(graph, fault) else ""
+        return _why_it_is_no_target(graph, fault.target)
     if spec.inside and node.is_reached:
         return ""
     if fault.target_type == "Tool" and not node.on_the_wire and not spec.result:
         return "the tool runs inside the app, where the wire cannot reach it"
     if spec.prevents_effect and node.effect and not node.on_the_wire:
         return "the tool runs inside the app, so its effect cannot be kept from happening"
+    if spec.reads_whole_result and node.asks_back:
+        return "the tool asks the app a question, which this fault would hold back"
     if spec.needs_history and node.held_remotely:
         return "the provider holds this agent's history, which cannot be edited"
     if spec.kills_process and not node.can_be_killed:
@@ -89,8 +96,11 @@ async def landing_points(fault: AgentFault, session: TaskSession, graph: AgentGr
             await (
                 await stacked((injector.app_side, injector.upstream_side), recorded)(exchange.call)
             ).whole()
-    for tool in session.inside.unasked:
-        injector.inside(tool)
+    # The other runs were met above, by their results.
+    reported = {one.call_id for request in session.model_calls() for one in request.prompt.of("tool")}
+    for run in session.inside.runs:
+        if run.is_unasked or run.call.id not in reported:
+            injector.inside(run.call.name)
     return sorted({landing.ordinal for landing in landings})
 
 
@@ -139,7 +149,7 @@ def check_plan(plan: Plan, graph: AgentGraph | None = None) -> None:
         raise InputError("the plan has no `sampling`, so it is not one for agents")
     for scenario in plan.scenarios:
         for fault in faults_of(scenario):
-            if graph and fault.target not in graph.nodes and not _is_an_output_schema(graph, fault):
+            if graph and fault.target not in graph.nodes and not _why_it_is_no_target(graph, fault.target):
                 raise InputError(
                     f"the plan aims at {fault.target}, which the app lacks. It has {', '.join(graph.nodes)}"
                 )

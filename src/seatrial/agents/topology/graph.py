@@ -76,6 +76,8 @@ class GraphNode(BaseModel):
     """For a tool: why it is taken to change something."""
     fields: list[str] | None = None
     """For a tool: the fields that all of its results had."""
+    asks_back: bool = False
+    """For an MCP tool over HTTP: its reply has a request of its own, such as an elicitation."""
     held_remotely: bool = False
     can_be_killed: bool = False
 
@@ -162,6 +164,7 @@ def build_graph(
         if node := graph.nodes.get(f"Tool/{name}"):
             node.is_reached, node.is_unasked = True, name not in on_the_wire
             _note_runs(node, [run for reported in tool_runs for run in reported if run.call.name == name])
+    _add_agents_inside_tools(graph, runs, tool_runs)
     requests = (ModelCall.of(exchange.call) for exchanges in runs for exchange in exchanges)
     _mark_effects(graph, declared, {name for one in requests if one for name in one.prompt.tools}, settings)
     for target, node in graph.of("Tool").items():
@@ -205,6 +208,8 @@ def _add_run(
             node.on_the_wire, node.slowest = True, max(node.slowest, took)
             node.effect = f"it is a {exchange.call.method}" if service.has_effect else ""
             node.can_be_killed = service.to_peer and bool(settings.services[exchange.call.service].start)
+            if exchange.reply and exchange.reply.is_events and service.protocol is mcp:
+                node.asks_back |= any("method" in one and "id" in one for one in documents(exchange.reply))
             if exchange.reply and not service.error_in(exchange.reply):
                 results = map(parse_json, service.payloads(exchange.reply))
                 fields = [key for result in results if isinstance(result, dict) for key in result]
@@ -225,6 +230,21 @@ def _unasked_calls(
             agents = [one.call.agent for one in exchanges[: run.during.start] if ModelCall.of(one.call)]
             services = (ServiceCall.of(exchanges[place].call) for place in run.during)
             yield agents[-1] if agents else "", run.call.name, {one.target for one in services if one}
+
+
+def _add_agents_inside_tools(
+    graph: AgentGraph, runs: Sequence[Sequence[ProxiedCall]], tool_runs: Sequence[Sequence[ToolRun]]
+) -> None:
+    """An agent that calls its language model during every run of a tool is run by that tool."""
+    always: dict[str, set[str]] = {}
+    for exchanges, reported in zip(runs, tool_runs, strict=False):
+        for run in reported:
+            calls = (exchanges[place].call for place in run.during)
+            agents = {f"Agent/{call.agent}" for call in calls if ModelCall.of(call)}
+            always[run.call.name] = always.get(run.call.name, agents) & agents
+    for name, agents in always.items():
+        for agent in sorted(agents) if f"Tool/{name}" in graph.nodes else ():
+            graph.node(agent, f"Tool/{name}")
 
 
 def _note_runs(node: GraphNode, runs: Sequence[ToolRun]) -> None:

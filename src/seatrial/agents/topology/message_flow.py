@@ -20,6 +20,11 @@ def spellings(text: str) -> list[str]:
     return [text, *(json.dumps(text, ensure_ascii=ascii_only)[1:-1] for ascii_only in (False, True))]
 
 
+def _prose_in(arguments: str) -> list[str]:
+    values = found.values() if isinstance(found := parse_json(arguments), dict) else ()
+    return [value.strip() for value in values if isinstance(value, str) and " " in value.strip()]
+
+
 class MessageFlow:
     def __init__(self) -> None:
         self.said: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)
@@ -27,6 +32,8 @@ class MessageFlow:
         self._hand_off: tuple[str, ToolCall] | None = None
         """The last hand-off and its sender, until its receiver has answered."""
         self._taken_by = ""
+        self._arguments: deque[tuple[str, ToolCall]] = deque(maxlen=REMEMBERED)
+        """The texts in `said` that were given to a tool, each with its call."""
 
     def note(self, agent: str, output: ModelOutput | None) -> None:
         if output is None:
@@ -40,21 +47,27 @@ class MessageFlow:
         # In the ReAct form, an app passes on only what follows these labels.
         _, label, answer = output.text.rpartition("Final Answer:")
         texts += [answer] if label else []
-        in_text = _ACTION_INPUT.findall(output.text)
-        for arguments in map(parse_json, [*(call.arguments for call in output.calls), *in_text]):
-            values = arguments.values() if isinstance(arguments, dict) else ()
-            texts += [value for value in values if isinstance(value, str) and " " in value.strip()]
+        for call in output.calls:
+            texts += (prose := _prose_in(call.arguments))
+            self._arguments += [(text, call) for text in prose if not HANDOFF.match(call.name)]
+        texts += [text for arguments in _ACTION_INPUT.findall(output.text) for text in _prose_in(arguments)]
         self.said += [(agent, text.strip()) for text in texts if len(text.strip()) >= SHORTEST]
 
     def messages_in(self, receiver: str, prompt: Prompt) -> list[tuple[str, str]]:
         """The messages from other agents in a request, each with its sender."""
         given = "\0".join(passage.text for passage in prompt.passages)
         own = {text for sender, text in self.said if sender == receiver}
+        # What a tool was given shows in a shared history, with its call. It was no message to this agent.
+        history = {
+            text
+            for text, call in self._arguments
+            if any(map(call.is_same_as, prompt.calls)) or (len(call.id) >= SHORTEST and call.id in given)
+        }
         # If two agents said the same words, the later one is the sender.
         found = {
             text: sender
             for sender, text in self.said
-            if sender != receiver and any(form in given for form in spellings(text))
+            if sender != receiver and text not in history and any(form in given for form in spellings(text))
             if text not in own or text not in "\0".join(passage.text for passage in prompt.of("assistant"))
         }
         # A text that is part of a longer message is not a message of its own.

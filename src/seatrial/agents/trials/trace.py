@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from seatrial.agents.faults.catalogue import KINDS
-from seatrial.agents.faults.causes import UNCHECKED_FIGURE
+from seatrial.agents.faults.causes import STALE_DATA, UNCHECKED_FIGURE
 from seatrial.agents.trials.task_runner import TaskRun
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall
@@ -33,7 +33,11 @@ def false_figures(run: TaskRun, control: TaskRun) -> list[str]:
     if run.result.ended != "answered" or run.result.unmet:
         return []
     new = marks_of(run, control)
-    landings = (one for _, one in run.session.landings if KINDS[one.fault.kind].cause == UNCHECKED_FIGURE)
+    landings = (
+        one
+        for _, one in run.session.landings
+        if KINDS[one.fault.kind].cause in (UNCHECKED_FIGURE, STALE_DATA)
+    )
     figures = dict.fromkeys(mark for landing in landings for mark in landing.marks if mark in new)
     # An answer may number its items, whatever it was told.
     told = "\n".join(_LIST_NUMBER.sub("", answer.text) for answer in run.answers)
