@@ -47,7 +47,8 @@ small-model: setup
 	benchmarks/small_model.sh $(BIN)/python -m benchmarks.llm openai-chat:SmolLM2-360M-Instruct $(ARGS)
 
 small-model-agents: setup
-	MODEL=SmolLM2-360M-Instruct benchmarks/small_model.sh $(BIN)/seatrial run examples/relay --jobs 1 $(ARGS)
+	MODEL=SmolLM2-1.7B-Instruct TOOLS=1 SEED=-1 benchmarks/small_model.sh $(BIN)/seatrial check examples/stock \
+		--jobs 1 --faults delay,changed-number,wrong-arguments,tool-error $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""One agent with one tool, which reserves stock. A small language model can do its tasks."""
+"""A clerk reserves stock with a tool, and a writer tells the customer. A small language model can do this."""
 
 import json
 import os
@@ -8,7 +8,9 @@ from openai import OpenAI
 
 import seatrial
 
-ROLE = "You are the stock clerk. Reserve what the user asks for, and tell them the price in one sentence."
+CLERK = "You are the stock clerk. Reply only with a call of the tool."
+WRITER = "You are the writer. Repeat the message for a customer, in one short sentence."
+MODEL = os.environ.get("MODEL", "gpt-4.1-mini")
 PRICES = {"lamp": 24, "chair": 65, "desk": 190}
 PARAMETERS = {
     "type": "object",
@@ -21,22 +23,19 @@ client = OpenAI()
 
 @seatrial.tool()
 def reserve(item, count):
-    return f"Reserved. The price is {PRICES[item] * count} euros."
+    return f"{count} of {item} are reserved, for {PRICES[item] * count} euros."
 
 
-def ask(messages, **options):
-    model = os.environ.get("MODEL", "gpt-4.1-mini")
-    done = client.chat.completions.create(model=model, messages=messages, max_tokens=60, **options)
-    return done.choices[0].message
+def ask(role, text, **options):
+    messages = [{"role": "system", "content": role}, {"role": "user", "content": text}]
+    return client.chat.completions.create(model=MODEL, messages=messages, **options).choices[0].message
 
 
-messages = [{"role": "system", "content": ROLE}, {"role": "user", "content": sys.stdin.read()}]
-reply = ask(messages, tools=TOOLS, tool_choice="required", parallel_tool_calls=False)
-messages.append(reply.model_dump(exclude_none=True))
+result = "Nothing was reserved."
+reply = ask(CLERK, sys.stdin.read(), tools=TOOLS, tool_choice="required", parallel_tool_calls=False)
 for call in reply.tool_calls or ():
     try:
         result = reserve(**json.loads(call.function.arguments))
     except Exception as error:
         result = f"Error: {error}"
-    messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
-print(ask(messages).content)
+print(ask(WRITER, result).content)
