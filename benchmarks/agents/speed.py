@@ -18,7 +18,7 @@ EXAMPLES = ("library", "travel")
 RELEASED = "b93ef5c"
 
 
-def timed(source: Path, example: str, *flags: object) -> tuple[float, dict]:
+def timed(source: Path, verb: str, example: str, *flags: object) -> tuple[float, dict]:
     """Both versions run this checkout's example, with the same packages."""
     unset = ("OPENAI_BASE_URL", "OPENAI_API_BASE")
     env = {name: value for name, value in os.environ.items() if name not in unset} | {
@@ -28,7 +28,7 @@ def timed(source: Path, example: str, *flags: object) -> tuple[float, dict]:
         sys.executable,
         "-m",
         "seatrial",
-        "run",
+        verb,
         ROOT / "examples" / example,
         "--json",
         "--yes",
@@ -49,21 +49,17 @@ def main(commit: str = RELEASED) -> None:
     rows = []
     with TemporaryDirectory() as name:
         scratch = Path(name)
+        earlier, now = scratch / "src", ROOT / "src"
         archive = subprocess.run(["git", "archive", commit, "src"], cwd=ROOT, capture_output=True, check=True)
         subprocess.run(["tar", "-x"], cwd=scratch, input=archive.stdout, check=True)
-        subprocess.run([sys.executable, "-m", "compileall", "-q", scratch / "src", ROOT / "src"], check=True)
+        subprocess.run([sys.executable, "-m", "compileall", "-q", earlier, now], check=True)
         for example in EXAMPLES:
             plan = scratch / f"{example}.yaml"
-            plan.write_text(json.dumps(timed(scratch / "src", example, "--dry-run")[1]["plan"]))
+            plan.write_text(json.dumps(timed(earlier, "check", example, "--dry-run")[1]["plan"]))
             runs = [
-                timed(source, example, "--out", scratch / f"{example}-{number}", *flags)
-                for number, (source, flags) in enumerate(
-                    [
-                        (scratch / "src", ("--plan", plan)),
-                        (ROOT / "src", ("--plan", plan)),
-                        (ROOT / "src", ()),
-                    ]
-                )
+                timed(earlier, "check", example, "--plan", plan, "--out", scratch / f"{example}-before"),
+                timed(now, "check", example, "--plan", plan, "--out", scratch / f"{example}-now"),
+                timed(now, "run", example, "--out", scratch / f"{example}-default"),
             ]
             (before, old), (after, new), _ = runs
             cells = [f"{seconds:.0f} s, {len(record['trials'])} trials" for seconds, record in runs]
