@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import textwrap
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,7 +50,7 @@ with open("draws", "a") as file:
     assert "Traceback" not in outcome.err and "is closed" not in outcome.err
     record, draws = folder.record(), (app / "draws").read_text().split()
     assert outcomes(record, "Provider/model server-error") == {"failed-openly"}
-    assert imports("heavy") == 3 and imports("own") == len(set(draws)) > 12
+    assert imports("heavy") == 2 and imports("own") == len(set(draws)) > 12
     log = folder.history(1).errands.faulted.log
     assert "app.py" in log[1] and "RuntimeError" in "".join(log) and "runpy" not in "".join(log)
     assert record.phases["survey"].seconds > 0
@@ -65,7 +66,7 @@ assert (heavy.mode, os.environ["OWN"]) == ("on", "1")
     library = 'mode = os.environ["MODE"]; os.environ["OWN"] = "1"'
     app, imports = app_with_libraries(tmp_path, code, {"heavy": library})
     outcome = seatrial("survey", app)
-    assert outcome.status == 0 and "anew" not in (outcome.out + outcome.err) and imports("heavy") == 3
+    assert outcome.status == 0 and "anew" not in (outcome.out + outcome.err) and imports("heavy") == 2
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_a_library_that_cannot_be_forked_is_imported_in_each_run_and_the_others_
         tmp_path, f"import unsafe, heavy\n{CLERK}", {"unsafe": library, "heavy": ""}
     )
     assert seatrial("survey", app).status == 0
-    assert imports("heavy") == 3 and imports("unsafe") > 6
+    assert imports("heavy") == 2 and imports("unsafe") > 6
 
 
 def test_a_library_that_keeps_the_proxys_address_turns_forking_off(tmp_path):
@@ -100,7 +101,26 @@ def test_a_package_that_was_installed_from_a_folder_is_the_apps_own(tmp_path):
     (about := tmp_path / "site-packages/own-1.dist-info").mkdir()
     (about / "direct_url.json").write_text(json.dumps({"url": app.as_uri()}))
     (about / "RECORD").write_text("own.py,,\n")
-    assert seatrial("survey", app).status == 0 and imports("heavy") == 3 and imports("own") > 6
+    assert seatrial("survey", app).status == 0 and imports("heavy") == 2 and imports("own") > 6
+
+
+def test_a_forked_run_ends_as_a_plain_one_does(tmp_path):
+    own = """
+import atexit, os, threading
+log = open("log", "a")
+log.write("unflushed ")
+class Kept:
+    def __del__(self, write=os.write, file=os.dup(log.fileno())):
+        write(file, b"finalised ")
+kept = Kept()
+atexit.register(log.write, "atexit ")
+threading.Timer(0.05, log.write, ["thread "]).start()
+"""
+    app, imports = app_with_libraries(tmp_path, f"import heavy, own\n{CLERK}", {"heavy": ""})
+    (app / "own.py").write_text(NOTES_ITS_IMPORT + own)
+    assert seatrial("survey", app).status == 0 and imports("heavy") == 2
+    counts = Counter((app / "log").read_text().split())
+    assert counts == dict.fromkeys(("unflushed", "finalised", "atexit", "thread"), imports("own"))
 
 
 def test_forking_can_be_turned_off(tmp_path):

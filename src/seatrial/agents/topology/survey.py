@@ -138,8 +138,11 @@ async def take_baseline(
         return passes
 
     # Tasks run one at a time, until it is known whether a server's calls name their task.
-    await until_healthy(1, 1)
-    notes = [] if settings.server else await try_forking(task_runner, first_task_passes)
+    notes = [] if settings.server else await try_forking(task_runner, first_task_passes, tries=1)
+    if notes and not runs[1]:
+        # The very first run failed, so the plain command must show whether the app is healthy.
+        await until_healthy(1, 1)
+        notes = await try_forking(task_runner, first_task_passes)
     for number in runs:
         await until_healthy(number, 1)
     sessions = [run.session for tried in runs.values() for run in tried]

@@ -13,11 +13,13 @@ TRIES = 3
 NOT_FORKED = "The app was started anew for each run, which is slower: its tasks failed in a forked process."
 
 IsHealthy = Callable[[], Awaitable[bool]]
-"""Runs a task that has been seen to pass."""
+"""Runs the first task, with no fault."""
 
 
-async def _works(is_healthy: IsHealthy, before_each: Callable[[], object] = lambda: None) -> bool:
-    for _ in range(TRIES):
+async def _works(
+    is_healthy: IsHealthy, before_each: Callable[[], object] = lambda: None, tries: int = TRIES
+) -> bool:
+    for _ in range(tries):
         before_each()
         try:
             if await is_healthy():
@@ -27,7 +29,7 @@ async def _works(is_healthy: IsHealthy, before_each: Callable[[], object] = lamb
     return False
 
 
-async def try_forking(runner: TaskRunner, is_healthy: IsHealthy) -> list[str]:
+async def try_forking(runner: TaskRunner, is_healthy: IsHealthy, *, tries: int = TRIES) -> list[str]:
     """One run notes the imports, and a second shows that a fork works. Gives notes for the user."""
     settings, preloader = runner.stack.settings, runner.preloader
     own = settings.server.start if settings.server else settings.command
@@ -35,7 +37,7 @@ async def try_forking(runner: TaskRunner, is_healthy: IsHealthy) -> list[str]:
     if not settings.fork or not any(can_be_forked(expand_command(one)) for one in commands if one):
         return []
     preloader.turn_on()
-    if await _works(is_healthy, preloader.forget_first_runs):
+    if await _works(is_healthy, preloader.forget_first_runs, tries):
         await runner.preload()
         if not preloader.has_forked:
             await preloader.turn_off()

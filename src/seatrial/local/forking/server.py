@@ -10,9 +10,11 @@ The command's own modules are never imported before a fork, so each run starts w
 from __future__ import annotations
 
 import ast
+import atexit
 import contextlib
 import gc
 import importlib
+import io
 import os
 import runpy
 import signal
@@ -186,7 +188,40 @@ def _become_a_run(folder: str, client: socket.socket, variables: dict[str, str])
     return list(rest)
 
 
+def _flush_files() -> None:
+    """The collector lists only the run's own objects, since the shared ones are frozen."""
+    for file in (
+        *(one for one in gc.get_objects() if issubclass(type(one), io.IOBase)),
+        sys.stdout,
+        sys.stderr,
+    ):
+        with contextlib.suppress(Exception):
+            file.flush()
+
+
+class _QuickExit:
+    """Ends a run without freeing the shared libraries, which takes a quarter of a short run's time."""
+
+    def __init__(self) -> None:
+        self.has_returned = False
+        self.shared: set[str] = set()
+        # Registered before any library's handler, so it runs after them all, and after threads have ended.
+        atexit.register(self._exit)
+
+    def _exit(self) -> None:
+        if not self.has_returned:
+            return
+        # A collection closes a file's layers in any order, which would lose what is buffered.
+        _flush_files()
+        for name in sys.modules.keys() - self.shared:
+            del sys.modules[name]
+        gc.collect()
+        _flush_files()
+        os._exit(0)
+
+
 def _serve(folder: str, left_out: list[str]) -> None:
+    quick_exit = _QuickExit()
     variables = _preload(folder, left_out)
     sys.stdout.flush()
     # A collection would write to every object's page, and so copy it in each run.
@@ -202,7 +237,10 @@ def _serve(folder: str, left_out: list[str]) -> None:
             if not os.fork():
                 break
             client.close()
+    quick_exit.shared = set(sys.modules)
     _run(_become_a_run(folder, client, variables))
+    # A run that raises SystemExit ends in Python's usual way.
+    quick_exit.has_returned = True
 
 
 if __name__ == "__main__":
