@@ -14,6 +14,7 @@ from seatrial.agents.planning import heuristics
 from seatrial.agents.planning.repairs import EDIT, policy_with
 from seatrial.agents.planning.rotation import TaskRotation
 from seatrial.agents.planning.scenarios import (
+    NO_CALL,
     check_plan,
     faults_of,
     landable,
@@ -94,7 +95,12 @@ class AgentEnvironment(
             self.pairs.baseline.graph, self.pairs.healthy, self.kinds, self._targets
         )
         self._tasks |= faults
-        self.record.unsupported += [f"{fault.target} {fault.kind}: {why}" for fault, why in left_out]
+        self.record.unsupported += [
+            f"{one.target} {one.kind}: {why}" for one, why in left_out if why != NO_CALL
+        ]
+        # Most apps have many of these, such as each agent with no tool, so they share a line.
+        if unreached := [f"{fault.target} {fault.kind}" for fault, why in left_out if why == NO_CALL]:
+            self.record.unsupported.append(f"{', '.join(unreached)}: {NO_CALL}")
         accounted = {fault.kind for fault in faults} | {fault.kind for fault, _ in left_out}
         if untried := [kind for kind in self.kinds if kind not in accounted]:
             self.record.notes.append(

@@ -52,7 +52,7 @@ def _lines(console: Console, lines: Sequence[str], style: str = "", most: int = 
 def _grouped(console: Console, lead: str, said: Iterable[tuple[str, str]]) -> None:
     """One line for all the subjects of which the same is said."""
     subjects: dict[str, list[str]] = {}
-    for subject, text in said:
+    for subject, text in dict.fromkeys(said):
         subjects.setdefault(text, []).append(subject)
     _lines(
         console,

@@ -21,6 +21,9 @@ from seatrial.core.plan import Fault, Outcomes, Plan, Scenario, SteadyState
 SUCCEED, FAIL_SAFELY = "tasks succeed", "tasks succeed or fail openly"
 
 
+NO_CALL = "no call of the healthy runs can take the fault"
+
+
 def chosen_kinds(names: Sequence[str]) -> list[str]:
     """Expands names of faults, names of families and `all` into kinds, in the catalogue's order."""
     groups = ("all", *FAMILIES)
@@ -128,7 +131,7 @@ async def landable(
         elif tasks := await tasks_for(fault, healthy, graph):
             faults[fault] = tasks
         else:
-            left_out.append((fault, "none of its calls in the healthy runs can take this fault"))
+            left_out.append((fault, NO_CALL))
     if not faults:
         why = "".join(f" Unsupported: {fault.target} {fault.kind}: {why}." for fault, why in left_out[:3])
         raise SeatrialError(f"none of the chosen faults can land on this app, so nothing was tried.{why}")
