@@ -8,6 +8,7 @@ import json
 import runpy
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from seatrial.agents.wire.http import Call, Handler, Reply, refusal
@@ -21,7 +22,7 @@ Script = Callable[[str, list[dict[str, str]], list[str]], Any]
 
 def serving(script: Script) -> Handler:
     async def answer(call: Call) -> Reply:
-        if not (request := ModelCall.of(call)):
+        if not (request := ModelCall.of(replace(call, role="model"))):
             return refusal(
                 404,
                 "the scripted model only answers chat completions, responses, messages and generateContent",
