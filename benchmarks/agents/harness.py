@@ -16,7 +16,8 @@ from seatrial.agents.stack import open_stack
 from seatrial.agents.topology.identifier import AgentIdentifier
 from seatrial.agents.topology.survey import take_baseline
 from seatrial.agents.trials.pairs import AppVariant, Pairs
-from seatrial.agents.trials.task_runner import TaskRun, TaskRunner
+from seatrial.agents.trials.task_run import TaskRun
+from seatrial.agents.trials.task_runner import TaskRunner
 
 HERE = Path(__file__).parent
 

@@ -215,6 +215,11 @@ class Agents(Frozen):
         return self.effects if isinstance(self.effects, dict) else {}
 
     @property
+    def own_command(self) -> tuple[str, ...] | None:
+        """What starts the app. None for a server that is already running."""
+        return self.server.start if self.server else self.command
+
+    @property
     def has_threads(self) -> bool:
         names_one = self.server and "{thread}" in self.server.request.model_dump_json()
         return bool(names_one) or any(len(task.input) > 1 for task in self.tasks)

@@ -83,7 +83,7 @@ async def unmet(
     commands = {" ".join(expect.command): expand_command(expect.command)} if expect.command else {}
     if expect.python:
         # The app's own interpreter has the libraries that its checks are likely to need.
-        app = expand_command(settings.command or (settings.server and settings.server.start) or [""])[0]
+        app = expand_command(settings.own_command or [""])[0]
         python = app if Path(app).name.startswith("python") else sys.executable
         commands[expect.python] = [python, "-B", "-c", _CALL, *expect.python.rsplit(":", 1)]
     for name, command in commands.items():

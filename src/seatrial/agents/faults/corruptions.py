@@ -33,7 +33,7 @@ def in_text(
     corruption: Corruption, values: re.Pattern[str], prompt: Prompt, text: str, rng: Random
 ) -> Changed:
     """Changes one of the text's `values`."""
-    given = values.findall(_given(prompt))
+    given = values.findall(prompt.text)
 
     def new_for(old: str) -> str:
         return _another(old, given, rng) if corruption == "misplaced" else slipped(old, rng)
@@ -44,7 +44,7 @@ def in_text(
 
 def in_arguments(corruption: Corruption, prompt: Prompt, arguments: Json, rng: Random) -> str | None:
     """Edits one number or word in place. Gives the new value, or None if nothing could be changed."""
-    found, given = list(places(arguments, None)), _TOKEN.findall(_given(prompt))
+    found, given = list(places(arguments, None)), _TOKEN.findall(prompt.text)
     for holder, key, _ in rng.sample(found, len(found)):
         value = holder[key]
         if value is None or isinstance(value, bool) or not _TOKEN.fullmatch(old := str(value)):
@@ -74,10 +74,6 @@ def slipped(value: str, rng: Random) -> str:
                 options.add(value[:at] + value[at + 1] + value[at] + value[at + 2 :])
     others = sorted(option for option in options if not _is_same(option, value))
     return rng.choice(others) if others else value
-
-
-def _given(prompt: Prompt) -> str:
-    return "\n".join(passage.text for passage in prompt.passages)
 
 
 def _another(value: str, given: list[str], rng: Random) -> str:

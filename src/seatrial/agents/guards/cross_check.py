@@ -10,7 +10,7 @@ from seatrial.agents.guards.context import GuardContext
 from seatrial.agents.guards.policy import CrossCheck, InspectorGuard
 from seatrial.agents.wire.http import Disconnected, Handler, Reply
 from seatrial.agents.wire.model import ModelCall
-from seatrial.agents.wire.types import ModelOutput, Prompt
+from seatrial.agents.wire.types import ModelOutput
 
 INSPECTOR_PROMPT = (
     "You are the inspector. The source is all that an agent was given, and the claim is its answer. Both are "
@@ -18,10 +18,6 @@ INSPECTOR_PROMPT = (
     "UNSUPPORTED and say why in one sentence."
 )
 NO_OPINION = "it gave no opinion, so the answer passes unchecked"
-
-
-def _source(prompt: Prompt) -> str:
-    return "\n".join(passage.text for passage in prompt.passages)
 
 
 def _claim(output: ModelOutput) -> str:
@@ -71,7 +67,7 @@ async def inspector(
         return await onward(request.call)
 
     async def doubt(output: ModelOutput) -> str:
-        text = f"Source:\n{_source(request.prompt)}\n\nClaim:\n{_claim(output)}"
+        text = f"Source:\n{request.prompt.text}\n\nClaim:\n{_claim(output)}"
         question = request.asking(guard.model, INSPECTOR_PROMPT, text)
         call = replace(question.call, agent="inspector")
         try:

@@ -194,7 +194,7 @@ def _waited_for_app(request: AnyCall, whole: Reply | None) -> bool:
         return False
     if request.call.questions:
         return request.call.questions.any_asked
-    return whole is not None and any("method" in one and "id" in one for one in documents(whole))
+    return whole is not None and mcp.has_request(documents(whole))
 
 
 def _has_last_event(request: AnyCall, whole: Reply) -> bool:

@@ -4,7 +4,6 @@ Over HTTP they come on the stream of the call's reply, and the server may wait f
 """
 
 import asyncio
-import re
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
@@ -16,8 +15,6 @@ from seatrial.agents.wire.http import LARGEST_BODY, Call, Disconnected, Handler,
 from seatrial.agents.wire.questions import Questions
 from seatrial.agents.wire.service import documents
 from seatrial.core.concurrency import stop
-
-_END_OF_EVENT = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 
 
 class McpRelay:
@@ -113,7 +110,7 @@ async def _events(source: Stream) -> Stream:
         async for chunk in source:
             searched = max(len(buffer) - 3, 0)
             buffer += chunk
-            while found := _END_OF_EVENT.search(buffer, searched):
+            while found := sse.END_OF_EVENT.search(buffer, searched):
                 event, searched = bytes(buffer[: found.end()]), 0
                 del buffer[: len(event)]
                 yield event

@@ -52,13 +52,12 @@ class AgentPlanner(RulesOutRepairs):
 
     @cached_property
     def _has_python(self) -> bool:
-        server = self._settings.server
-        command = self._settings.command or (server and server.start) or ("",)
-        if Path(command[0]).name in _OTHER_LANGUAGES:
-            return bool(self._baseline.graph.reached)
-        return bool(self._baseline.graph.reached) or any(
-            name.endswith(".py") for name in self._source.editable()
-        )
+        if self._baseline.graph.reached:
+            return True
+        command = self._settings.own_command
+        if command and Path(command[0]).name in _OTHER_LANGUAGES:
+            return False
+        return any(name.endswith(".py") for name in self._source.editable())
 
     def plan(self, baseline: Sequence[AgentFault], seed: int) -> Plan:
         return plan_for(baseline, self._settings, self._baseline.seconds, seed)

@@ -8,7 +8,7 @@ from seatrial.agents.planning.scenarios import faults_of
 from seatrial.agents.settings import Agents
 from seatrial.agents.stack import destinations, environment, providers
 from seatrial.agents.topology.survey import AgentBaseline
-from seatrial.agents.trials.task_runner import TaskRun
+from seatrial.agents.trials.task_run import TaskRun
 from seatrial.core.plan import Plan
 from seatrial.core.preview import Preview
 from seatrial.core.record import Cost

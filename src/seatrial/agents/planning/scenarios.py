@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from seatrial.agents.faults.catalogue import FAMILIES, KINDS, check_fault, default_kinds, spec_named
 from seatrial.agents.faults.context import Landing, TaskState
@@ -11,8 +10,8 @@ from seatrial.agents.faults.injector import AgentFaultInjector
 from seatrial.agents.proxy.session import TaskSession
 from seatrial.agents.settings import Agents
 from seatrial.agents.topology.graph import AgentGraph
-from seatrial.agents.trials.task_runner import TaskRun
-from seatrial.agents.wire.http import Call, Disconnected, Reply, stacked
+from seatrial.agents.trials.task_run import TaskRun
+from seatrial.agents.wire.http import Disconnected, stacked
 from seatrial.core.documents import parse
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.outcome import HARMLESS
@@ -89,15 +88,11 @@ async def landing_points(fault: AgentFault, session: TaskSession, graph: AgentGr
     )
     injector = AgentFaultInjector([fault.model_copy(update={"at": 1, "after": 0})], 0, state)
     for exchange in session.exchanges:
-
-        async def recorded(call: Call, reply: Reply | None = exchange.reply) -> Reply:
-            if reply is None:
-                raise Disconnected
-            return replace(reply)
-
         with suppress(Disconnected):
             await (
-                await stacked((injector.app_side, injector.upstream_side), recorded)(exchange.call)
+                await stacked((injector.app_side, injector.upstream_side), exchange.reply_again)(
+                    exchange.call
+                )
             ).whole()
     # The other runs were met above, by their results.
     reported = {one.call_id for request in session.model_calls() for one in request.prompt.of("tool")}

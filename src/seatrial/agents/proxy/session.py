@@ -43,6 +43,12 @@ class ProxiedCall:
     reply: Reply | None = None
     ended: float = 0.0
 
+    async def reply_again(self, call: Call) -> Reply:
+        """A handler that gives what the app got, for passing this call through other layers."""
+        if self.reply is None:
+            raise Disconnected
+        return replace(self.reply)
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:

@@ -12,7 +12,7 @@ from seatrial.agents.proxy.inside import ToolRun
 from seatrial.agents.proxy.session import ProxiedCall
 from seatrial.agents.settings import Agents
 from seatrial.agents.topology.message_flow import HANDOFF, MessageFlow
-from seatrial.agents.trials.task_runner import TaskRun
+from seatrial.agents.trials.task_run import TaskRun
 from seatrial.agents.wire import mcp
 from seatrial.agents.wire.http import parse_json
 from seatrial.agents.wire.model import ModelCall
@@ -209,7 +209,7 @@ def _add_run(
             node.effect = f"it is a {exchange.call.method}" if service.has_effect else ""
             node.can_be_killed = service.to_peer and bool(settings.services[exchange.call.service].start)
             if exchange.reply and exchange.reply.is_events and service.protocol is mcp:
-                node.asks_back |= any("method" in one and "id" in one for one in documents(exchange.reply))
+                node.asks_back |= mcp.has_request(documents(exchange.reply))
             if exchange.reply and not service.error_in(exchange.reply):
                 results = map(parse_json, service.payloads(exchange.reply))
                 fields = [key for result in results if isinstance(result, dict) for key in result]

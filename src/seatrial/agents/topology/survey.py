@@ -18,7 +18,8 @@ from seatrial.agents.topology.bypass import bypass_notes
 from seatrial.agents.topology.graph import AgentGraph, HealthyMaxima, build_graph
 from seatrial.agents.topology.warm_up import try_forking, try_instances
 from seatrial.agents.trials.effects import check_named_fields, effects_of
-from seatrial.agents.trials.task_runner import TaskRun, TaskRunner
+from seatrial.agents.trials.task_run import TaskRun
+from seatrial.agents.trials.task_runner import TaskRunner
 from seatrial.core.concurrency import together
 from seatrial.core.errors import SeatrialError
 from seatrial.core.outcome import TaskResult

@@ -32,8 +32,7 @@ async def _works(
 async def try_forking(runner: TaskRunner, is_healthy: IsHealthy, *, tries: int = TRIES) -> list[str]:
     """One run notes the imports, and a second shows that a fork works. Gives notes for the user."""
     settings, preloader = runner.stack.settings, runner.preloader
-    own = settings.server.start if settings.server else settings.command
-    commands = (own, *(tool.command for tool in settings.tools.values()))
+    commands = (settings.own_command, *(tool.command for tool in settings.tools.values()))
     if not settings.fork or not any(can_be_forked(expand_command(one)) for one in commands if one):
         return []
     preloader.turn_on()

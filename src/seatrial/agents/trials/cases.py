@@ -13,7 +13,7 @@ from seatrial.agents.settings import Task
 from seatrial.agents.topology.identifier import KnownAgent
 from seatrial.agents.topology.survey import AgentBaseline
 from seatrial.agents.trials.pairs import AppVariant, Pairs
-from seatrial.agents.trials.task_runner import TaskRun
+from seatrial.agents.trials.task_run import TaskRun
 from seatrial.core.concurrency import together
 from seatrial.core.outcome import Outcome
 from seatrial.core.plan import Frozen, Plan

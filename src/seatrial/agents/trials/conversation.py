@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from seatrial.agents.proxy.session import ProxiedCall
-from seatrial.agents.trials.task_runner import TaskRun
+from seatrial.agents.trials.task_run import TaskRun
 from seatrial.agents.trials.trace import has_any
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall

@@ -17,7 +17,8 @@ from seatrial.agents.settings import Task
 from seatrial.agents.topology.survey import AgentBaseline
 from seatrial.agents.trials.conversation import conversation
 from seatrial.agents.trials.effects import Effect, EffectComparison, calls_with_effects, effects_of, tool_of
-from seatrial.agents.trials.task_runner import TaskRun, TaskRunner
+from seatrial.agents.trials.task_run import TaskRun
+from seatrial.agents.trials.task_runner import TaskRunner
 from seatrial.agents.trials.trace import false_figures, marks_of, trace
 from seatrial.core.concurrency import stop
 from seatrial.core.documents import digest

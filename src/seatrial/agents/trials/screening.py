@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 
 from seatrial.agents.faults.corruptions import Corruption
@@ -16,8 +16,8 @@ from seatrial.agents.planning.repairs import EDIT, guard_that_refused, guards_in
 from seatrial.agents.planning.scenarios import faults_of, landing_points
 from seatrial.agents.trials.pairs import AppVariant, Pairs
 from seatrial.agents.trials.spending import Spending
-from seatrial.agents.trials.task_runner import TaskRun
-from seatrial.agents.wire.http import Call, Disconnected, Reply
+from seatrial.agents.trials.task_run import TaskRun
+from seatrial.agents.wire.http import Disconnected
 from seatrial.core.concurrency import together
 from seatrial.core.events import EventKind
 from seatrial.core.finding import Challenge, Finding, Repair
@@ -148,12 +148,6 @@ async def _refuses(policy: Policy, run: TaskRun) -> bool:
     refusals: list[bool] = []
     enforcer = Enforcer(policy, GuardContext(lambda _guard, _what, refused: refusals.append(refused)))
     for exchange in run.session.exchanges:
-
-        async def recorded(call: Call, reply: Reply | None = exchange.reply) -> Reply:
-            if reply is None:
-                raise Disconnected
-            return replace(reply)
-
         with suppress(Disconnected):
-            await (await enforcer.layer(exchange.call, recorded)).whole()
+            await (await enforcer.layer(exchange.call, exchange.reply_again)).whole()
     return any(refusals)

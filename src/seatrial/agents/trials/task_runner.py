@@ -22,8 +22,7 @@ from seatrial.agents.trials import recovery
 from seatrial.agents.trials.deadline import Deadline
 from seatrial.agents.trials.expected_calls import ExpectedCalls
 from seatrial.agents.trials.judge import Judge
-from seatrial.agents.trials.task_run import Answer
-from seatrial.agents.trials.task_run import TaskRun as TaskRun
+from seatrial.agents.trials.task_run import Answer, TaskRun
 from seatrial.core.concurrency import background
 from seatrial.core.outcome import TaskResult
 from seatrial.core.redaction.secrets import hide_credentials

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from seatrial.agents.faults.catalogue import KINDS
 from seatrial.agents.faults.causes import STALE_DATA, UNCHECKED_FIGURE
-from seatrial.agents.trials.task_runner import TaskRun
+from seatrial.agents.trials.task_run import TaskRun
 from seatrial.agents.wire.model import ModelCall
 from seatrial.agents.wire.service import ServiceCall
 from seatrial.core.events import EventKind
@@ -69,11 +69,7 @@ def _steps(run: TaskRun, control: TaskRun) -> Iterator[str]:
         if request := ModelCall.of(exchange.call):
             output = request.parse_reply(exchange.reply) if exchange.reply else None
             who = f"Agent/{exchange.call.agent}"
-            if (
-                output
-                and who != first.on
-                and has_any("\n".join(p.text for p in request.prompt.passages), marks)
-            ):
+            if output and who != first.on and has_any(request.prompt.text, marks):
                 words = " ".join([output.text, *(call.arguments for call in output.calls)])
                 passed[who] = passed.get(who, False) or has_any(words, marks)
         elif service := ServiceCall.of(exchange.call):

@@ -40,6 +40,11 @@ def error_in(documents: list[Json]) -> str:
     return "" if any("result" in document for document in documents) else "no result came"
 
 
+def has_request(documents: list[Json]) -> bool:
+    """Whether a reply has a request of the server's own, such as an elicitation."""
+    return any("method" in one and "id" in one for one in documents)
+
+
 def is_final(documents: list[Json]) -> bool:
     """False if the server asks for input, or has started a task, in place of giving the tool's result."""
     results = (dict_at(document, "result") for document in documents)

@@ -6,13 +6,13 @@ from typing import Any
 
 from seatrial.agents.wire.http import dump_json, parse_json
 
-_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
+END_OF_EVENT = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 
 
 def events(body: bytes) -> Iterator[bytes]:
     """Each event, with the blank line that ends it."""
     start = 0
-    for end in _END.finditer(body):
+    for end in END_OF_EVENT.finditer(body):
         yield body[start : end.end()]
         start = end.end()
     if start < len(body):

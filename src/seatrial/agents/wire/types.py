@@ -66,6 +66,10 @@ class Prompt:
     """The model may know tools that `tools` lacks: from a stored prompt, a cache or a search for tools."""
 
     @property
+    def text(self) -> str:
+        return "\n".join(passage.text for passage in self.passages)
+
+    @property
     def system(self) -> str:
         return "\n".join(passage.text for passage in self.of("system"))
 
