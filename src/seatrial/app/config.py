@@ -31,6 +31,10 @@ class _Common(Frozen):
     instructions: str = Field(default="", max_length=10_000)
     max_cost: float | None = Field(default=None, ge=0)
     llm_timeout: float = Field(default=180, gt=0)
+    tools: bool = True
+    """Whether the language model may look into the system, and try things, before it answers."""
+    max_steps: int = Field(default=20, ge=1)
+    """The calls of tools that one question may take."""
 
     @field_validator("only", "faults", mode="before", json_schema_input_type=str | list[str])
     @classmethod

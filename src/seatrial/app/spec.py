@@ -82,6 +82,7 @@ class RunSpec:
     instructions: Annotated[str | None, IN_PLAN] = None
     max_cost: Annotated[float | None, MAY_CHANGE] = None
     replay: Annotated[Path | None, MAY_CHANGE] = None
+    tools: Annotated[bool | None, MAY_CHANGE] = None
     interactive: Annotated[bool, MAY_CHANGE] = False
     yes: Annotated[bool, MAY_CHANGE] = False
 

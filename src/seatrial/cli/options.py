@@ -192,6 +192,14 @@ Instructions = Annotated[
 MaxCost = Annotated[
     float | None, Option(metavar="USD", help="Stop before it costs more.", rich_help_panel=_PLANNER)
 ]
+Tools = Annotated[
+    bool | None,
+    Option(
+        "--tools/--no-tools",
+        help="Let it read source and logs, and try things, before it answers. On by default.",
+        rich_help_panel=_PLANNER,
+    ),
+]
 Replay = Annotated[
     Path | None,
     Option(
@@ -224,6 +232,7 @@ def _cycle_options(
     llm: Llm = None,
     instructions: Instructions = None,
     max_cost: MaxCost = None,
+    tools: Tools = None,
     replay: Replay = None,
     interactive: Interactive = False,
     resume: Resume = None,

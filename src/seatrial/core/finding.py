@@ -56,6 +56,8 @@ class Repair(Frozen):
     """The `key` of the finding, read from the files, that it corrects. No trial need fail without it."""
     unconfirmed: bool = False
     """It depends on how the real program behaves, and was tried on a substitute."""
+    unproven: bool = False
+    """No trial showed that it is needed. It stays, since trials cannot show all that code is for."""
     proposed_by: Literal["rules", "llm", "user"] = "rules"
     heuristic: bool = False
     """It can miss an error, and refuse a sound answer."""
@@ -191,6 +193,8 @@ class Attempt(BaseModel):
 
     repairs: list[Repair]
     reason: str
+    mended: list[str] = []
+    """What broke without these repairs and held with them: scenarios, or single steady states of one."""
     tried: bool = True
     """False if it was passed over on a prediction."""
     predicted: Prediction | None = None

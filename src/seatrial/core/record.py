@@ -188,6 +188,8 @@ class Record(Survey):
     """For a scenario, the file that replays its smallest break."""
     repairs: list[Repair] = []
     """The proven patch."""
+    patch_folder: str = ""
+    """Where the patch applies, from the survey's `root`, if it reaches source outside that."""
     variant: str = ""
     """Names the system with that patch."""
     footprints: dict[str, Footprint] = {}

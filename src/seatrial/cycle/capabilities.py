@@ -4,13 +4,22 @@ A class names its capabilities among its bases, so that mypy checks its methods 
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
-from seatrial.core.finding import Cause, Repair
+from seatrial.core.finding import Cause, Finding, Repair
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact, Footprint, Substitution
 from seatrial.cycle.protocols import Omissions
+from seatrial.store.run_folder import RunFolder
+
+
+class Vetting(NamedTuple):
+    objections: list[str]
+    """Why the fix cannot be trusted, whatever its trials show."""
+    notes: list[str]
+    """What could not be compared."""
+
 
 # Capabilities of an environment.
 
@@ -36,6 +45,31 @@ class ObservesBehaviour(Protocol):
 
         It is asked before and after they are adopted, and the answers must be the same.
         """
+
+
+@runtime_checkable
+class VetsRepairs(Protocol):
+    """For an environment that runs real programs: finds the repairs that would hold trials by pretending."""
+
+    def has_observed(self, repairs: Sequence[Repair]) -> bool:
+        """Whether it is known how the system behaves without these repairs, in what they could change."""
+
+    async def observe_before(self, plan: Plan, repairs: Sequence[Repair]) -> None:
+        """Finds that out. The system must not carry them."""
+
+    async def vet(self, plan: Plan, repairs: Sequence[Repair]) -> list[str]:
+        """The reasons not to trust these repairs, which the system carries now."""
+
+
+@runtime_checkable
+class VetsFixes(Protocol):
+    """For `seatrial prove`, which meets a fix as changed files, and has only a run folder to compare with."""
+
+    async def save_original(self, plan: Plan, findings: Sequence[Finding], folder: RunFolder) -> None:
+        """Saves, under `original/`, what a later fix of these findings must be compared with."""
+
+    async def vet_fix(self, plan: Plan, findings: Sequence[Finding], earlier: RunFolder) -> Vetting:
+        """Compares the system, as it is deployed now, with what the earlier run saved."""
 
 
 @runtime_checkable
@@ -89,6 +123,12 @@ class ReportsFootprints(Protocol):
 class ExplainsRefusals(Protocol):
     def why_no_repair(self, target: str, cause: Cause) -> str:
         """What in the user's files speaks against the cause's usual repair. Empty if nothing is known."""
+
+
+@runtime_checkable
+class MovesPatch(Protocol):
+    def patch_folder(self, repairs: Sequence[Repair]) -> str:
+        """Where the patch applies, from the folder that was tried. Empty if it applies there."""
 
 
 @runtime_checkable

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from seatrial.core.errors import SeatrialError
 from seatrial.core.finding import INCONCLUSIVE_PROOF, Attempt, Cause, Finding, Repair, keys_of
 from seatrial.core.methods.proof import does_harm, fails_openly
 from seatrial.core.verdict import JudgedTrial, Prediction
-from seatrial.cycle.capabilities import ExplainsRefusals, ObservesBehaviour, RestrictsRepairs
+from seatrial.cycle.candidates import adopt_vetted, mended_by
+from seatrial.cycle.capabilities import ExplainsRefusals
 from seatrial.cycle.corrections import NO_CORRECTION, cause_of, correct
 from seatrial.cycle.forecast import screen
 from seatrial.cycle.objections import Objection, RulesOutRepairs, ScreensRepairs
@@ -290,7 +290,7 @@ class RepairSearch:
             if screened.objections:
                 return []
             candidate = screened.repairs
-        if refusal := await self._adopt_if_behaviour_is_kept(candidate):
+        if refusal := await adopt_vetted(self._runner, self.target, candidate, self._corrections):
             self._reject(candidate, refusal)
             return []
         return candidate
@@ -303,44 +303,6 @@ class RepairSearch:
         if against := await self._against(candidate, self.sizes):
             self._reject(candidate, _reason(against))
         return against
-
-    async def _adopt_if_behaviour_is_kept(self, candidate: list[Repair]) -> str:
-        """Adopts the candidate and gives "", or else gives the reason for refusing it.
-
-        A repair could make the system always answer success, and would then hold every trial.
-        """
-        runner = self._runner
-        if all(repair.proposed_by == "rules" for repair in candidate):
-            await runner.adopt(self.target, candidate)
-            return ""
-        # Targets are compared one at a time. Otherwise one's faked answers could be another's "before".
-        async with runner.comparing:
-            await runner.adopt(self.target, self._corrections)
-            try:
-                changes = await self._adopt_and_compare(candidate)
-                refusal = f"it changes what the system does: {'; '.join(changes)}" if changes else ""
-            except SeatrialError as error:
-                refusal = f"the system could not be seen to work with it: {error}"
-            if refusal:
-                await runner.adopt(self.target, self._corrections)
-        return refusal
-
-    async def _adopt_and_compare(self, candidate: list[Repair]) -> list[str]:
-        """Adopts the candidate, and gives each change of behaviour that the environment can see."""
-        runner, environment = self._runner, self._runner.components.environment
-        if isinstance(environment, RestrictsRepairs):
-            environment.check_repairs(candidate)
-        if not isinstance(environment, ObservesBehaviour):
-            await runner.adopt(self.target, candidate)
-            return []
-        before = await environment.observe_behaviour(runner.plan, candidate)
-        await runner.adopt(self.target, candidate)
-        after = await environment.observe_behaviour(runner.plan, candidate)
-        return [
-            f"{what}: {before[what]}, now {after.get(what)}"
-            for what in before
-            if after.get(what) != before[what]
-        ]
 
     async def keep_only_corrections(self, reason: str) -> None:
         """None of the target's findings is fixed, but a correction does no harm and will still be needed."""
@@ -378,8 +340,12 @@ class RepairSearch:
                 self.given_up.append(finding)
 
     def _reject(self, repairs: list[Repair], reason: str) -> None:
-        self._runner.record.rejected.append(
-            Attempt(repairs=repairs, reason=reason, predicted=self._predicted)
+        record, keys = self._runner.record, keys_of(repairs)
+        trials = [t for name in self._scenarios for t in record.trials_of(name, "proof") if t.repairs == keys]
+        is_advised = any(repair.proposed_by != "rules" for repair in repairs)
+        mended = mended_by(self._runner, trials) if is_advised else []
+        record.rejected.append(
+            Attempt(repairs=repairs, reason=reason, mended=mended, predicted=self._predicted)
         )
 
 

@@ -1,5 +1,6 @@
 """The user's manifests as a workspace. It delivers a patch, whichever environment proved it."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from seatrial.core.errors import InputError
 from seatrial.core.finding import Cause, Repair, variant_of
 from seatrial.core.plan import Plan
 from seatrial.core.record import Footprint
-from seatrial.cycle.capabilities import ExplainsRefusals, ReportsFootprints, WritesValidation
+from seatrial.cycle.capabilities import ExplainsRefusals, MovesPatch, ReportsFootprints, WritesValidation
 from seatrial.cycle.protocols import Workspace
 from seatrial.kube.manifests.edit import EditError
 from seatrial.kube.probes.choice import Probe
@@ -21,17 +22,18 @@ from seatrial.kube.repairs.catalogue import (
     why_no_repair,
 )
 from seatrial.kube.settings import Settings
+from seatrial.kube.source.edits import edits_in
 from seatrial.kube.system import service_map
 from seatrial.kube.system.graph import System
 from seatrial.kube.system.quantities import requested
 from seatrial.store.run_folder import file_for
-from seatrial.workspace.patch import Files, unified_diff, write_copy
+from seatrial.workspace.patch import Files, under, unified_diff, write_copy
 
 MOST_REREAD = 1 << 20
 """Each target's own patch reads all the files again, so a very large system gets only a few."""
 
 
-class ManifestWorkspace(Workspace, ExplainsRefusals, ReportsFootprints):
+class ManifestWorkspace(Workspace, ExplainsRefusals, MovesPatch, ReportsFootprints):
     def __init__(self, source: Path, system: System, *, preface: bytes = b"") -> None:
         """`preface` stands above a patch that is not empty. `git apply` and `patch` skip it."""
         self._source, self._system, self._preface = source, system, preface
@@ -40,7 +42,7 @@ class ManifestWorkspace(Workspace, ExplainsRefusals, ReportsFootprints):
     def undeliverable(self, repairs: Sequence[Repair]) -> dict[str, str]:
         """Editing reads every file again, so the patch is tried whole, and halved only if that fails."""
         try:
-            self._fixed(repairs)
+            self._with_source(repairs)
         except (EditError, InputError) as error:
             targets = list(by_target(repairs))
             first = set(targets[: len(targets) // 2])
@@ -55,19 +57,27 @@ class ManifestWorkspace(Workspace, ExplainsRefusals, ReportsFootprints):
         return why_no_repair(self._system, target, cause)
 
     def deliver(self, repairs: Sequence[Repair], folder: Path) -> dict[str, str]:
-        before, after = self._fixed(repairs)
-        (folder / "fixes.patch").write_bytes(self._patch(before, after))
+        whole = self._with_source(repairs)
+        (folder / "fixes.patch").write_bytes(self._patch(*whole))
+        manifests = self._fixed(repairs)[1]
+        after = manifests if whole[1] is manifests else under(manifests.root.resolve(), whole[1])
         write_copy(self._source, after, folder / "fixed")
         targets, tree, written = by_target(repairs), self._system.tree, dict[str, str]()
         for target in list(targets)[: max(MOST_REREAD // (sum(map(len, tree.files.values())) + 1), 1)]:
             name = file_for(target, "patches/{}.patch", written.values(), longest=200)
             # One target's repairs may be written only together with another's.
             with suppress(EditError, InputError):
-                patch = self._patch(*self._fixed(targets[target]))
+                patch = self._patch(*self._with_source(targets[target], whole[1].root))
                 (folder / name).parent.mkdir(exist_ok=True)
                 (folder / name).write_bytes(patch)
                 written[target] = name
         return written
+
+    def patch_folder(self, repairs: Sequence[Repair]) -> str:
+        if not edits_in(repairs):
+            return ""
+        way = os.path.relpath(self._with_source(repairs)[1].root, self._fixed(repairs)[1].root.resolve())
+        return "" if way == "." else way
 
     def footprints(self, repairs: Sequence[Repair]) -> dict[str, Footprint]:
         found, tree = {}, self._system.tree
@@ -90,9 +100,12 @@ class ManifestWorkspace(Workspace, ExplainsRefusals, ReportsFootprints):
         patch = unified_diff(before, after)
         return self._preface + patch if patch else b""
 
+    def _with_source(self, repairs: Sequence[Repair], root: Path | None = None) -> tuple[Files, Files]:
+        return _with_source(self._system, repairs, self._fixed(repairs), root)
+
     def _fixed(self, repairs: Sequence[Repair]) -> tuple[Files, Files]:
         if self._last is None or self._last[0] != variant_of(repairs):
-            self._last = (variant_of(repairs), repaired_files(self._system, repairs))
+            self._last = (variant_of(repairs), _repaired_manifests(self._system, repairs))
         return self._last[1]
 
 
@@ -114,4 +127,20 @@ class ProbedWorkspace(ManifestWorkspace, WritesValidation):
 
 def repaired_files(system: System, repairs: Sequence[Repair]) -> tuple[Files, Files]:
     """The user's own files, before and after."""
+    return _with_source(system, repairs, _repaired_manifests(system, repairs))
+
+
+def _repaired_manifests(system: System, repairs: Sequence[Repair]) -> tuple[Files, Files]:
     return system.tree.on_disk(repaired_tree(system, repairs))
+
+
+def _with_source(
+    system: System, repairs: Sequence[Repair], manifests: tuple[Files, Files], root: Path | None = None
+) -> tuple[Files, Files]:
+    """Adds the edited source. By default, files are named from the nearest folder that holds them all."""
+    before, after = system.sources.before_and_after(repairs)
+    if not after.files and root in (None, manifests[1].root):
+        return manifests
+    folders = ((after.root / name).parent for name in after.files)
+    root = root or Path(os.path.commonpath([manifests[1].root.resolve(), *folders]))
+    return under(root, manifests[0], before), under(root, manifests[1], after)

@@ -12,6 +12,7 @@ from seatrial.core.units import one_or_several
 from seatrial.kube.destination import Destination
 from seatrial.kube.faults.catalogue import CHECKS, CHOOSABLE
 from seatrial.kube.journeys import Headers, Journey
+from seatrial.kube.source.settings import SourceOrPath
 from seatrial.kube.system.quantities import quantity
 
 OLDEST_MINOR = 21
@@ -50,6 +51,7 @@ class WorkloadSettings(Frozen):
     scale: Literal["safe", "unsafe"] | None = None
     accept: dict[str, Annotated[str, Field(pattern=r"\S")]] = Field(default_factory=dict)
     """For a cause, the reason to live with it."""
+    source: SourceOrPath | None = None
 
 
 class Script(Frozen):

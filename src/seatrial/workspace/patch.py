@@ -47,6 +47,13 @@ def unified_diff(before: FolderFiles, after: FolderFiles) -> bytes:
     return b"".join(patch)
 
 
+def under(root: Path, *sets: FolderFiles) -> Files:
+    """The files of all the sets, named from `root`. Those that are not under it are left out."""
+    paths = {one.root.resolve() / name: data for one in sets for name, data in one.files.items()}
+    inside = (path for path in paths if path.is_relative_to(root))
+    return Files(root, {path.relative_to(root).as_posix(): paths[path] for path in inside})
+
+
 def write_copy(
     source: Path, after: FolderFiles, target: Path, without: Callable[[Path], bool] = lambda path: False
 ) -> None:

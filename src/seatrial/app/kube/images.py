@@ -61,6 +61,16 @@ def lab_images(system: System, overrides: Overrides, config: Config, source: Pat
     return found
 
 
+def image_sources(
+    system: System, overrides: Overrides, config: Config, source: Path, home: Path
+) -> Sequence[ImageSource]:
+    """For a run that builds nothing, and so must not stop for a mistake in how to build."""
+    try:
+        return lab_images(system, overrides, config, source, home).sources
+    except InputError:
+        return ()
+
+
 def _images_in(node: Any) -> Iterator[str]:
     if isinstance(node, dict):
         for key, value in node.items():

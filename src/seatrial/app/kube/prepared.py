@@ -7,8 +7,9 @@ from pathlib import Path
 from seatrial.app import resume
 from seatrial.app.config import Config, is_agent_app, load_config, read_document
 from seatrial.app.kube.clusters import read_deployed
-from seatrial.app.kube.images import LabImages, lab_images
+from seatrial.app.kube.images import LabImages, image_sources, lab_images
 from seatrial.app.kube.stand_ins import replies_by_workload, with_replies
+from seatrial.app.kube.workload_sources import find_sources
 from seatrial.app.prepared import PreparedRun
 from seatrial.app.protocols import Prompts
 from seatrial.app.sources import confirm_on_lab, home_of, root_of
@@ -71,6 +72,10 @@ def prepare_manifests(spec: RunSpec, source: Path, prompts: Prompts) -> Prepared
     overrides = Overrides(system, config.override)
     supplies_images = config.lab and not spec.live
     images = lab_images(system, overrides, config, source, home) if supplies_images else LabImages()
+    # An exported pod has the settings and not the source.
+    if not (spec.run_id or spec.live):
+        built = images.sources if supplies_images else image_sources(system, overrides, config, source, home)
+        system.sources = find_sources(system, config, home, built)
     known = facts_set(system, config.assumptions)
     notes: list[str] = []
     if saved := spec.measured:

@@ -30,6 +30,9 @@ class Availability(Method):
     def is_settled(self, history: History) -> bool:
         return availability_judge.is_settled(history, self.plan)
 
+    def broken_states(self, history: History) -> set[str]:
+        return availability_judge.broken_states(history, self.plan)
+
     def decide(self, trials: Sequence[JudgedTrial], *, passes: int = 1) -> Decision:
         return decide_by_repeats(trials, passes)
 

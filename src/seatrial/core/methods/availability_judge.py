@@ -104,6 +104,13 @@ def is_settled(history: History, plan: Plan) -> bool:
     )
 
 
+def broken_states(history: History, plan: Plan) -> set[str]:
+    scenario = plan.scenario(history.scenario)
+    series = (_Series(history, scenario, state) for state in plan.states_of(scenario))
+    of_writes = {one.journey for some in writes.anomalies(history.operations).values() for one in some}
+    return of_writes | {one.state.name for one in series if any(_over_budget(history, one))}
+
+
 def fell_behind(history: History, scenario: Scenario, states: Sequence[SteadyState]) -> bool:
     """Whether the probes of these steady states were so late, after the fault, that the trial is void."""
     series = [_Series(history, scenario, state) for state in states]
@@ -163,19 +170,23 @@ def _strain(history: History, scenario: Scenario, series: list[_Series]) -> Iter
             yield f"the probe of {one.state.name} fell behind by {late:.2f} s around the failed requests"
 
 
+def _over_budget(history: History, one: _Series) -> Iterator[str]:
+    name, budget, measure = one.state.name, one.budget, one.measure
+    if one.state.at_most is not None and one.failures:
+        first = one.failures[0]
+        yield (
+            f"{name} reached {first.value:g} after {first.at - history.injected_at:.1f} s; "
+            f"the limit is {one.state.at_most:g}"
+        )
+    if budget.outage is not None and measure.outage > budget.outage and one.failed > budget.min_requests:
+        yield f"{name} was out for {measure.outage:.2f} s; the budget is {budget.outage:g} s"
+    if one.too_many(one.failed - one.expected_failures):
+        yield f"{name} lost {measure.lost_seconds:.2f} s; the budget is {budget.lost_seconds:g} s"
+
+
 def _breaches(history: History, scenario: Scenario, series: list[_Series]) -> Iterator[str]:
     for one in series:
-        name, budget, measure = one.state.name, one.budget, one.measure
-        if one.state.at_most is not None and one.failures:
-            first = one.failures[0]
-            yield (
-                f"{name} reached {first.value:g} after {first.at - history.injected_at:.1f} s; "
-                f"the limit is {one.state.at_most:g}"
-            )
-        if budget.outage is not None and measure.outage > budget.outage and one.failed > budget.min_requests:
-            yield f"{name} was out for {measure.outage:.2f} s; the budget is {budget.outage:g} s"
-        if one.too_many(one.failed - one.expected_failures):
-            yield f"{name} lost {measure.lost_seconds:.2f} s; the budget is {budget.lost_seconds:g} s"
+        yield from _over_budget(history, one)
     waited_until = history.ended_at if history.recovered_at is None else history.recovered_at
     if waited_until - history.injected_at > scenario.deadline:
         yield f"{scenario.fault.target} was not whole again within {scenario.deadline:g} s"

@@ -56,6 +56,10 @@ class Method(ABC):
         """The trials of one scenario that say why it broke. `every` has those of the whole run."""
         return trials
 
+    def broken_states(self, history: History) -> set[str]:
+        """The steady states that broke in a trial. Empty if the method judges a trial only as a whole."""
+        return set()
+
     def must_run_alone(self, trials: Sequence[JudgedTrial]) -> bool:
         """Whether the next trial must not overlap with any other."""
         return repeats.needs_quiet(trials)

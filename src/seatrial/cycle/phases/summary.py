@@ -7,6 +7,7 @@ from seatrial.core.plan import Plan
 from seatrial.core.ranking import group_findings
 from seatrial.core.record import Record
 from seatrial.cycle.capabilities import (
+    MovesPatch,
     ReportsFacts,
     ReportsFootprints,
     ReportsLimits,
@@ -30,6 +31,8 @@ def summarise(
     if isinstance(workspace, ReportsFootprints):
         record.footprints = workspace.footprints(record.repairs)
         _add_side_effects(record)
+    if isinstance(workspace, MovesPatch):
+        record.patch_folder = workspace.patch_folder(record.repairs)
     _list_untried(record, plan, whole)
     if plan is not None:
         conclude(record, plan)

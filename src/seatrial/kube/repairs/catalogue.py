@@ -29,6 +29,7 @@ from seatrial.kube.repairs.rules import (
     startup,
     zone_spread,
 )
+from seatrial.kube.source import edits as source
 from seatrial.kube.system.fields import Body, unshared
 from seatrial.kube.system.graph import System
 from seatrial.kube.system.workload import Workload
@@ -64,6 +65,8 @@ KINDS: dict[str, RepairSpec] = {
     "budget": budget,
     claim.KIND: claim,
 }
+FREE_KINDS = (edit.KIND, source.KIND)
+"""Repairs that can say anything, so that only trying them shows what they do."""
 _NO_SURGE = "no_surge"
 
 
@@ -86,7 +89,8 @@ def next_repairs(
 ) -> list[Repair] | None:
     """Takes one step for each cause that has one left. None if no cause has."""
     workload = repaired(original, so_far)
-    corrections, edits = ([r for r in so_far if r.kind == kind] for kind in (correction.KIND, edit.KIND))
+    corrections = [repair for repair in so_far if repair.kind == correction.KIND]
+    edits = [repair for repair in so_far if repair.kind in FREE_KINDS]
     previous = {repair.kind: repair for repair in so_far if repair.kind in KINDS}
 
     def in_order(steps: dict[str, Repair]) -> list[Repair]:
@@ -162,10 +166,11 @@ def repaired(original: Workload, repairs: Sequence[Repair]) -> Workload:
         budgets=list(original.budgets),
         added=[],
         edited={},
+        source_edits=[repair for repair in repairs if repair.kind == source.KIND],
     )
     for repair in (repair for repair in repairs if repair.kind == correction.KIND):
         correction.apply(workload, repair.params)
-    for repair in (repair for repair in repairs if repair.kind not in (correction.KIND, edit.KIND)):
+    for repair in (repair for repair in repairs if repair.kind not in (correction.KIND, *FREE_KINDS)):
         KINDS[repair.kind].apply(workload, {k: v for k, v in repair.params.items() if k != _NO_SURGE})
     if any(repair.params.get(_NO_SURGE) for repair in repairs):
         rollout_room.apply(workload, {})
@@ -188,6 +193,8 @@ def by_changed_workload(system: System, repairs: Iterable[Repair]) -> dict[str, 
         hosts = [repair.target]
         if repair.kind == edit.KIND:
             hosts = edit.hosts(system, repair)
+        elif repair.kind == source.KIND:
+            hosts = [one.workload for one in system.sources.users_of(str(repair.params["file"]))]
         elif repair.kind == correction.KIND:
             hosts = correction.hosts(repair)
         for host in hosts:

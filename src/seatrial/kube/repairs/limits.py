@@ -9,8 +9,9 @@ from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.finding import Repair
 from seatrial.kube.manifests.rearrange import check_new_file
 from seatrial.kube.repairs import correction, edit, storage
-from seatrial.kube.repairs.catalogue import KINDS, by_changed_workload, repaired, repaired_tree
+from seatrial.kube.repairs.catalogue import FREE_KINDS, KINDS, by_changed_workload, repaired, repaired_tree
 from seatrial.kube.repairs.rules import claim
+from seatrial.kube.source.limits import check_source_edits
 from seatrial.kube.system.fields import Body, dig, items, selects
 from seatrial.kube.system.graph import System
 from seatrial.kube.system.workload import Workload
@@ -47,7 +48,7 @@ def check_repairs(system: System, target: str, repairs: Sequence[Repair]) -> Non
         known = evident.get(repair.corrects) if repair.kind == correction.KIND else None
         if known and [repair.params.get(key) for key in ("path", "value")] == [list(known.path), known.value]:
             continue
-        if repair.target != target or repair.kind not in (*KINDS, edit.KIND):
+        if repair.target != target or repair.kind not in (*KINDS, *FREE_KINDS):
             raise InputError(
                 f"a repair here has the target {target}, and is an edit or one of {', '.join(KINDS)}"
             )
@@ -55,6 +56,7 @@ def check_repairs(system: System, target: str, repairs: Sequence[Repair]) -> Non
             _check_edit(system, repair, callers)
         elif repair.kind == claim.KIND:
             _check_claim(system, repair)
+    check_source_edits(system.sources, repairs, system.reach(callers))
     try:
         changes = [
             _check_workload(system.workloads[host], its_own)
@@ -136,7 +138,9 @@ def _check_workload(original: Workload, repairs: Sequence[Repair]) -> bool:
     if (limit := _over_limit(after)) and not _over_limit(original):
         raise InputError(f"{original.subject} would exceed the {limit}, counting a rollout's extra pod")
     owners = (original.rollout, original.canary) != (after.rollout, after.canary)
-    return owners or bool(_differences(edit.objects_of(original), edit.objects_of(after)))
+    return owners or bool(
+        after.source_edits or _differences(edit.objects_of(original), edit.objects_of(after))
+    )
 
 
 def _over_limit(workload: Workload) -> str:

@@ -7,6 +7,7 @@ from seatrial.kube.manifests.read import Tree
 from seatrial.kube.references.catalogue import find_defects
 from seatrial.kube.scaling.decision import mark_unscalable
 from seatrial.kube.settings import Settings
+from seatrial.kube.source.files import Sources
 from seatrial.kube.system.structure import SystemStructure
 from seatrial.kube.system.untried import list_untried
 from seatrial.kube.system.workload import KINDS, declared_port, target_of
@@ -23,6 +24,8 @@ class System(SystemStructure):
 
     def __init__(self, tree: Tree, settings: Settings | None = None) -> None:
         super().__init__(tree, settings)
+        self.sources = Sources()
+        """Set by whoever has read `seatrial.yaml`, which names them."""
         if not self.workloads:
             raise self._nothing_to_try()
         mark_unscalable(self, self.settings)

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from seatrial.core.finding import Repair
 from seatrial.kube.diagnosis.defect import Defect
 from seatrial.kube.manifests.read import Manifest
 from seatrial.kube.system.fields import Body, dig, items, strings
@@ -81,6 +82,8 @@ class Workload:
     config_maps: list[Manifest] = field(default_factory=list)
     edited: dict[str, Body | None] = field(default_factory=dict)
     """Related objects that repairs changed, by kind and name. None means deleted."""
+    source_edits: list[Repair] = field(default_factory=list)
+    """The repairs that change its program."""
     services: list[Service] = field(default_factory=list)
     """The Services that select it, except those that only expose metrics."""
     missed_by: list[Service] = field(default_factory=list)

@@ -56,7 +56,7 @@ class Dockerfile:
         last = self._position(target, len(self._stages)) if target else len(self._stages) - 1
         if last is None:
             raise InputError(f"it has no stage {target}")
-        self._needed = self._needed_by(last)
+        self._last, self._needed = last, self._needed_by(last)
 
     @property
     def frontend(self) -> str:
@@ -67,6 +67,15 @@ class Dockerfile:
         """What the target's stages start from or copy from."""
         used = ((name, at) for at in sorted(self._needed) for name in self._used_by(at))
         return list(dict.fromkeys(name for name, at in used if self._is_an_image(name, at)))
+
+    def steps_of_the_result(self) -> list[Instruction]:
+        """The steps of the target's stage, after those of the stages that it starts from."""
+        steps: list[Instruction] = []
+        at: int | None = self._last
+        while at is not None:
+            steps = self._stages[at].steps + steps
+            at = self._position(self._stages[at].base, at)
+        return steps
 
     def rewritten(
         self,

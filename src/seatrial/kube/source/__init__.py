@@ -1,0 +1,1 @@
+"""The source of the workloads' programs, and edits of it."""
