@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from seatrial.app.kube.prepared import PreparedManifests
 from seatrial.app.protocols import UserReviewer
 from seatrial.cycle.capabilities import Inspector
+from seatrial.investigation.context import KubeContext
 from seatrial.kube.manifests.read import Tree
 from seatrial.kube.system.secrets import ManifestSecrets
 from seatrial.llm.adviser import LanguageModel, RepairsOnly
 from seatrial.llm.coder import Coder, read_files
 from seatrial.llm.exchange_log import ExchangeLog, saved_exchanges
 from seatrial.llm.loop import AnswerLoop
-from seatrial.llm.prompt_context import PromptContext
 from seatrial.llm.provider import Provider, keys_in_use
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def build_adviser(
     exchange_log = _exchange_log(prepared, secrets.scrub_known)
 
     def adviser_for(inspector: Inspector | None) -> LanguageModel:
-        context = PromptContext(
+        context = KubeContext(
             system=prepared.system,
             settings=config,
             record=record,

@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from seatrial.core.finding import Cause, Repair, keys_of
 from seatrial.core.history import History
@@ -19,6 +19,14 @@ from seatrial.cycle.components import Components
 from seatrial.cycle.limiter import TrialLimiter
 from seatrial.cycle.protocols import AltAssumptions
 from seatrial.store.run_folder import RunFolder
+
+
+@runtime_checkable
+class RunsTrials(Protocol):
+    """A capability of an adviser."""
+
+    def attach(self, runner: "TrialRunner") -> None:
+        """Called once there is a plan, before its first trial."""
 
 
 @dataclass
@@ -36,6 +44,8 @@ class TrialRunner:
 
     def __post_init__(self) -> None:
         self._attempts.update(trial.scenario for trial in self.record.trials)
+        if isinstance(self.components.adviser, RunsTrials):
+            self.components.adviser.attach(self)
 
     @property
     def method(self) -> Method:

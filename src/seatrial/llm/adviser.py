@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from seatrial.core.finding import Finding, Repair
 from seatrial.core.plan import Plan, Scenario
+from seatrial.investigation.context import KubeContext
 from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.llm.loop import AnswerLoop
-from seatrial.llm.prompt_context import PromptContext
 from seatrial.llm.roles import analysis, experiment, hypothesis, improvement, summary, survey
 
 
 class LanguageModel:
     repairs_first = True
 
-    def __init__(self, loop: AnswerLoop, context: PromptContext) -> None:
+    def __init__(self, loop: AnswerLoop, context: KubeContext) -> None:
         self._loop, self._context = loop, context
         self._purpose = ""
 

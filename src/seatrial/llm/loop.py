@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from seatrial.core.errors import InputError
 from seatrial.core.record import Record, Step
+from seatrial.investigation.stories import LENIENT
 from seatrial.llm.exchange_log import Exchange, ExchangeLog
 from seatrial.llm.provider import Unanswered
 
@@ -111,12 +112,12 @@ class AnswerLoop:
 
 
 def _parse(shape: type[A], exchange: Exchange) -> A:
-    """The exchange is the context of validation, so that a saved answer is held to the rules of its time."""
+    """A saved answer is held to the rules of its time."""
     # Many language models put a code fence, or a few words, around the JSON.
     reply = exchange.reply
     text = reply[max(reply.find("{"), 0) : reply.rfind("}") + 1 or None]
     try:
-        return shape.model_validate_json(text, context=exchange)
+        return shape.model_validate_json(text, context=None if exchange.strict_params else LENIENT)
     except ValidationError as error:
         problems = (
             f"{'.'.join(map(str, one['loc']))}: {one['msg']}".lstrip(": ") for one in error.errors()[:4]

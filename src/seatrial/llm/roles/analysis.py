@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from seatrial.core.errors import InputError
 from seatrial.core.events import EventKind
 from seatrial.core.finding import Finding
+from seatrial.investigation.context import KubeContext
 from seatrial.llm.loop import Answer, AnswerLoop, Role, data
-from seatrial.llm.prompt_context import PromptContext
 
 ROLE = Role("analysis", "analysis")
 AT_ONCE = 15
@@ -43,7 +43,7 @@ class Analysis(Answer):
     readings: list[Reading]
 
 
-async def analyse(loop: AnswerLoop, context: PromptContext) -> None:
+async def analyse(loop: AnswerLoop, context: KubeContext) -> None:
     record = context.record
     findings = [f for f in record.findings if f.status == "open" and record.first_break(f)][:MOST_FINDINGS]
     findings.sort(key=lambda finding: (finding.subject, finding.cause))
@@ -51,7 +51,7 @@ async def analyse(loop: AnswerLoop, context: PromptContext) -> None:
         await _analyse(loop, context, findings[first : first + AT_ONCE])
 
 
-async def _analyse(loop: AnswerLoop, context: PromptContext, findings: Sequence[Finding]) -> None:
+async def _analyse(loop: AnswerLoop, context: KubeContext, findings: Sequence[Finding]) -> None:
     ids: dict[tuple[str, str], str] = {}
     evidence: list[dict[str, str]] = []  # For each finding, the lines that it may cite, by id.
     lines = []
@@ -81,7 +81,7 @@ async def _analyse(loop: AnswerLoop, context: PromptContext, findings: Sequence[
     await loop.ask(ROLE, findings[0].subject, data("\n".join(lines)), Analysis, accept)
 
 
-def _evidence(context: PromptContext, finding: Finding) -> Iterator[str]:
+def _evidence(context: KubeContext, finding: Finding) -> Iterator[str]:
     trial = context.record.first_break(finding)
     assert trial
     history = context.folder.history(trial.number)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Plan, Scenario
+from seatrial.investigation.context import MOST_LINES, KubeContext
+from seatrial.investigation.stories import Story, allowed_kinds, scenarios_of
 from seatrial.kube.faults.catalogue import CHECKS, KINDS, params_of
 from seatrial.kube.faults.params import seconds_of
 from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.planning.scenarios import PlanBuilder
 from seatrial.llm.loop import Answer, AnswerLoop, Role, data
-from seatrial.llm.prompt_context import MOST_LINES, PromptContext
-from seatrial.llm.roles.stories import Story, allowed_kinds, scenarios_of
 
 SCHEDULE = Role("experiment", "hypothesis")
 FOLLOW_UP = Role("follow_up", "improvement")
@@ -42,9 +42,7 @@ class FollowUp(Answer):
         return " ".join(f"Story: {story.title}." for story in self.stories)
 
 
-async def schedule(
-    loop: AnswerLoop, context: PromptContext, baseline: KubeBaseline, plan: Plan
-) -> Plan | None:
+async def schedule(loop: AnswerLoop, context: KubeContext, baseline: KubeBaseline, plan: Plan) -> Plan | None:
     async def accept(answer: Schedule) -> Plan:
         scenarios = dict(enumerate(plan.scenarios, 1))
         notes = []
@@ -98,7 +96,7 @@ def _retimed(scenario: Scenario, change: Timing, baseline: KubeBaseline) -> Scen
 
 
 async def follow_up(
-    loop: AnswerLoop, context: PromptContext, baseline: KubeBaseline, plan: Plan, patch: Sequence[Repair]
+    loop: AnswerLoop, context: KubeContext, baseline: KubeBaseline, plan: Plan, patch: Sequence[Repair]
 ) -> list[Scenario]:
     async def accept(answer: FollowUp) -> list[Scenario]:
         if len(answer.stories) > MOST_FOLLOW_UPS:

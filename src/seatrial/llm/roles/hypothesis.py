@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Budget, Plan, SteadyState
+from seatrial.investigation.context import MOST_LINES, KubeContext
+from seatrial.investigation.stories import Story, allowed_kinds, scenarios_of
 from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.planning.scenarios import PlanBuilder
 from seatrial.kube.planning.selection import usual_faults
 from seatrial.kube.probes.choice import LONGEST_SCRIPT, Probe
 from seatrial.llm.loop import Answer, AnswerLoop, Role, data
-from seatrial.llm.prompt_context import MOST_LINES, PromptContext
-from seatrial.llm.roles.stories import Story, allowed_kinds, scenarios_of
 
 ROLE = Role("hypothesis", "hypothesis")
 JOURNEY_RATE = 10
@@ -44,7 +44,7 @@ class Hypothesis(Answer):
 
 
 async def hypothesise(
-    loop: AnswerLoop, context: PromptContext, baseline: KubeBaseline, purpose: str, seed: int
+    loop: AnswerLoop, context: KubeContext, baseline: KubeBaseline, purpose: str, seed: int
 ) -> Plan | None:
     async def accept(answer: Hypothesis) -> Plan:
         if len(answer.steady_states) > MOST_STATES or len(answer.stories) > MOST_STORIES:
@@ -73,7 +73,7 @@ async def hypothesise(
     return await loop.ask(ROLE, "", question, Hypothesis, accept)
 
 
-async def _baseline(context: PromptContext, baseline: KubeBaseline) -> list[str]:
+async def _baseline(context: KubeContext, baseline: KubeBaseline) -> list[str]:
     lines = []
     for service, probe in list(baseline.probes.items())[:MOST_LINES]:
         start = max(
@@ -87,7 +87,7 @@ async def _baseline(context: PromptContext, baseline: KubeBaseline) -> list[str]
     return lines + [f"{service} does not answer" for service in baseline.silent]
 
 
-def _steady_state(state: State, context: PromptContext, baseline: KubeBaseline) -> SteadyState:
+def _steady_state(state: State, context: KubeContext, baseline: KubeBaseline) -> SteadyState:
     usual = baseline.probes.get(state.service) or baseline.probes.get(f"Service/{state.service}")
     if usual is None:
         raise InputError(f"{state.service} is not among {', '.join(list(baseline.probes)[:40])}")
@@ -127,7 +127,7 @@ def _steady_state(state: State, context: PromptContext, baseline: KubeBaseline) 
 
 
 def _plan(
-    answer: Hypothesis, states: list[SteadyState], context: PromptContext, baseline: KubeBaseline, seed: int
+    answer: Hypothesis, states: list[SteadyState], context: KubeContext, baseline: KubeBaseline, seed: int
 ) -> Plan:
     if len({state.name for state in states}) < len(states):
         raise InputError("two steady states have one name, or set the limits of one Service")
@@ -148,7 +148,7 @@ def _plan(
     return builder.assemble(list({scenario.name: scenario for scenario in scenarios}.values()), seed)
 
 
-def _looser(states: list[SteadyState], context: PromptContext) -> Iterator[str]:
+def _looser(states: list[SteadyState], context: KubeContext) -> Iterator[str]:
     for state in states:
         for occasion, default in context.settings.budgets:
             for measure in ("outage", "lost_seconds"):

@@ -1,15 +1,15 @@
-"""What the language model is told of the system: a compact map, and whole objects on request.
-
-Never a secret.
-"""
+"""A Kubernetes run as an investigator sees it: a compact map, and whole objects on request. No secret."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from seatrial.core.errors import InputError
 from seatrial.core.plan import SteadyState
 from seatrial.core.record import Record
 from seatrial.cycle.capabilities import Inspector
+from seatrial.cycle.runner import TrialRunner
+from seatrial.investigation.tools.source import SourceReader
 from seatrial.kube.settings import Settings
 from seatrial.kube.system.fields import dig
 from seatrial.kube.system.graph import System
@@ -22,8 +22,8 @@ MOST_OBJECTS = 6
 LONGEST_OBJECT = 6000
 
 
-@dataclass(frozen=True, kw_only=True)
-class PromptContext:
+@dataclass(kw_only=True)
+class KubeContext:
     system: System
     settings: Settings
     record: Record
@@ -34,6 +34,27 @@ class PromptContext:
     scripts: Sequence[SteadyState]
     """The steady states that the user's own scripts define."""
     consent: Callable[[str], Awaitable[bool]]
+    attached: TrialRunner | None = None
+
+    def attach(self, runner: TrialRunner) -> None:
+        self.attached = runner
+
+    @property
+    def runner(self) -> TrialRunner:
+        if self.attached is None:
+            raise InputError("there is no plan yet, so no trial has been run, and none can be")
+        return self.attached
+
+    @cached_property
+    def source(self) -> SourceReader:
+        return SourceReader(lambda: self.system.sources.texts, self.secrets.scrub, self._remark_on)
+
+    def _remark_on(self, name: str) -> str:
+        sources = self.system.sources
+        users = sources.users_of(name)
+        if any(one.is_test(sources.name_in(one, name) or "") for one in users):
+            return "a test, which cannot be edited"
+        return f"of {', '.join(one.workload for one in users)}"
 
     def logs(self, target: str) -> list[str]:
         return self.running_system.logs(target) if self.running_system else []

@@ -1,4 +1,4 @@
-"""The language model's incidents, as timed faults that are checked against the system."""
+"""Proposed incidents, as timed faults that are checked against the system."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,20 +7,21 @@ from pydantic import Field
 from seatrial.core.documents import parse
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Scenario
+from seatrial.investigation.context import KubeContext
+from seatrial.investigation.toolbox import Arguments
 from seatrial.kube.faults.catalogue import KINDS, TimedFault
 from seatrial.kube.faults.params import seconds_of
 from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.planning.scenarios import PlanBuilder
 from seatrial.kube.planning.selection import possible_faults
-from seatrial.llm.exchange_log import Exchange
-from seatrial.llm.loop import Answer
-from seatrial.llm.prompt_context import PromptContext
 
 MOST_FAULTS = 6
 LATEST = 600
+LENIENT = "lenient"
+"""The context in which an answer that an earlier release saved is validated."""
 
 
-class ProposedFault(Answer):
+class ProposedFault(Arguments):
     kind: str
     target: str
     after: float = 0
@@ -33,7 +34,7 @@ class ProposedFault(Answer):
     """It was saved by a release that accepted a stray `container` or `dependency`, and must still replay."""
 
     def model_post_init(self, context: object) -> None:
-        self._drops_strays = isinstance(context, Exchange) and not context.strict_params
+        self._drops_strays = context == LENIENT
 
     def refused_selectors(self) -> set[str]:
         selectors = {"container": self.container, "dependency": self.dependency}
@@ -52,12 +53,12 @@ class ProposedFault(Answer):
         return {name: value for name, value in given.items() if value is not None}
 
 
-class Story(Answer):
+class Story(Arguments):
     title: str
     faults: list[ProposedFault] = Field(min_length=1)
 
 
-def allowed_kinds(context: PromptContext, baseline: KubeBaseline) -> list[str]:
+def allowed_kinds(context: KubeContext, baseline: KubeBaseline) -> list[str]:
     kinds = (
         fault.kind
         for target in baseline.targets
@@ -68,7 +69,7 @@ def allowed_kinds(context: PromptContext, baseline: KubeBaseline) -> list[str]:
 
 
 def scenarios_of(
-    stories: Sequence[Story], context: PromptContext, baseline: KubeBaseline, builder: PlanBuilder
+    stories: Sequence[Story], context: KubeContext, baseline: KubeBaseline, builder: PlanBuilder
 ) -> list[Scenario]:
     scenarios = []
     for story in stories:
@@ -93,7 +94,7 @@ def scenarios_of(
     return scenarios
 
 
-def _checked(fault: ProposedFault, context: PromptContext, baseline: KubeBaseline) -> TimedFault:
+def _checked(fault: ProposedFault, context: KubeContext, baseline: KubeBaseline) -> TimedFault:
     if fault.target not in baseline.targets:
         raise InputError(
             f"the fault hits nothing: {fault.target} is not among {', '.join(baseline.targets[:40])}"

@@ -1,0 +1,1 @@
+"""The tools, one file for each thing that they look at or do."""

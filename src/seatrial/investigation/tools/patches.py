@@ -1,0 +1,70 @@
+"""Tries a patch on the scenarios that broke, and then takes it off again."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from seatrial.core.concurrency import together
+from seatrial.core.errors import InputError
+from seatrial.core.finding import Repair, keys_of
+from seatrial.core.verdict import JudgedTrial
+from seatrial.cycle.candidates import adopt_vetted, mended_by
+from seatrial.cycle.runner import TrialRunner
+
+
+def standing_repairs(runner: TrialRunner, target: str) -> list[Repair]:
+    """What a proposal is added to. A target may still carry the last candidate that was rejected."""
+    carried = runner.repairs(target)
+    if any(keys_of(attempt.repairs) == keys_of(carried) for attempt in runner.record.rejected):
+        return [repair for repair in carried if repair.corrects]
+    return carried
+
+
+class PatchTrials:
+    def __init__(self, describe: Callable[[JudgedTrial], str]) -> None:
+        self._describe = describe
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def try_patch(
+        self, runner: TrialRunner, target: str, repairs: Sequence[Repair], scenarios: Sequence[str] = ()
+    ) -> str:
+        """Its trials are those of a proof, so they count, for or against, if the same repairs are proposed."""
+        findings = [one for one in runner.record.findings if one.target == target and not one.accepted]
+        broke = list(dict.fromkeys(name for finding in findings for name in finding.scenarios))
+        if not repairs:
+            raise InputError("the patch is empty")
+        if not broke:
+            others = dict.fromkeys(one.target for one in runner.record.findings if one.scenarios)
+            raise InputError(
+                f"no scenario of {target} broke. These have findings: {', '.join(others) or 'none'}"
+            )
+        if unknown := [name for name in scenarios if name not in broke]:
+            raise InputError(f"{unknown[0]!r} is not among the scenarios that broke: {'; '.join(broke)}")
+        async with self._turns[target]:
+            carried, base = runner.repairs(target), standing_repairs(runner, target)
+            candidate = await _reviewed(runner, target, [*base, *(r for r in repairs if r not in base)])
+            runner.components.observer.say(f"{target}: trying {'; '.join(r.summary for r in repairs)}")
+            try:
+                if refusal := await adopt_vetted(runner, target, candidate, base):
+                    raise InputError(refusal)
+                trials = await together(
+                    runner.trial(runner.plan.scenario(name), "proof", alone=False)
+                    for name in dict.fromkeys(scenarios or broke)
+                )
+            finally:
+                await runner.adopt(target, carried)
+        held = sum(trial.verdict == "held" for trial in trials)
+        return "\n".join(
+            [
+                f"With the patch, {held} of {len(trials)} scenarios held. One trial of each is not yet a proof.",
+                f"Mended: {'; '.join(mended_by(runner, trials)) or 'nothing'}.",
+                *map(self._describe, trials),
+            ]
+        )
+
+
+async def _reviewed(runner: TrialRunner, target: str, proposal: list[Repair]) -> list[Repair]:
+    reviewer = runner.components.reviewer
+    if not (candidate := await reviewer.repair(target, proposal) if reviewer else proposal):
+        raise InputError("the user rejected it")
+    return candidate
