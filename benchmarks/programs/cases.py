@@ -1,13 +1,21 @@
 """Bugs between programs, each with a twin that differs only in not having it."""
 
-import shutil
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import yaml
-
-from benchmarks.programs import systems
+from benchmarks.programs.project import project_files, write_files
+from benchmarks.programs.systems import (
+    BROKER,
+    POSTGRES,
+    PROXY,
+    STOCK,
+    Workload,
+    flask,
+    node,
+    redis,
+    worker_of,
+)
+from benchmarks.programs.twins import TWINS
 
 CHARGE = {
     "service": "api",
@@ -25,19 +33,16 @@ class Case:
     cause: str
     check: str
     """The check that should find it."""
-    objects: Callable[[bool], list[dict]]
-    """Takes whether it is the sound twin."""
+    workloads: list[Workload]
     journeys: dict[str, dict] = field(default_factory=dict)
 
-    def write(self, folder: Path, *, twin: bool) -> Path:
-        objects, config = self.objects(twin), {"builds": {}, "rate": 10, "copies": 1}
-        manifests = yaml.safe_dump_all(objects, sort_keys=False)
-        for image in (one for one in ("python", "node", "rabbitmq") if f"programs/{one}" in manifests):
-            shutil.copytree(Path(__file__).parent / image, folder / image, dirs_exist_ok=True)
-            config["builds"][f"programs/{image}"] = {"context": image}
-        (folder / "app.yaml").write_text(manifests)
-        (folder / "seatrial.yaml").write_text(yaml.safe_dump(config | {"journeys": self.journeys}))
-        return folder
+    def files(self, *, twin: bool, **settings: object) -> dict[str, str]:
+        """`settings` are further keys of seatrial.yaml."""
+        edits = TWINS[self.name] if twin else []
+        return project_files(self.workloads, {"journeys": self.journeys} | settings, edits)
+
+    def write(self, folder: Path, *, twin: bool, **settings: object) -> Path:
+        return write_files(folder, self.files(twin=twin, **settings))
 
 
 CASES = [
@@ -46,21 +51,21 @@ CASES = [
         "Deployment/api",
         "exits-without-dependency",
         "dependency-restart",
-        systems.node_pool,
+        [node("pool", "api"), POSTGRES],
     ),
     Case(
         "psycopg-one-connection",
         "Deployment/api",
         "stays-failing",
         "dependency-restart",
-        lambda sound: systems.flask("one_connection", threads=1, SOUND=sound) + systems.postgres(),
+        [flask("psycopg"), POSTGRES],
     ),
     Case(
         "celery-early-ack",
         "Deployment/worker",
         "lost-write",
         "writes-in-crash",
-        systems.celery,
+        [flask("queued"), worker_of(flask("queued")), BROKER, redis()],
         {"charge": CHARGE | {"verify": CHARGE["verify"] | {"within": 20}}},
     ),
     Case(
@@ -68,7 +73,7 @@ CASES = [
         "Deployment/redis",
         "lost-write",
         "writes-in-crash",
-        lambda sound: systems.flask("ledger", WAY="direct") + systems.redis(durable=sound),
+        [flask("ledger/direct"), redis(durable=False)],
         {"charge": CHARGE},
     ),
     Case(
@@ -76,7 +81,7 @@ CASES = [
         "Deployment/proxy",
         "corrupt-write",
         "writes-on-reset",
-        systems.nginx,
+        [PROXY, flask("ledger/direct"), redis()],
         {"charge": CHARGE | {"service": "proxy"}},
     ),
     Case(
@@ -84,7 +89,7 @@ CASES = [
         "Deployment/api",
         "corrupt-write",
         "writes-on-lost-reply",
-        lambda sound: systems.flask("ledger", WAY="retried", SOUND=sound) + systems.redis(),
+        [flask("ledger/retried"), redis()],
         {"charge": CHARGE},
     ),
     Case(
@@ -92,7 +97,7 @@ CASES = [
         "Deployment/api",
         "unshared-write",
         "writes-in-crash",
-        lambda sound: systems.flask("ledger", replicas=2, WAY="in-memory", SOUND=sound) + systems.redis(),
+        [flask("in-memory", replicas=2), redis()],
         {"charge": CHARGE},
     ),
     Case(
@@ -100,14 +105,14 @@ CASES = [
         "Deployment/api",
         "stale-connection",
         "dependency-errors",
-        lambda sound: systems.flask("stale_pool", SOUND=sound) + systems.postgres(),
+        [flask("sqlalchemy"), POSTGRES],
     ),
     Case(
         "requests-no-timeout",
         "Deployment/api",
         "no-timeout",
         "dependency-timeout",
-        lambda sound: systems.catalogue(TIMEOUT=0.5 if sound else None),
+        [flask("catalogue/no-timeout"), STOCK],
         {"price": PRICE},
     ),
     Case(
@@ -115,7 +120,7 @@ CASES = [
         "Deployment/api",
         "timeout-exceeds-callers",
         "dependency-timeout",
-        lambda sound: systems.front() + systems.catalogue(TIMEOUT=0.5 if sound else 5),
+        [node("front/plain"), flask("catalogue/long-timeout"), STOCK],
         {"price": FRONT_PRICE},
     ),
     Case(
@@ -123,7 +128,7 @@ CASES = [
         "Deployment/front",
         "retry-amplification",
         "dependency-errors",
-        lambda sound: systems.front(TRIES=1 if sound else 3) + systems.catalogue(TIMEOUT=0.1, RETRIES=3),
+        [node("front/retrying"), flask("catalogue/retrying"), STOCK],
         {"price": FRONT_PRICE, "direct": PRICE},
     ),
     Case(
@@ -131,7 +136,7 @@ CASES = [
         "Deployment/front",
         "wrong-answer",
         "dependency-errors",
-        lambda sound: systems.front(CALLS="STOCK", IGNORES_STATUS=not sound) + systems.stock(),
+        [node("front/unchecked"), STOCK],
         {"price": {"service": "front", "steps": [{"path": "/price", "expect": {"/price": 100}}]}},
     ),
     Case(
@@ -139,7 +144,7 @@ CASES = [
         "Deployment/api",
         "stalls-other-requests",
         "dependency-slowdown",
-        lambda sound: systems.catalogue(TIMEOUT=5, MOST_WAITING=4 if sound else None),
+        [flask("catalogue/long-timeout"), STOCK],
         {"price": PRICE, "about": {"service": "api", "steps": [{"path": "/about"}]}},
     ),
     Case(
@@ -147,10 +152,7 @@ CASES = [
         "Deployment/api",
         "stays-overloaded",
         "dependency-slowdown",
-        lambda sound: (
-            systems.front(TIMEOUT=300, TRIES=3)
-            + systems.catalogue(threads=1, TIMEOUT=0.25, WORK=0.045, DROPS_LATE=sound)
-        ),
+        [node("front/impatient"), flask("catalogue/slow", threads=1), STOCK],
         {"price": FRONT_PRICE},
     ),
     Case(
@@ -158,7 +160,7 @@ CASES = [
         "Deployment/api",
         "needs-optional-dependency",
         "optional-dependency",
-        lambda sound: systems.catalogue(TIMEOUT=0.3, FALLS_BACK=sound),
+        [flask("catalogue/short-timeout"), STOCK],
         {"price": PRICE | {"optional": ["stock"]}},
     ),
 ]

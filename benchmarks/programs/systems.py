@@ -1,97 +1,104 @@
-"""The manifests of the cases. Only nginx's configuration names an address, so calls must be observed."""
+"""The workloads of the cases. Only nginx's configuration names an address, so calls must be observed."""
 
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
 
-NGINX = """
-upstream api {{ server api:8000 max_fails=0; server api:8000 max_fails=0; }}
-server {{
+SERVICES = Path(__file__).parent / "services"
+NGINX = """\
+upstream api {
+  server api:8000 max_fails=0;
+  server api:8000 max_fails=0;
+}
+server {
   listen 8000;
-  location / {{ proxy_pass http://api; proxy_read_timeout 300ms; proxy_next_upstream error timeout {also}; }}
-}}
+  location / {
+    proxy_pass http://api;
+    proxy_read_timeout 300ms;
+    proxy_next_upstream error timeout non_idempotent;
+  }
+}
 """
+TESTS = {"test_app.py": "python -m unittest", "server.test.js": "node --test"}
 
 
-def deployed(name: str, container: dict, port: int = 0, replicas: int = 1, volumes: tuple = ()) -> list[dict]:
-    labels, container = {"app": name}, {"name": name} | container
-    if port:
-        container.setdefault("readinessProbe", {"tcpSocket": {"port": port}, "periodSeconds": 1})
-    pod = {"containers": [container], "volumes": list(volumes), "terminationGracePeriodSeconds": 4}
-    template = {"metadata": {"labels": labels}, "spec": pod}
-    spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}
-    objects = [{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec}]
-    if port:
-        spec = {"selector": labels, "ports": [{"port": port}]}
-        objects.append({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec})
-    return objects
+@dataclass(frozen=True)
+class Program:
+    folder: str
+    """Its folder in the project."""
+    source: str
+    """Its folder under services/. It also gets the files of each folder above that one."""
+
+    def files(self) -> dict[str, str]:
+        own = SERVICES / self.source
+        folders = [one for one in (*reversed(own.parents), own) if SERVICES in one.parents]
+        return {
+            file.name: file.read_text() for one in folders for file in sorted(one.iterdir()) if file.is_file()
+        }
+
+    @property
+    def test(self) -> str | None:
+        return next((TESTS[name] for name in self.files() if name in TESTS), None)
 
 
-def variables(**values: object) -> list[dict]:
-    return [{"name": name, "value": str(value)} for name, value in values.items() if value]
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    container: dict
+    program: Program | None = None
+    """What its image is built from, unless the container names one."""
+    port: int = 0
+    replicas: int = 1
+    data: bool = False
+    """It has an empty directory at /data."""
+    nginx_site: str = ""
+
+    def objects(self, image: str | None) -> list[dict]:
+        objects, labels = [], {"app": self.name}
+        container = {"name": self.name, "image": image} | self.container
+        pod = {"containers": [container], "terminationGracePeriodSeconds": 4}
+        if self.data:
+            container["volumeMounts"] = [{"name": "data", "mountPath": "/data"}]
+            pod["volumes"] = [{"name": "data", "emptyDir": {}}]
+        if self.nginx_site:
+            container["volumeMounts"] = [{"name": "conf", "mountPath": "/etc/nginx/conf.d"}]
+            pod["volumes"] = [{"name": "conf", "configMap": {"name": self.name}}]
+            objects.append(self._object("v1", "ConfigMap", data={"default.conf": self.nginx_site}))
+        template = {"metadata": {"labels": labels}, "spec": pod}
+        spec = {"replicas": self.replicas, "selector": {"matchLabels": labels}, "template": template}
+        objects.append(self._object("apps/v1", "Deployment", spec=spec))
+        if self.port:
+            container["readinessProbe"] = {"tcpSocket": {"port": self.port}, "periodSeconds": 1}
+            spec = {"selector": labels, "ports": [{"port": self.port}]}
+            objects.append(self._object("v1", "Service", spec=spec))
+        return objects
+
+    def _object(self, version: str, kind: str, **rest: dict) -> dict:
+        return {"apiVersion": version, "kind": kind, "metadata": {"name": self.name}} | rest
 
 
-def postgres() -> list[dict]:
-    container = {"image": "postgres:15", "env": variables(POSTGRES_USER="app", POSTGRES_PASSWORD="app")}
-    return deployed("db", container, 5432)
+def flask(source: str, name: str = "api", *, threads: int = 8, replicas: int = 1) -> Workload:
+    command = ["gunicorn", "--bind=:8000", f"--threads={threads}", "--worker-tmp-dir=/dev/shm", "app:app"]
+    return Workload(name, {"command": command}, Program(name, f"python/{source}"), 8000, replicas)
 
 
-def redis(*, durable: bool = True) -> list[dict]:
-    args = ["--appendonly", "yes", "--appendfsync", "always"] if durable else []
-    container = {"image": "redis:7", "args": args, "volumeMounts": [{"name": "data", "mountPath": "/data"}]}
-    return deployed("redis", container, 6379, volumes=({"name": "data", "emptyDir": {}},))
+def node(source: str, name: str = "front") -> Workload:
+    return Workload(name, {"command": ["node", "server.js"]}, Program(name, f"node/{source}"), 8000)
 
 
-def flask(
-    module: str, name: str = "api", *, threads: int = 8, replicas: int = 1, **env: object
-) -> list[dict]:
-    command = [
-        "gunicorn",
-        "--bind=:8000",
-        f"--threads={threads}",
-        "--worker-tmp-dir=/dev/shm",
-        f"{module}:app",
-    ]
-    return deployed(
-        name, {"image": "programs/python", "command": command, "env": variables(**env)}, 8000, replicas
-    )
+def redis(*, durable: bool = True) -> Workload:
+    args = {"args": ["--appendonly", "yes", "--appendfsync", "always"]} if durable else {}
+    return Workload("redis", {"image": "redis:7"} | args, port=6379, data=True)
 
 
-def node_pool(sound: bool) -> list[dict]:
-    container = {"image": "programs/node", "command": ["node", "pool.js"], "env": variables(SOUND=sound)}
-    return deployed("api", container, 8000) + postgres()
+def worker_of(api: Workload) -> Workload:
+    """As is usual with Celery, it has the API's source and image."""
+    command = ["celery", "--app=tasks.jobs", "worker", "--concurrency=5"]
+    command += ["--without-mingle", "--without-gossip", "--without-heartbeat"]
+    return Workload("worker", {"command": command}, api.program)
 
 
-def celery(sound: bool) -> list[dict]:
-    command = [
-        "celery",
-        "--app=ledger.jobs",
-        "worker",
-        "--concurrency=5",
-        "--without-mingle",
-        "--without-gossip",
-        "--without-heartbeat",
-    ]
-    worker = {"image": "programs/python", "command": command, "env": variables(WAY="queued", SOUND=sound)}
-    container = {"image": "programs/rabbitmq", "volumeMounts": [{"name": "data", "mountPath": "/data"}]}
-    broker = deployed("broker", container, 5672, volumes=({"name": "data", "emptyDir": {}},))
-    return flask("ledger", WAY="queued") + deployed("worker", worker) + broker + redis()
-
-
-def nginx(sound: bool) -> list[dict]:
-    data = {"default.conf": NGINX.format(also="" if sound else "non_idempotent")}
-    settings = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "proxy"}, "data": data}
-    container = {"image": "nginx:1.27", "volumeMounts": [{"name": "conf", "mountPath": "/etc/nginx/conf.d"}]}
-    proxy = deployed("proxy", container, 8000, volumes=({"name": "conf", "configMap": {"name": "proxy"}},))
-    return [settings, *proxy, *flask("ledger", WAY="direct"), *redis()]
-
-
-def front(**env: object) -> list[dict]:
-    container = {"image": "programs/node", "command": ["node", "front.js"], "env": variables(**env)}
-    return deployed("front", container, 8000)
-
-
-def stock() -> list[dict]:
-    return flask("stock", "stock")
-
-
-def catalogue(**settings: Any) -> list[dict]:
-    return flask("catalogue", **settings) + stock()
+_LOGIN = [{"name": name, "value": "app"} for name in ("POSTGRES_USER", "POSTGRES_PASSWORD")]
+POSTGRES = Workload("db", {"image": "postgres:15", "env": _LOGIN}, port=5432)
+BROKER = Workload("broker", {}, Program("broker", "rabbitmq"), 5672, data=True)
+PROXY = Workload("proxy", {"image": "nginx:1.27"}, port=8000, nginx_site=NGINX)
+STOCK = flask("stock", "stock")

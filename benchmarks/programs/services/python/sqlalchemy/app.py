@@ -1,12 +1,12 @@
-"""Without `pool_pre_ping`, SQLAlchemy hands out a connection that the server has closed."""
-
-import os
+"""Tells the time by the database's clock."""
 
 from flask import Flask
 from sqlalchemy import create_engine, text
 
+DATABASE = "postgresql+psycopg://app:app@db/app"
+
 app = Flask(__name__)
-engine = create_engine("postgresql+psycopg://app:app@db/app", pool_pre_ping=bool(os.environ.get("SOUND")))
+engine = create_engine(DATABASE)
 
 
 @app.get("/")

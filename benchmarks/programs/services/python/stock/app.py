@@ -1,4 +1,4 @@
-"""A dependency with no bug of its own."""
+"""The stock service, which knows the current price."""
 
 from flask import Flask
 
