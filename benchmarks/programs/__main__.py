@@ -33,6 +33,10 @@ def found_in(record: dict) -> set[tuple[str, str]]:
     return {(finding["subject"], finding["cause"]) for finding in confirmed if finding["cause"] in CAUSES}
 
 
+def lab_is_up() -> bool:
+    return b"is up" in subprocess.check_output([sys.executable, "-m", "seatrial", "lab", "status"])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -45,8 +49,7 @@ def main() -> int:
     if unknown := set(given.names) - {case.name for case in CASES}:
         parser.error(f"no such case: {', '.join(unknown)}")
     cases = [case for case in CASES if case.name in given.names or not given.names]
-    has_a_lab = b"is up" in subprocess.check_output([sys.executable, "-m", "seatrial", "lab", "status"])
-    if given.jobs > 1 and not has_a_lab:
+    if given.jobs > 1 and not lab_is_up():
         parser.error("--jobs needs one lab for all the runs: seatrial lab up")
     found = clear = 0
     pool = ThreadPoolExecutor(given.jobs)

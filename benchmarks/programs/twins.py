@@ -47,7 +47,7 @@ TWINS = {
     ),
     "gunicorn-threads-all-wait": _in(
         _API,
-        ("import os\n", "import os\nimport threading\n"),
+        ("\nimport requests\n", "import threading\n\nimport requests\n"),
         ("Flask(__name__)\n", "Flask(__name__)\nwaiting = threading.Semaphore(4)\n"),
         ("    try:\n", "    if not waiting.acquire(blocking=False):\n        return {}, 503\n    try:\n"),
         ("return {}, 502\n", "return {}, 502\n    finally:\n        waiting.release()\n"),
