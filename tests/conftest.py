@@ -63,8 +63,8 @@ def kubectl(lab: control.Access, tmp_path_factory: pytest.TempPathFactory) -> Ca
 
 
 @pytest.fixture(autouse=True)
-def own_undo_notes(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> None:
-    """So that `seatrial clean` in a test never sees the runs of whoever is testing."""
+def own_state_folder(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> None:
+    """Each test has its own memory, and `seatrial clean` never sees the runs of whoever is testing."""
     monkeypatch.setenv("SEATRIAL_STATE", str(tmp_path_factory.mktemp("state")))
 
 

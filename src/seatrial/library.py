@@ -33,6 +33,7 @@ class _Options(TypedDict, total=False):
     max_cost: float
     out: _Path | None
     yes: bool
+    memory: bool | _Path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +104,8 @@ def _spec(
     for name in options:
         if name not in _Options.__annotations__:
             raise TypeError(f"{command}() has no option {name!r}{near(name, _Options.__annotations__)}")
+    # Off unless it is asked for, so that a program's calls do not depend on each other.
+    memory = options.get("memory") or False
     return RunSpec(
         command=command,
         source=Path(path),
@@ -119,6 +122,8 @@ def _spec(
         max_cost=options.get("max_cost"),
         out=_optional_path(options.get("out")),
         yes=options.get("yes", False),
+        memory=bool(memory),
+        memory_file=None if isinstance(memory, bool) else Path(memory),
         write=write,
         plan=_optional_path(plan),
         baseline=_optional_path(baseline),

@@ -22,6 +22,6 @@ def test_a_secret_is_in_neither_the_progress_nor_an_error(tmp_path, monkeypatch,
     app = write(tmp_path / "app", *sound(), thing("Secret", "db") | {"stringData": {"password": SECRET}})
     spec = RunSpec(command="explore", source=app, out=tmp_path / "run")
     with pytest.raises(SeatrialError, match="refused") as raised:
-        explore(spec, TerminalObserver(), NoPrompts(), memory=None, confirm=1)
+        explore(spec, TerminalObserver(), NoPrompts(), confirm=1)
     shown = capsys.readouterr().err + str(raised.value)
     assert "saw " in shown and SECRET not in shown

@@ -35,6 +35,8 @@ class _Common(Frozen):
     """Whether the language model may look into the system, and try things, before it answers."""
     max_steps: int = Field(default=20, ge=1)
     """The calls of tools that one question may take."""
+    memory: bool = True
+    """Whether `run` and `explore` remember. Only a flag gives `check` or `prove` a memory."""
 
     @field_validator("only", "faults", mode="before", json_schema_input_type=str | list[str])
     @classmethod

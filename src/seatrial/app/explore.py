@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 from seatrial.app import redaction
 from seatrial.app.kube.clusters import check_login
@@ -15,7 +14,6 @@ from seatrial.app.results import publish
 from seatrial.app.sources import opened, repeat_with
 from seatrial.app.spec import RunSpec
 from seatrial.core import coverage
-from seatrial.core.documents import digest
 from seatrial.core.errors import SeatrialError
 from seatrial.core.record import Find, Record
 from seatrial.cycle.phases.survey import choose_targets
@@ -28,14 +26,11 @@ from seatrial.kube.explore.worker import DRAWS
 from seatrial.kube.faults.catalogue import KINDS
 from seatrial.kube.planning.scenarios import name_of
 from seatrial.lab.progress import reported_to
-from seatrial.store.run_folder import state_folder
 
 DEFAULT_SECONDS = 30.0
 
 
-def explore(
-    spec: RunSpec, observer: RunObserver, prompts: Prompts, *, memory: Path | None, confirm: int
-) -> Record:
+def explore(spec: RunSpec, observer: RunObserver, prompts: Prompts, *, confirm: int) -> Record:
     """Searches in the simulator. On a cluster, it then tries the first `confirm` finds."""
     with redaction.errors_hide_settings(spec):
         prepared = prepare_manifests(spec, opened(spec.source), prompts)
@@ -61,12 +56,11 @@ def explore(
         jobs=config.jobs,
         say=progress.tell,
     )
-    memory = (
-        memory or state_folder() / "searches" / f"{digest(str(Path(prepared.record.source).resolve()))}.json"
-    )
+    memory = prepared.memory
     with reported_to(observer.lab_progress()), redaction.in_errors(prepared.folder.redactor):
         progress.phase("search")
-        outcome = search.run(memory, until(config.max_time or DEFAULT_SECONDS))
+        outcome = search.run(memory.stored.searches, until(config.max_time or DEFAULT_SECONDS))
+        memory.save(lambda stored: outcome.memory.add_to(stored.searches))
         finds = [found.faults for found, _ in outcome.ranked()]
         record.findings, record.facts = [], outcome.facts
         record.notes += describe(outcome)
@@ -91,6 +85,7 @@ def explore(
             if record.evidence == "model":
                 record.confirm_with = prepared.lab_command() if finds else ""
             record.seconds = round(time.monotonic() - began, 1)
+            memory.finish(record, prepared.folder, compares=False)
             prepared.folder.save_record(record)
             publish(record, prepared.folder, observer)
     return record
@@ -111,6 +106,7 @@ def _combine_links(
         cycle_in_environment(prepared, planner, scope, progress, prompts, prepared.folder.empty)
     finally:
         if record.started:
+            prepared.memory.finish(record, prepared.folder, compares=False)
             publish(record, prepared.folder, observer)
 
 

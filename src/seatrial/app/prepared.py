@@ -1,7 +1,8 @@
 """A `RunSpec` whose files have been read and checked. Nothing has run yet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from seatrial.app.memory import RunMemory
 from seatrial.app.spec import RunSpec
 from seatrial.core.plan import Plan
 from seatrial.core.record import Record
@@ -15,6 +16,7 @@ class PreparedRun:
     folder: RunFolder
     plan: Plan | None
     resumed_plan: Plan | None
+    memory: RunMemory = field(default_factory=RunMemory)
 
     def clear_folder(self) -> None:
         """Call it once nothing stands in the run's way, so that a refusal does not cost an earlier run."""

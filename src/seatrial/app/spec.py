@@ -92,6 +92,9 @@ class RunSpec:
     write: Annotated[bool, MAY_CHANGE] = False
     baseline: Annotated[Path | None, MAY_CHANGE] = None
     update_baseline: Annotated[bool, MAY_CHANGE] = False
+    memory: Annotated[bool | None, MAY_CHANGE] = None
+    """A resumed run goes on from what its first attempt recalled, which its folder keeps."""
+    memory_file: Annotated[Path | None, MAY_CHANGE] = None
     run_id: Annotated[str, MAY_CHANGE] = ""
     """Set by an exported pod, so that its next try can clear away what this one left."""
 

@@ -214,6 +214,19 @@ Interactive = Annotated[
 ]
 Resume = Annotated[Path | None, Option(metavar="RUN", help="Carry on an interrupted run, in its own folder.")]
 
+_MEMORY = "Memory"
+Memory = Annotated[
+    bool | None,
+    Option(
+        "--memory/--no-memory",
+        help="Build on earlier runs of PATH, and remember this one. By default only `run` does.",
+        rich_help_panel=_MEMORY,
+    ),
+]
+MemoryFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Keep the memory here. Default: one kept for PATH.", rich_help_panel=_MEMORY),
+]
 
 DryRun = Annotated[
     bool,
@@ -236,6 +249,8 @@ def _cycle_options(
     replay: Replay = None,
     interactive: Interactive = False,
     resume: Resume = None,
+    memory: Memory = None,
+    memory_file: MemoryFile = None,
 ) -> None:
     """Only its signature is used."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from seatrial.core.plan import Plan
+from seatrial.cycle.memory.recall import Recall
 from seatrial.cycle.protocols import (
     Adviser,
     AltAssumptions,
@@ -34,3 +35,5 @@ class Components:
     """Withholds scenarios that are too likely to harm users."""
     adviser: Adviser[Any] | None = None
     reviewer: Reviewer | None = None
+    recall: Recall | None = None
+    """What earlier runs showed."""

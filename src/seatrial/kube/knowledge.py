@@ -1,6 +1,6 @@
 """What is known beyond the manifests: from `seatrial.yaml`, and from measurements, which replace it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from seatrial.core import extensions
 from seatrial.core.documents import near
@@ -13,6 +13,7 @@ from seatrial.kube.settings import Assumptions, Settings
 from seatrial.kube.system.graph import System
 from seatrial.kube.system.names import Names
 from seatrial.kube.system.untried import list_untried
+from seatrial.store.memory import Measurement, Memory
 
 CLUSTER = "cluster"
 EVERY = "every workload"
@@ -57,6 +58,55 @@ def facts_measured(system: System, record: Record, where: str) -> tuple[list[Fac
 
     left = f"Measured only as stand-ins in {where}, so still assumed: {', '.join(stand_ins)}."
     return list(usable()), [left] if stand_ins else []
+
+
+def remember_facts(system: System, programs: Mapping[str, str], memory: Memory, record: Record) -> None:
+    """Adds what a run on a cluster measured of the real programs. `programs` has their fingerprints.
+
+    The number of nodes is left out, since no fingerprint would show that it has changed.
+    """
+    if record.evidence not in ("lab", "cluster"):
+        return
+    stand_ins = {one.subject for one in record.substitutions if one.kind == "stand-in"}
+    measured = [
+        Measurement.model_validate(
+            fact.model_dump(include={"subject", "name", "value"})
+            | {"evidence": record.evidence, "program": programs[fact.subject]}
+        )
+        for fact in record.facts
+        if fact.source == "measured" and fact.subject in programs and fact.subject not in stand_ins
+    ]
+    every = [*still_true(system, memory.measurements, programs), *measured]
+    latest = {(one.subject, one.name, one.value if one.name == "calls" else ""): one for one in every}
+    memory.measurements = list(latest.values())
+
+
+def still_true(
+    system: System, measurements: Iterable[Measurement], programs: Mapping[str, str]
+) -> list[Measurement]:
+    """Those of the programs as they are now. A bare Pod's also hold once it is made a Deployment."""
+    found = ((one, system.find(one.subject)) for one in measurements)
+    return [
+        one.model_copy(update={"subject": workload.subject})
+        for one, workload in found
+        if workload and programs[workload.subject] == one.program
+    ]
+
+
+def not_given(
+    system: System, measurements: Iterable[Measurement], given: Sequence[Fact]
+) -> list[Measurement]:
+    """What the user has set, or has given as --measured, stands above what is only remembered."""
+    taken = {(fact.subject, fact.name) for fact in given}
+    return [
+        one
+        for one in measurements
+        if (
+            one.value in system.services
+            if one.name == "calls"
+            else not taken & {(one.subject, one.name), (EVERY, one.name)}
+        )
+    ]
 
 
 def add_calls(system: System, facts: Iterable[Fact]) -> None:

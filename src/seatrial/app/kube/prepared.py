@@ -8,6 +8,7 @@ from seatrial.app import resume
 from seatrial.app.config import Config, is_agent_app, load_config, read_document
 from seatrial.app.kube.clusters import read_deployed
 from seatrial.app.kube.images import LabImages, image_sources, lab_images
+from seatrial.app.kube.memory import ManifestMemory
 from seatrial.app.kube.stand_ins import replies_by_workload, with_replies
 from seatrial.app.kube.workload_sources import find_sources
 from seatrial.app.prepared import PreparedRun
@@ -23,6 +24,7 @@ from seatrial.kube.knowledge import acceptances, add_calls, facts_measured, fact
 from seatrial.kube.live.plans import check_plan as check_live_plan
 from seatrial.kube.live.plans import check_settings as check_live_settings
 from seatrial.kube.overrides import Overrides
+from seatrial.kube.planning.additions import Where
 from seatrial.kube.planning.plan_check import check_plan
 from seatrial.kube.planning.survey import survey
 from seatrial.kube.probes.choice import check_settings
@@ -81,14 +83,21 @@ def prepare_manifests(spec: RunSpec, source: Path, prompts: Prompts) -> Prepared
     if saved := spec.measured:
         measured, notes = facts_measured(system, RunFolder(saved).record(), str(saved))
         known += measured
+    where: Where = "lab" if on_lab else "cluster" if config.context else "model"
+    memory = ManifestMemory(spec, system, config, where)
+    # What is remembered is not in the digest: a resumed run takes it from its own folder.
+    source_digest = _digest(spec, system, config, overrides, known, images)
+    if remembered := memory.facts(known):
+        # The `check` that repeats this run needs the same measurements.
+        spec, known = replace(spec, memory=spec.memory is not False), remembered + known
     add_calls(system, known)
     llm = config.llm if config.llm and spec.command != "explore" else ""
     record = Record(
         **dict(survey(system, real=bool(on_lab or config.context))),
-        evidence="lab" if on_lab else "cluster" if config.context else "model",
+        evidence=where,
         command=spec.command,
         source=str(spec.source),
-        source_digest=_digest(spec, system, config, overrides, known, images),
+        source_digest=source_digest,
         llm=llm,
         instructions=config.instructions if llm else "",
         accepted=acceptances(system, config),
@@ -119,16 +128,19 @@ def prepare_manifests(spec: RunSpec, source: Path, prompts: Prompts) -> Prepared
     folder, resumed_plan = resume.open_folder(record, spec, prompts)
     if not record.llm and (spec.instructions or spec.max_cost is not None):
         raise InputError("--instructions and --max-cost need --llm PROVIDER:MODEL")
+    scripts = users_scripts(system, config, home)
+    memory.begin(record, known, scripts)
     return PreparedManifests(
         spec=spec,
         record=record,
         folder=folder,
         plan=plan,
         resumed_plan=resumed_plan,
+        memory=memory.run,
         source=source,
         home=home,
         config=config,
-        scripts=users_scripts(system, config, home),
+        scripts=scripts,
         system=system,
         known=known,
         images=images,

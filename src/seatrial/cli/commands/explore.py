@@ -12,8 +12,16 @@ from seatrial.cli import options as o
 def explore(
     memory: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="What earlier searches covered. Default: one kept for PATH."),
+        typer.Option(
+            "--memory",
+            "--memory-file",
+            metavar="FILE",
+            help="Keep the memory here. Default: one kept for PATH.",
+        ),
     ] = None,
+    no_memory: Annotated[
+        bool, typer.Option("--no-memory", help="Start afresh, and remember nothing.")
+    ] = False,
     confirm: Annotated[
         int, typer.Option(metavar="N", min=1, help="On a cluster, how many of the finds to try.")
     ] = 3,
@@ -27,7 +35,7 @@ def explore(
     from seatrial.cli.signals import signals_interrupt
 
     observer = TerminalObserver(as_json=options.pop("as_json"))
-    spec = RunSpec(command="explore", **options)
+    spec = RunSpec(command="explore", memory=False if no_memory else None, memory_file=memory, **options)
     with signals_interrupt():
-        record = search(spec, observer, TerminalPrompts(), memory=memory, confirm=confirm)
+        record = search(spec, observer, TerminalPrompts(), confirm=confirm)
     raise typer.Exit(record.exit_status)

@@ -20,11 +20,17 @@ async def experiment(runner: TrialRunner) -> None:
         "batches": _in_batches,
         "one-by-one": _one_by_one,
     }
+    if runner.components.recall:
+        runner.components.recall.save(runner.folder)
     await schedules[runner.method.schedule](runner)
 
 
+def _rank(runner: TrialRunner, scenario: Scenario) -> int:
+    return runner.components.recall.rank(scenario) if runner.components.recall else 0
+
+
 async def _in_batches(runner: TrialRunner) -> None:
-    scenarios = runner.plan.scenarios
+    scenarios = sorted(runner.plan.scenarios, key=lambda scenario: _rank(runner, scenario))
     runner.components.observer.say(f"Scenarios: {len(scenarios)}. Each takes about a dozen runs, or more.")
     await together(_until_decided(runner, scenario) for scenario in scenarios)
 
@@ -32,9 +38,9 @@ async def _in_batches(runner: TrialRunner) -> None:
 async def _overlap_then_repeat(runner: TrialRunner) -> None:
     """Tries all scenarios side by side, and then repeats the breaks one at a time."""
     expected = runner.record.predictions = await predict(runner)
-    # Likely breaks first. Among equals the longest, so that the short ones fill the time that they take.
+    # Known breaks first, then likely ones. Among equals the longest, so that the short ones fill its time.
     planned = [scenario for scenario in runner.plan.scenarios if not scenario.follow_up]
-    order = sorted(planned, key=lambda s: (_URGENCY[expected.get(s.name)], -s.deadline))
+    order = sorted(planned, key=lambda s: (_rank(runner, s), _URGENCY[expected.get(s.name)], -s.deadline))
     await together(_until_first_break(runner, scenario) for scenario in order if not scenario.combines)
     not_held = {s.name for s in order if not s.combines and _decision(runner, s) != "clear"}
     if needless := [s.name for s in planned if not_held.intersection(s.combines)]:

@@ -36,6 +36,9 @@ async def propose(
 
 async def _choose(components: Components, baseline: Any, rules: Plan) -> Plan:
     advised = await components.adviser.plan(baseline, rules) if components.adviser else rules
+    if components.recall:
+        extended = components.recall.extend(advised, rules, baseline)
+        advised, rules = extended, extended if advised == rules else rules
     if components.reviewer is None:
         return advised
     offers = [advised] if advised == rules else [advised, rules]

@@ -5,37 +5,32 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, islice
-from pathlib import Path
 
 from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
 from seatrial.core.record import Fact
-from seatrial.kube.explore.memory import Memory
-from seatrial.kube.explore.space import FaultSequence, Space
+from seatrial.kube.explore.memory import SearchMemory, Signature, signature_of
+from seatrial.kube.explore.space import FaultSequence, Space, horizon
 from seatrial.kube.explore.worker import Examine, FoundBreak, Worker, worker_pool
 from seatrial.kube.faults.catalogue import KINDS, LOSSES
-from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.planning.scenarios import PlanBuilder, name_of
 from seatrial.kube.planning.selection import possible_losses
 from seatrial.kube.settings import Settings
 from seatrial.kube.simulator.injectors.context import INJECTORS
 from seatrial.kube.simulator.pair import SimulatorPair
 from seatrial.kube.system.graph import System
-from seatrial.kube.system.workload import pause_of
+from seatrial.store.memory import Searches
 
 BATCH = 256
-RESTART = 5.0
 _NO_BEARING = {"services": {"__all__": {"optional"}}}
 """Left out of a fingerprint, since it changes no simulated trial."""
-
-Signature = tuple[tuple[str, str], ...]
-"""A scenario without its timing. The search keeps one break for each signature."""
 
 
 @dataclass
 class Outcome:
     builder: PlanBuilder
     facts: list[Fact]
+    memory: SearchMemory
     breaks: dict[Signature, FoundBreak] = field(default_factory=dict)
     known: set[Signature] = field(default_factory=set)
     fixed: list[FaultSequence] = field(default_factory=list)
@@ -72,7 +67,7 @@ class Search:
     jobs: int
     say: Callable[[str], None]
 
-    def run(self, memory_file: Path, out_of_time: Callable[[], bool]) -> Outcome:
+    def run(self, earlier: Searches, out_of_time: Callable[[], bool]) -> Outcome:
         simulators = SimulatorPair(self.system, self.settings, self.known, self.seed)
         simulators.deploy()
         baseline = simulators.baseline(self.targets)
@@ -82,10 +77,12 @@ class Search:
         }
         if not any(kinds.values()):
             raise InputError("nothing to try: the chosen workloads do not start, or no chosen fault applies")
-        memory = Memory(memory_file, self._fingerprints(simulators))
+        memory = SearchMemory(earlier, self._fingerprints(simulators))
         facts = simulators.main.assumption_set.facts(simulators.main.workload_params.values(), None)
-        outcome = Outcome(PlanBuilder(self.system, baseline, self.settings), facts, tried_before=len(memory))
-        space = Space(self.system, kinds, {t: self._horizon(t, baseline) for t in kinds}, self.seed)
+        outcome = Outcome(
+            PlanBuilder(self.system, baseline, self.settings), facts, memory, tried_before=len(memory)
+        )
+        space = Space(self.system, kinds, {t: horizon(self.system, t, baseline) for t in kinds}, self.seed)
         try:
             with worker_pool(Worker(simulators.main, outcome.builder, self.seed), self.jobs) as examine:
                 self._revisit(memory, kinds, examine, outcome)
@@ -94,13 +91,12 @@ class Search:
         except KeyboardInterrupt:
             outcome.interrupted = True
         # A break that is fixed stays, to be tried first again.
-        kept = {_signature(faults): faults for faults in memory.breaks}
+        kept = {signature_of(faults): faults for faults in memory.breaks}
         memory.breaks = list((kept | {s: found.faults for s, found in outcome.breaks.items()}).values())
-        memory.save()
         return outcome
 
     def _revisit(
-        self, memory: Memory, kinds: dict[str, list[str]], examine: Examine, outcome: Outcome
+        self, memory: SearchMemory, kinds: dict[str, list[str]], examine: Examine, outcome: Outcome
     ) -> None:
         def renamed(faults: FaultSequence) -> FaultSequence:
             found = ((fault, self.system.find(fault.target)) for fault in faults)
@@ -110,7 +106,7 @@ class Search:
         due = [faults for faults in memory.breaks if all(f.kind in kinds.get(f.target, ()) for f in faults)]
         for faults, found in zip(due, examine(due, True), strict=True):
             if found:
-                outcome.breaks.setdefault(_signature(found.faults), found)
+                outcome.breaks.setdefault(signature_of(found.faults), found)
             else:
                 outcome.fixed.append(faults)
         outcome.known = set(outcome.breaks)
@@ -120,7 +116,7 @@ class Search:
     def _discover(
         self,
         untried: Iterator[FaultSequence],
-        memory: Memory,
+        memory: SearchMemory,
         examine: Examine,
         outcome: Outcome,
         out_of_time: Callable[[], bool],
@@ -130,18 +126,13 @@ class Search:
         while batch := list(islice(untried, size)):
             for faults, found in zip(batch, examine(batch, False), strict=True):
                 memory.cover(faults)
-                if found and _signature(found.faults) not in outcome.breaks:
-                    outcome.breaks[_signature(found.faults)] = found
+                if found and signature_of(found.faults) not in outcome.breaks:
+                    outcome.breaks[signature_of(found.faults)] = found
             outcome.tried += len(batch)
             size = min(BATCH, 2 * size)
             if out_of_time():
                 return
         outcome.exhausted = True
-
-    def _horizon(self, target: str, baseline: KubeBaseline) -> float:
-        workload = self.system.workloads[target]
-        each = baseline.start_seconds[target] + pause_of(workload.serving[0]) + RESTART
-        return each * (workload.replicas or baseline.nodes)
 
     def _fingerprints(self, simulators: SimulatorPair) -> dict[str, str]:
         assumption_set, settings = simulators.main.assumption_set, self.settings
@@ -199,11 +190,7 @@ def describe(outcome: Outcome) -> list[str]:
     return lines + [f"No longer breaks on the simulator: {name_of(faults)}." for faults in outcome.fixed]
 
 
-def _signature(faults: FaultSequence) -> Signature:
-    return tuple((fault.target, fault.kind) for fault in faults)
-
-
 def _contains_a_break(faults: FaultSequence, outcome: Outcome) -> bool:
-    signature = _signature(faults)
+    signature = signature_of(faults)
     parts = (part for size in range(len(faults)) for part in combinations(signature, size + 1))
     return any(part in outcome.breaks for part in parts)

@@ -6,19 +6,28 @@ from random import Random
 from typing import Any
 
 from seatrial.kube.faults.catalogue import TimedFault
+from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.system.graph import System
+from seatrial.kube.system.workload import pause_of
 
 FaultSequence = tuple[TimedFault, ...]
 
 COARSE_GAPS = (1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
 FINE_GAPS = (0.5, 2.0, 5.0, 7.0, 15.0, 20.0, 45.0, 60.0, 200.0)
+RESTART = 5.0
+
+
+def horizon(system: System, target: str, baseline: KubeBaseline) -> float:
+    """The time after which the target has recovered from any one fault."""
+    workload = system.workloads[target]
+    each = baseline.start_seconds[target] + pause_of(workload.serving[0]) + RESTART
+    return each * (workload.replicas or baseline.nodes)
 
 
 class Space:
     def __init__(
         self, system: System, kinds: Mapping[str, Sequence[str]], horizons: Mapping[str, float], seed: int
     ) -> None:
-        """A target's `horizon` is the time after which it has recovered from any one fault."""
         self._kinds, self._horizons, self._seed = kinds, horizons, seed
         self._near: dict[str, dict[str, None]] = {target: {} for target in kinds}
         for target in kinds:
