@@ -1,0 +1,1 @@
+"""`seatrial mcp`: serves the tools and the proof to a coding agent."""

@@ -1,0 +1,170 @@
+"""Gives a submitted patch the proof of any repair: it runs the cycle's own improvement phase on it."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from seatrial.app.mcp.adviser import PassiveAdviser
+from seatrial.core.concurrency import together
+from seatrial.core.errors import InputError
+from seatrial.core.finding import Attempt, Cause, Finding, Repair
+from seatrial.core.history import History
+from seatrial.core.plan import Plan, Scenario
+from seatrial.core.record import Record
+from seatrial.cycle.capabilities import MovesPatch
+from seatrial.cycle.phases.analysis import conclude
+from seatrial.cycle.phases.improvement import improve
+from seatrial.cycle.protocols import Planner
+from seatrial.cycle.runner import TrialRunner
+
+NOT_SUBMITTED = "no patch was submitted for it"
+
+
+@dataclass(frozen=True)
+class Rejection:
+    reason: str
+    mended: Sequence[str] = ()
+
+
+async def submit(
+    runner: TrialRunner, target: str, repairs: list[Repair], causes: Sequence[str], *, all_at_once: bool
+) -> Rejection | None:
+    """If the patch is proven, it replaces the target's earlier one in the record. Otherwise that one stays.
+
+    The system carries no repair before and after, so that the other tools see it as the user gave it.
+    """
+    record = runner.record
+    if not repairs:
+        raise InputError("the patch is empty")
+    aimed_at = _aimed_at(record, target, causes)
+    kept = [finding for finding in record.findings if finding.target != target and _is_mended(finding)]
+    offers = {finding.target: record.repairs_of(finding.target) for finding in kept} | {target: repairs}
+    standing, attempts = _Proven.of(record), len(record.rejected)
+    try:
+        for finding in record.findings:
+            is_pursued = finding in aimed_at or finding in kept
+            finding.why_open = "" if is_pursued else finding.why_open or NOT_SUBMITTED
+        record.repairs, record.variant = [], ""
+        with _offering(runner, offers, all_at_once):
+            await improve(runner)
+        conclude(record, runner.plan)
+        if any(map(_is_mended, aimed_at)) and all(map(_is_mended, kept)):
+            await asyncio.to_thread(_write_patch, runner)
+            standing = _Proven.of(record)
+            return None
+        rejection = _rejection(record.rejected[attempts:], [*aimed_at, *kept], target)
+        for finding in aimed_at:
+            standing.why_open[finding.key] = f"the submitted patch was not proven: {rejection.reason}"
+        return rejection
+    finally:
+        standing.restore(record)
+        conclude(record, runner.plan)
+        for finding in filter(_is_mended, record.findings):
+            finding.why_open = ""
+        runner.folder.save_record(record)
+        await together(runner.adopt(one, []) for one in offers)
+
+
+def can_be_proven(finding: Finding) -> bool:
+    """Whether there is a broken scenario for a proof to repeat."""
+    return bool(finding.scenarios) and finding.status != "suspected" and not finding.accepted
+
+
+def _is_mended(finding: Finding) -> bool:
+    return finding.status == "fixed" or finding.contained
+
+
+def _aimed_at(record: Record, target: str, causes: Sequence[str]) -> list[Finding]:
+    provable = [finding for finding in record.findings if can_be_proven(finding)]
+    if not (own := [finding for finding in provable if finding.target == target]):
+        others = ", ".join(dict.fromkeys(finding.target for finding in provable)) or "none"
+        raise InputError(f"no scenario of {target} was confirmed to break. These targets have one: {others}")
+    known = list(dict.fromkeys(finding.cause for finding in own))
+    if unknown := [cause for cause in causes if cause not in known]:
+        raise InputError(f"{unknown[0]!r} is not a confirmed cause of {target}, which has {', '.join(known)}")
+    return [finding for finding in own if not causes or finding.cause in causes]
+
+
+def _rejection(attempts: Sequence[Attempt], findings: Sequence[Finding], target: str) -> Rejection:
+    if not attempts:
+        reasons = (finding.why_open for finding in findings if finding.why_open)
+        return Rejection(next(reasons, "its trials did not prove it"))
+    first = attempts[0]
+    other = first.repairs[0].target
+    lead = "" if other == target else f"with it, the proven patch of {other} failed: "
+    return Rejection(lead + first.reason, first.mended)
+
+
+def _write_patch(runner: TrialRunner) -> None:
+    """The rest of what a run delivers is written when it ends."""
+    workspace, record = runner.components.workspace, runner.record
+    assert workspace
+    with TemporaryDirectory() as scratch:
+        workspace.deliver(record.repairs, Path(scratch))
+        (runner.folder.path / "fixes.patch").write_bytes(Path(scratch, "fixes.patch").read_bytes())
+    if isinstance(workspace, MovesPatch):
+        record.patch_folder = workspace.patch_folder(record.repairs)
+
+
+@dataclass(frozen=True)
+class _Proven:
+    """What a failed proof must leave as it was."""
+
+    record: Record
+    why_open: dict[str, str]
+
+    @classmethod
+    def of(cls, record: Record) -> "_Proven":
+        terms = {
+            "proof_sizes": dict(record.proof_sizes),
+            "leeway": {name: one.model_copy() for name, one in record.leeway.items()},
+        }
+        return cls(record.model_copy(update=terms), {one.key: one.why_open for one in record.findings})
+
+    def restore(self, record: Record) -> None:
+        record.repairs, record.variant = self.record.repairs, self.record.variant
+        record.proof_sizes, record.leeway = self.record.proof_sizes, self.record.leeway
+        for finding in record.findings:
+            finding.why_open = self.why_open.get(finding.key, NOT_SUBMITTED)
+
+
+@contextmanager
+def _offering(runner: TrialRunner, offers: Mapping[str, list[Repair]], all_at_once: bool) -> Iterator[None]:
+    usual = runner.components
+    runner.components = replace(
+        usual, adviser=_Offers(offers, repairs_first=all_at_once), planner=_WithoutRepairs(usual.planner)
+    )
+    try:
+        yield
+    finally:
+        runner.components = usual
+
+
+class _Offers(PassiveAdviser):
+    """Proposes each target's patch once."""
+
+    def __init__(self, offers: Mapping[str, list[Repair]], *, repairs_first: bool) -> None:
+        self._offers, self.repairs_first = dict(offers), repairs_first
+
+    async def repair(self, baseline: Any, findings: Sequence[Finding]) -> list[Repair] | None:
+        return self._offers.pop(findings[0].target, None)
+
+
+@dataclass(frozen=True)
+class _WithoutRepairs:
+    """The rules still name causes. They repair nothing, so the verdict is on the submitted patch alone."""
+
+    rules: Planner[Any]
+
+    def plan(self, baseline: Any, seed: int) -> Plan:
+        return self.rules.plan(baseline, seed)
+
+    def diagnose(self, scenario: Scenario, history: History, repairs: Sequence[Repair]) -> list[Cause]:
+        return self.rules.diagnose(scenario, history, repairs)
+
+    def repair(self, target: str, causes: Sequence[Cause], repairs: Sequence[Repair]) -> list[Repair] | None:
+        return None
