@@ -23,10 +23,11 @@ CAPABILITIES = {
         "FitsLoad",
         "Inspector",
         "MeasuresTrials",
-        "ObservesBehaviour",
         "ReportsFacts",
         "ReportsLimits",
         "ReportsSubstitutions",
+        "VetsFixes",
+        "VetsRepairs",
     },
     "live": {"ReportsLimits", "ReportsSubstitutions", "RestrictsRepairs"},
 }

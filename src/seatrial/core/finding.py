@@ -64,6 +64,11 @@ class Repair(Frozen):
     challenges: tuple[Challenge, ...] = ()
 
     @property
+    def is_free_edit(self) -> bool:
+        """It can say anything, so only trying it shows what it does."""
+        return self.kind in ("edit", "source")
+
+    @property
     def key(self) -> str:
         return f"{self.target} {self.kind} {json.dumps(self.params, sort_keys=True)}"
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
-from seatrial.core.errors import SeatrialError
+from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.finding import Repair
 from seatrial.core.verdict import JudgedTrial
 from seatrial.cycle.capabilities import ObservesBehaviour, RestrictsRepairs, VetsRepairs
 from seatrial.cycle.runner import TrialRunner
 
 
-async def adopt_vetted(runner: TrialRunner, target: str, candidate: list[Repair], base: list[Repair]) -> str:
+async def adopt_vetted(
+    runner: TrialRunner, target: str, candidate: list[Repair], base: list[Repair], *, fully: bool = True
+) -> str:
     """Adopts the candidate and gives "". Or else gives the reason for refusing it, and adopts `base`.
 
     A repair could make the system always answer success, and would then hold every trial.
@@ -20,7 +22,7 @@ async def adopt_vetted(runner: TrialRunner, target: str, candidate: list[Repair]
     # Targets are compared one at a time. Otherwise one's faked answers could be another's "before".
     async with runner.comparing:
         try:
-            refusal = await _adopt_and_compare(runner, target, candidate, base)
+            refusal = await _adopt_and_compare(runner, target, candidate, base, fully=fully)
         except SeatrialError as error:
             refusal = f"the system could not be seen to work with it: {error}"
         if refusal:
@@ -29,17 +31,21 @@ async def adopt_vetted(runner: TrialRunner, target: str, candidate: list[Repair]
 
 
 async def _adopt_and_compare(
-    runner: TrialRunner, target: str, candidate: list[Repair], base: list[Repair]
+    runner: TrialRunner, target: str, candidate: list[Repair], base: list[Repair], *, fully: bool
 ) -> str:
     environment = runner.components.environment
     if isinstance(environment, RestrictsRepairs):
         environment.check_repairs(candidate)
     if isinstance(environment, VetsRepairs):
+        try:
+            await environment.admit(candidate)
+        except InputError as error:
+            return f"it was not tried: {error}"
         if not environment.has_observed(candidate):
             await runner.adopt(target, base)
             await environment.observe_before(runner.plan, candidate)
         await runner.adopt(target, candidate)
-        return "; ".join(await environment.vet(runner.plan, candidate))
+        return "; ".join(await environment.vet(runner.plan, candidate, fully=fully))
     if not isinstance(environment, ObservesBehaviour):
         await runner.adopt(target, candidate)
         return ""

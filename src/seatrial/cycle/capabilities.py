@@ -51,14 +51,20 @@ class ObservesBehaviour(Protocol):
 class VetsRepairs(Protocol):
     """For an environment that runs real programs: finds the repairs that would hold trials by pretending."""
 
+    async def admit(self, repairs: Sequence[Repair]) -> None:
+        """Raises InputError if one target's repairs may not run, as for want of consent, or cannot."""
+
     def has_observed(self, repairs: Sequence[Repair]) -> bool:
         """Whether it is known how the system behaves without these repairs, in what they could change."""
 
     async def observe_before(self, plan: Plan, repairs: Sequence[Repair]) -> None:
         """Finds that out. The system must not carry them."""
 
-    async def vet(self, plan: Plan, repairs: Sequence[Repair]) -> list[str]:
-        """The reasons not to trust these repairs, which the system carries now."""
+    async def vet(self, plan: Plan, repairs: Sequence[Repair], *, fully: bool) -> list[str]:
+        """The reasons not to trust these repairs, which the system carries now.
+
+        Unless `fully`, it only sees that the system starts, and gives the same healthy answers.
+        """
 
 
 @runtime_checkable

@@ -6,13 +6,13 @@ from seatrial.core.finding import INCONCLUSIVE_PROOF, Attempt, Cause, Finding, R
 from seatrial.core.methods.proof import does_harm, fails_openly
 from seatrial.core.verdict import JudgedTrial, Prediction
 from seatrial.cycle.candidates import adopt_vetted, mended_by
-from seatrial.cycle.capabilities import ExplainsRefusals
+from seatrial.cycle.capabilities import ExplainsRefusals, VetsRepairs
 from seatrial.cycle.corrections import NO_CORRECTION, cause_of, correct
 from seatrial.cycle.forecast import screen
 from seatrial.cycle.objections import Objection, RulesOutRepairs, ScreensRepairs
-from seatrial.cycle.proof import prove, set_terms
+from seatrial.cycle.proof import holds_throughout, prove, set_terms
 from seatrial.cycle.protocols import Adviser
-from seatrial.cycle.pruning import prune
+from seatrial.cycle.pruning import mark_unproven, prune
 from seatrial.cycle.runner import TrialRunner
 from seatrial.cycle.working import NEVER_WORKED, failed_starts
 
@@ -70,21 +70,44 @@ class RepairSearch:
 
     async def begin(self) -> None:
         """Tries the corrections, then the rules' repairs. An adviser is asked before the rules or after."""
-        runner, components, given = self._runner, self._runner.components, list(self.findings)
+        components, given = self._runner.components, list(self.findings)
         await self._correct()
-        corrected = {repair.corrects for repair in self._corrections}
         if not given:
             return
         if self._corrections and not await self._against(self._corrections, self.sizes):
             return
-        if components.adviser and components.adviser.repairs_first:
-            for _ in range(MOST_ADVISED):
-                candidate = await components.adviser.repair(runner.baseline, self.findings)
-                if not candidate:
-                    break
-                if await self._attempt(self._with_corrections(candidate)) is None:
-                    return
-        self._tried.clear()
+        adviser = components.adviser
+        is_first = bool(adviser and adviser.repairs_first)
+        # A bug in a program has nothing to do with the other findings, so it gets a repair of its own.
+        is_apart = is_first and isinstance(components.environment, VetsRepairs)
+        if is_apart:
+            self._leave_unanswered(given)
+        asked_first = list(self.findings) if is_first else []
+        if not (adviser and asked_first and await self._replace_by_advice(adviser)):
+            self._tried.clear()
+            if not is_apart:
+                self._leave_unanswered(given)
+            await self._follow_rules()
+        left = [finding for finding in given if finding.why_open and finding not in asked_first]
+        for findings in _sharing_scenarios(left) if is_first else ([finding] for finding in left):
+            if adviser and not (is_first and await self._is_mended_already(findings)):
+                await self._add_advice(adviser, findings)
+
+    async def _replace_by_advice(self, adviser: Adviser[Any]) -> bool:
+        """Asks for one repair of all the findings that are pursued. Gives whether one was proven."""
+        for _ in range(MOST_ADVISED):
+            if not (candidate := await adviser.repair(self._runner.baseline, self.findings)):
+                break
+            if await self._attempt(self._with_corrections(candidate)) is None:
+                self._asked_about += map(cause_of, self.findings)
+                await self._prune()
+                await self._mark_unproven(self._corrections, self.findings)
+                return True
+        return False
+
+    def _leave_unanswered(self, given: list[Finding]) -> None:
+        """Leaves open the findings for which the rules have no repair."""
+        corrected = {repair.corrects for repair in self._corrections}
         for finding in given:
             if finding.key in corrected or self._next([cause_of(finding)], self._corrections):
                 continue
@@ -94,15 +117,14 @@ class RepairSearch:
                 self.findings = [other for other in self.findings if other is not finding]
             else:
                 self._leave_open(set(finding.scenarios), self._why_no_repair(finding))
+
+    async def _follow_rules(self) -> None:
+        runner = self._runner
         await self.escalate([])
         # A repair that was ruled out for a finding cannot fix it by staying in the patch for another.
         kept = keys_of(runner.repairs(self.target))
         unmended = {one.cause for one in self._objections if one.repair.key in kept}
         self.given_up = [finding for finding in self.given_up if finding.cause not in unmended]
-        if components.adviser and not components.adviser.repairs_first:
-            for finding in given:
-                if finding.why_open:
-                    await self._add_advice(components.adviser, finding)
 
     def _why_no_repair(self, finding: Finding) -> str:
         workspace, why = self._runner.components.workspace, ""
@@ -149,19 +171,43 @@ class RepairSearch:
         candidate = self._with_corrections(offered or [])
         return candidate if candidate != self._corrections else None
 
-    async def _add_advice(self, adviser: Adviser[Any], finding: Finding) -> None:
-        runner = self._runner
+    async def _is_mended_already(self, findings: list[Finding]) -> bool:
+        """Whether an edit that was made for other findings mends these too, as a timeout often does."""
+        runner, standing = self._runner, self._runner.repairs(self.target)
+        sizes = {name: runner.record.proof_sizes[name] for f in findings for name in f.scenarios}
+        keys, is_edited = keys_of(standing), any(repair.is_free_edit for repair in standing)
+        if not (is_edited and await holds_throughout(runner, sizes, lambda trial: trial.repairs == keys)):
+            return False
+        self._take_up(findings)
+        return True
+
+    def _take_up(self, findings: list[Finding]) -> None:
+        self.findings += [finding for finding in findings if finding not in self.findings]
+        for finding in findings:
+            finding.why_open = ""
+
+    async def _add_advice(self, adviser: Adviser[Any], findings: list[Finding]) -> None:
+        """Asks for repairs of findings that are open, on top of those that the target carries."""
+        runner, others = self._runner, self.findings
         standing = runner.repairs(self.target)
-        self.findings.append(finding)
+        self.findings = [*others, *findings]
         for _ in range(MOST_ADVISED):
-            if not (more := await adviser.repair(runner.baseline, [finding])):
+            if not (more := await adviser.repair(runner.baseline, findings)):
                 break
-            against = await self._attempt([*standing, *more])
+            proposal = _added_to(standing, more) if adviser.repairs_first else standing + more
+            against = await self._attempt(proposal, standing)
             if against is None or await self._prove_containment(against) is None:
-                finding.why_open = ""
+                self._take_up(findings)
+                await self._mark_unproven(standing, findings)
                 return
             await runner.adopt(self.target, standing)
-        self.findings.remove(finding)
+            for finding in findings if adviser.repairs_first else ():
+                finding.why_open = "no proposed repair held"
+        self.findings = others
+
+    async def _mark_unproven(self, standing: list[Repair], findings: list[Finding]) -> None:
+        scenarios = list(dict.fromkeys(name for finding in findings for name in finding.scenarios))
+        await mark_unproven(self._runner, self.target, standing, scenarios)
 
     async def _prove_containment(self, against: list[JudgedTrial]) -> list[JudgedTrial] | None:
         """If the repairs turn harm into an open failure, tries to prove at least that.
@@ -263,14 +309,16 @@ class RepairSearch:
         longer = {name: PRUNED_PROOF * size for name, size in self.sizes.items() if name in pursued}
         await prune(self._runner, self.target, self._asked_about, self.sizes | longer)
 
-    async def _attempt(self, proposal: list[Repair]) -> list[JudgedTrial] | None:
+    async def _attempt(
+        self, proposal: list[Repair], standing: list[Repair] | None = None
+    ) -> list[JudgedTrial] | None:
         """None if it is proven. Otherwise the trials against it: none, if it was refused without any."""
         self._tried.append(keys_of(proposal))
-        if not (candidate := await self._adopt(proposal)):
+        if not (candidate := await self._adopt(proposal, standing)):
             return []
         return await self._prove(candidate) or None
 
-    async def _adopt(self, proposal: list[Repair]) -> list[Repair]:
+    async def _adopt(self, proposal: list[Repair], standing: list[Repair] | None = None) -> list[Repair]:
         """Gives what the target then carries: the proposal or the user's version of it. Empty if refused."""
         components = self._runner.components
         candidate = (
@@ -290,7 +338,7 @@ class RepairSearch:
             if screened.objections:
                 return []
             candidate = screened.repairs
-        if refusal := await adopt_vetted(self._runner, self.target, candidate, self._corrections):
+        if refusal := await adopt_vetted(self._runner, self.target, candidate, standing or self._corrections):
             self._reject(candidate, refusal)
             return []
         return candidate
@@ -347,6 +395,23 @@ class RepairSearch:
         record.rejected.append(
             Attempt(repairs=repairs, reason=reason, mended=mended, predicted=self._predicted)
         )
+
+
+def _added_to(standing: list[Repair], more: list[Repair]) -> list[Repair]:
+    """A step of the catalogue takes the place of an earlier one of its kind."""
+    replaced = {repair.kind for repair in more if not repair.is_free_edit}
+    kept = [repair for repair in standing if repair.corrects or repair.kind not in replaced]
+    return kept + [repair for repair in more if repair.key not in keys_of(kept)]
+
+
+def _sharing_scenarios(findings: list[Finding]) -> list[list[Finding]]:
+    """A scenario holds only once all its findings are mended, so those go together."""
+    groups: list[list[Finding]] = []
+    for finding in findings:
+        joined = [group for group in groups if any(set(f.scenarios) & set(finding.scenarios) for f in group)]
+        groups = [group for group in groups if group not in joined]
+        groups.append([*(other for group in joined for other in group), finding])
+    return groups
 
 
 def _has_broken(runner: TrialRunner, finding: Finding) -> bool:

@@ -1,7 +1,7 @@
 """Runs the cycle in the simulator or on a copy in a cluster. The cluster's code is imported only if used."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -21,12 +21,14 @@ from seatrial.kube.repairs.limits import check_repairs
 from seatrial.kube.simulator.environment import PATCH_PREFACE, SimulatedEnvironment
 from seatrial.kube.simulator.forecast import Forecast
 from seatrial.kube.simulator.pair import SimulatorPair
+from seatrial.kube.source.files import WorkloadSource
 from seatrial.kube.system.graph import System
 from seatrial.lab import progress as lab_progress
 from seatrial.workspace.patch import unified_diff
 
 if TYPE_CHECKING:
     from seatrial.kube.client.api import ClusterAddress
+    from seatrial.kube.cluster.source.deployer import Builder
     from seatrial.lab.supply import Building
 
 
@@ -79,7 +81,15 @@ def cycle_in_environment(
                 "terminal, give it with --yes"
             )
         async with on_cluster(
-            prepared.source, system, config, address, progress.say, tidy=tidy, run=prepared.spec.run_id
+            prepared.source,
+            system,
+            config,
+            address,
+            progress.say,
+            tidy=tidy,
+            run=prepared.spec.run_id,
+            consent=user.consent,
+            builder=builder_for(prepared),
         ) as environment:
             if adviser_for:
                 environment.keep_logs()
@@ -95,6 +105,21 @@ def cycle_in_environment(
         cluster = named_cluster(config, prepared.spec.kubeconfig, images, prepared.spec.load or (), building)
         with cluster as (address, outlasts_run), progress.live():
             asyncio.run(on_a_cluster(address, tidy=outlasts_run))
+
+
+def builder_for(prepared: PreparedManifests) -> "Builder | None":
+    """Only the lab's nodes can be given an image with no registry."""
+    if not prepared.spec.build:
+        return None
+
+    async def build(source: WorkloadSource, files: Mapping[str, str]) -> str:
+        from seatrial.lab.building.edited import build_edited
+
+        image = next(one for one in prepared.images.sources if one.image == source.image)
+        paths = {source.folder / name: text for name, text in files.items()}
+        return await asyncio.to_thread(build_edited, image, paths, pull=prepared.config.pull)
+
+    return build
 
 
 def images_to_supply(prepared: PreparedManifests, prompts: Prompts) -> tuple[list[str], "Building | None"]:

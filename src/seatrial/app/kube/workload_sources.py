@@ -30,7 +30,8 @@ def find_sources(system: System, config: Config, home: Path, images: Sequence[Im
         for subject, workload in system.workloads.items()
     )
     sources = [source for source in found if source]
-    return Sources(home, sources, _not_source(system, config, home) if sources else ())
+    others = _not_source(system, config, home) if sources else ()
+    return Sources(home, sources, others, can_run=bool(config.lab or config.context))
 
 
 def _not_source(system: System, config: Config, home: Path) -> set[Path]:

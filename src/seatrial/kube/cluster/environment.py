@@ -3,12 +3,13 @@
 import os
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from seatrial.core.concurrency import together
 from seatrial.core.errors import InputError
-from seatrial.core.finding import Repair
+from seatrial.core.finding import Finding, Repair
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Fact, Substitution
@@ -16,10 +17,12 @@ from seatrial.cycle.capabilities import (
     FitsLoad,
     Inspector,
     MeasuresTrials,
-    ObservesBehaviour,
     ReportsFacts,
     ReportsLimits,
     ReportsSubstitutions,
+    VetsFixes,
+    VetsRepairs,
+    Vetting,
 )
 from seatrial.cycle.protocols import Environment, Omissions, ReservedTrial
 from seatrial.kube.client import marks
@@ -43,7 +46,9 @@ from seatrial.kube.cluster.preflight.capabilities import (
     borrowed_secrets,
     kinds_to_make,
 )
+from seatrial.kube.cluster.source.deployer import Builder, SourceDeployer
 from seatrial.kube.cluster.starvation import StarvationMonitor
+from seatrial.kube.cluster.vetting.vetter import Consent, Vetter
 from seatrial.kube.faults.catalogue import CHECKS, KINDS
 from seatrial.kube.manifests.read import Tree
 from seatrial.kube.overrides import Overrides
@@ -56,12 +61,17 @@ from seatrial.kube.settings import Settings
 from seatrial.kube.system.graph import System
 from seatrial.kube.system.secrets import ManifestSecrets
 from seatrial.kube.system.sidecars import mesh_of
+from seatrial.store.run_folder import RunFolder
 
 SHARED_PROCESSES = (
     "Could not be killed as PID 1, so their pods shared a process namespace in the trials of a crash, and in "
     "no other: {}."
 )
 LOWER_RATE = "Each probe sends {:g} requests a second, and not {:g}, so the shortest losses may go unseen."
+
+
+async def _never(question: str, details: str) -> bool:
+    return False
 
 
 @asynccontextmanager
@@ -74,6 +84,8 @@ async def on_cluster(
     *,
     tidy: bool,
     run: str = "",
+    consent: Consent = _never,
+    builder: Builder | None = None,
 ) -> AsyncIterator["ClusterEnvironment"]:
     """Without `tidy` the copies are left standing, for a cluster that is about to be thrown away."""
     overrides = Overrides(system, settings.override)
@@ -87,11 +99,12 @@ async def on_cluster(
         lent = [manifest for manifest in (*borrowed, *overrides.added) if manifest.kind == "Secret"]
         cluster.hidden = ManifestSecrets(Tree(source, {}, tuple(lent)), variables)
         journal = UndoJournal.begin(address, settings.namespace, run=run)
-        provisioner = CopyProvisioner(
-            api, journal, system, cluster, cluster.copy_options(overrides, borrowed), say
+        options = replace(
+            cluster.copy_options(overrides, borrowed), deployer=SourceDeployer(system.sources, builder)
         )
+        provisioner = CopyProvisioner(api, journal, system, cluster, options, say)
         try:
-            yield ClusterEnvironment(provisioner, say)
+            yield ClusterEnvironment(provisioner, say, consent)
         finally:
             try:
                 await provisioner.close()
@@ -106,14 +119,17 @@ async def on_cluster(
 class ClusterEnvironment(
     Environment[KubeBaseline],
     Inspector,
-    ObservesBehaviour,
+    VetsRepairs,
+    VetsFixes,
     FitsLoad,
     MeasuresTrials,
     ReportsFacts,
     ReportsSubstitutions,
     ReportsLimits,
 ):
-    def __init__(self, provisioner: CopyProvisioner, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, provisioner: CopyProvisioner, say: Callable[[str], None], consent: Consent = _never
+    ) -> None:
         system = self._system = provisioner.system
         self._provisioner = provisioner
         self._cluster = provisioner.capabilities
@@ -133,6 +149,9 @@ class ClusterEnvironment(
         self._subjects = {marks.tag(subject): subject for subject in system.workloads}
         self._substitutions: dict[tuple[str, str], Substitution] = {}
         self._stand_ins: set[str] = set()
+        self._vetter = Vetter(
+            system, self._pool, self._inspection, provisioner.deployer, consent, self._stand_ins
+        )
         self._left_out: list[str] = []
         self._meshed: dict[str, str] = {}
         self._asked = [kind for kind in self._settings.faults if kind in KINDS]
@@ -219,9 +238,7 @@ class ClusterEnvironment(
             - self._provisioner.skipped
         )
         self._carried[target] = repairs
-        hosted = by_changed_workload(
-            self._system, [repair for some in self._carried.values() for repair in some]
-        )
+        hosted = by_changed_workload(self._system, self._patch_with(repairs))
         await together(slot.adopt(host, hosted.get(host, [])) for slot in self._pool.slots for host in hosts)
 
     async def prepare(self, plan: Plan) -> None:
@@ -231,8 +248,28 @@ class ClusterEnvironment(
     async def check_probes(self, plan: Plan) -> None:
         await self._inspection.check_probes(plan, paths_too=True)
 
-    async def observe_behaviour(self, plan: Plan, repairs: Sequence[Repair]) -> dict[str, str]:
-        return await self._inspection.behaviour(plan, repairs)
+    def _patch_with(self, repairs: Sequence[Repair]) -> list[Repair]:
+        """The whole patch, if these were their target's repairs."""
+        carried = self._carried | {repair.target: repairs for repair in repairs}
+        return [repair for some in carried.values() for repair in some]
+
+    async def admit(self, repairs: Sequence[Repair]) -> None:
+        await self._vetter.admit(repairs, self._patch_with(repairs))
+
+    def has_observed(self, repairs: Sequence[Repair]) -> bool:
+        return self._vetter.has_observed(repairs)
+
+    async def observe_before(self, plan: Plan, repairs: Sequence[Repair]) -> None:
+        await self._vetter.observe(plan, repairs, self._collector.journeys)
+
+    async def vet(self, plan: Plan, repairs: Sequence[Repair], *, fully: bool) -> list[str]:
+        return await self._vetter.vet(plan, repairs, self._patch_with(repairs), fully=fully)
+
+    async def save_original(self, plan: Plan, findings: Sequence[Finding], folder: RunFolder) -> None:
+        await self._vetter.save_original(plan, findings, self._collector.journeys, folder)
+
+    async def vet_fix(self, plan: Plan, findings: Sequence[Finding], earlier: RunFolder) -> Vetting:
+        return await self._vetter.vet_fix(plan, earlier)
 
     async def sample_response(self, service: str) -> str:
         return await self._inspection.answer(service)
@@ -285,7 +322,7 @@ class ClusterEnvironment(
         notes += self._starvation.notes()
         if self._lower_rate:
             notes.append(LOWER_RATE.format(self._lower_rate, self._settings.rate))
-        notes += dict.fromkeys([*self._provisioner.notes, *self._cluster.notes])
+        notes += dict.fromkeys([*self._provisioner.notes, *self._cluster.notes, *self._vetter.notes])
         notes += differences(self._provisioner, self._collector.probes, self._meshed)
         return notes + (left_untried(self._system, self._baseline, self._settings) if self._baseline else [])
 
@@ -308,6 +345,8 @@ class ClusterEnvironment(
             if new.serves_by_stand_in(self._system.workloads[subject]):
                 self._stand_ins.add(subject)
             for container, how in new.substitutes.items():
+                if self._provisioner.deployer.is_built(how["image"]):
+                    continue
                 self._substitutions[subject, container] = Substitution(
                     subject=subject,
                     part=container,

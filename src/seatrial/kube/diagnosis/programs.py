@@ -13,6 +13,22 @@ from seatrial.kube.system.data import data_of
 from seatrial.kube.system.graph import System
 
 _OF_WRITES = {cause.id: cause for cause in (causes.LOST_WRITE, causes.CORRUPT_WRITE, causes.UNSHARED_WRITE)}
+IN_PROGRAMS = frozenset(_OF_WRITES) | {
+    cause.id
+    for cause in (
+        causes.EXITS_WITHOUT_CALLS,
+        causes.STAYS_FAILING,
+        causes.STAYS_OVERLOADED,
+        causes.STALE_CONNECTION,
+        causes.NO_TIMEOUT,
+        causes.TIMEOUT_EXCEEDS_CALLERS,
+        causes.STALLS_OTHER_REQUESTS,
+        causes.RETRY_AMPLIFICATION,
+        causes.WRONG_ANSWER,
+        causes.NEEDS_OPTIONAL,
+    )
+}
+"""The causes that only a change of the program, or of its own settings, can mend."""
 _EVENTS = {
     "crash": "When it crashes",
     "lost-reply": "When a reply from {links} is lost",

@@ -65,8 +65,6 @@ KINDS: dict[str, RepairSpec] = {
     "budget": budget,
     claim.KIND: claim,
 }
-FREE_KINDS = (edit.KIND, source.KIND)
-"""Repairs that can say anything, so that only trying them shows what they do."""
 _NO_SURGE = "no_surge"
 
 
@@ -90,7 +88,7 @@ def next_repairs(
     """Takes one step for each cause that has one left. None if no cause has."""
     workload = repaired(original, so_far)
     corrections = [repair for repair in so_far if repair.kind == correction.KIND]
-    edits = [repair for repair in so_far if repair.kind in FREE_KINDS]
+    edits = [repair for repair in so_far if repair.is_free_edit]
     previous = {repair.kind: repair for repair in so_far if repair.kind in KINDS}
 
     def in_order(steps: dict[str, Repair]) -> list[Repair]:
@@ -170,7 +168,9 @@ def repaired(original: Workload, repairs: Sequence[Repair]) -> Workload:
     )
     for repair in (repair for repair in repairs if repair.kind == correction.KIND):
         correction.apply(workload, repair.params)
-    for repair in (repair for repair in repairs if repair.kind not in (correction.KIND, *FREE_KINDS)):
+    for repair in (
+        repair for repair in repairs if repair.kind != correction.KIND and not repair.is_free_edit
+    ):
         KINDS[repair.kind].apply(workload, {k: v for k, v in repair.params.items() if k != _NO_SURGE})
     if any(repair.params.get(_NO_SURGE) for repair in repairs):
         rollout_room.apply(workload, {})

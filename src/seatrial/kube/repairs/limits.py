@@ -9,7 +9,7 @@ from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.finding import Repair
 from seatrial.kube.manifests.rearrange import check_new_file
 from seatrial.kube.repairs import correction, edit, storage
-from seatrial.kube.repairs.catalogue import FREE_KINDS, KINDS, by_changed_workload, repaired, repaired_tree
+from seatrial.kube.repairs.catalogue import KINDS, by_changed_workload, repaired, repaired_tree
 from seatrial.kube.repairs.rules import claim
 from seatrial.kube.source.limits import check_source_edits
 from seatrial.kube.system.fields import Body, dig, items, selects
@@ -48,7 +48,7 @@ def check_repairs(system: System, target: str, repairs: Sequence[Repair]) -> Non
         known = evident.get(repair.corrects) if repair.kind == correction.KIND else None
         if known and [repair.params.get(key) for key in ("path", "value")] == [list(known.path), known.value]:
             continue
-        if repair.target != target or repair.kind not in (*KINDS, *FREE_KINDS):
+        if repair.target != target or not (repair.kind in KINDS or repair.is_free_edit):
             raise InputError(
                 f"a repair here has the target {target}, and is an edit or one of {', '.join(KINDS)}"
             )

@@ -40,7 +40,9 @@ class WorkloadSource:
         """`name` is from the folder."""
         patterns = (pattern.rstrip("/") for pattern in self.settings.test_files)
         is_named = any(fnmatchcase(name, one) or fnmatchcase(name, f"{one}/*") for one in patterns)
-        command = {os.path.normpath(word) for word in re.findall(r"[\w./-]+", self.settings.test or "")}
+        # A flag may name the code under test, as --cov does.
+        words = re.findall(r"[\w./-]+", re.sub(r"--cov \S+|(?<!\S)--\S+", "", self.settings.test or ""))
+        command = set(map(os.path.normpath, words))
         return is_test_file(name) or is_named or bool({name, module_of(name)} & command)
 
 
@@ -58,12 +60,19 @@ class Sources:
     """Files are named by their paths from `root`."""
 
     def __init__(
-        self, home: Path = Path(), sources: Iterable[WorkloadSource] = (), others: Collection[Path] = ()
+        self,
+        home: Path = Path(),
+        sources: Iterable[WorkloadSource] = (),
+        others: Collection[Path] = (),
+        *,
+        can_run: bool = True,
     ):
         """`others` are files that may lie among the source and are no part of it, such as manifests."""
         self.of = {source.workload: source for source in sources}
         self.root = Path(os.path.commonpath([home.resolve(), *(one.folder for one in self.of.values())]))
         self.others = frozenset(others)
+        self.can_run = can_run
+        """False on the simulator."""
 
     def __bool__(self) -> bool:
         return bool(self.of)

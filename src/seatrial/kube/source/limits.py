@@ -37,6 +37,8 @@ def _check_file(sources: Sources, name: str, related: Collection[str]) -> None:
         raise InputError(
             "no workload's source is known. Name it in seatrial.yaml, under workloads.NAME.source or builds"
         )
+    if not sources.can_run:
+        raise InputError("the simulator runs no programs, so an edit of source needs --lab or --context")
     path, users = sources.root / name, sources.users_of(name) if name.isprintable() else []
     if not users or path.resolve() != path:
         folders = dict.fromkeys(os.path.relpath(one.folder, sources.root) for one in sources.of.values())

@@ -35,12 +35,13 @@ class ImageSource:
         files = (own, self.context / ".dockerignore", self.context / ".containerignore")
         return next((f.read_text("utf-8-sig", errors="replace") for f in files if f.is_file()), "")
 
+    def files(self) -> Iterator[Path]:
+        """Those of the context that a build gets."""
+        return _files(self.context, "", _rules(self.ignore_rules()))
+
     def digest(self) -> str:
         try:
-            files = [
-                (path.relative_to(self.context).as_posix(), _content(path))
-                for path in _files(self.context, "", _rules(self.ignore_rules()))
-            ]
+            files = [(path.relative_to(self.context).as_posix(), _content(path)) for path in self.files()]
             dockerfile = _content(self.dockerfile.resolve())
         except OSError as error:
             raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from None

@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from seatrial.core.errors import InputError, SeatrialError
@@ -156,6 +156,7 @@ class Copy:
         ) >= self.wanted(subject)
 
     async def make(self, workload: Workload) -> None:
+        await self.isolation.options.deployer.build_if_needed(workload)
         await self._reconfigure(workload)
         self.workloads[workload.subject] = workload
         bodies = self.isolation.workload(workload)
@@ -166,11 +167,22 @@ class Copy:
         for claim in claims:
             await self._put(workload.manifest, claim, quota_tries=QUOTA_SECONDS)
             self._added_claims.setdefault(workload.subject, []).append(path_of(claim))
-        for body in self._objects[workload.subject]:
+        # So does a ConfigMap, for which the kubelet would look again only after a while.
+        for body in sorted(self._objects[workload.subject], key=lambda body: body["kind"] != "ConfigMap"):
             quota_tries = QUOTA_SECONDS if body["kind"] == "Pod" else 0
             await self._put(workload.manifest, body, quota_tries=quota_tries)
         if workload.kind == "DaemonSet":
             await self._count_daemons(workload.subject)
+
+    @asynccontextmanager
+    async def for_a_while(self, body: Body) -> AsyncIterator[None]:
+        """Makes an object that belongs to no workload, and deletes it afterwards."""
+        await self._namespaces.put(body)
+        try:
+            yield
+        finally:
+            with suppress(ApiError):
+                await self._namespaces.delete(body)
 
     async def rebuild(self, workload: Workload) -> None:
         """Deploys the workload afresh, with none of its old pods and none of their data."""

@@ -5,7 +5,7 @@ import binascii
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from seatrial.core.errors import InputError
@@ -13,9 +13,11 @@ from seatrial.kube.client import marks
 from seatrial.kube.cluster.copies import policies
 from seatrial.kube.cluster.copies.policies import NAMESPACE_LABEL
 from seatrial.kube.cluster.copies.tracking import untracked
+from seatrial.kube.cluster.source.deployer import SourceDeployer
 from seatrial.kube.manifests.read import Manifest
 from seatrial.kube.overrides import Overrides
 from seatrial.kube.scaling.state import LASTING_VOLUMES
+from seatrial.kube.source.files import Sources
 from seatrial.kube.system.fields import Body, dig, items, strings
 from seatrial.kube.system.graph import System
 from seatrial.kube.system.locality import misses_some_nodes
@@ -84,7 +86,7 @@ def _supporting(system: System, kinds: Collection[str]) -> Iterator[Manifest]:
 
 def _counts_by_priority(manifest: Manifest) -> bool:
     """The copy's pods have no priority class, so such a quota would count the wrong ones."""
-    scopes = [dig(manifest.body, "spec", field) for field in ("scopes", "scopeSelector")]
+    scopes = [dig(manifest.body, "spec", key) for key in ("scopes", "scopeSelector")]
     return manifest.kind == "ResourceQuota" and "PriorityClass" in strings(scopes)
 
 
@@ -106,6 +108,7 @@ class CopyOptions:
     borrowed: Sequence[Manifest] = ()
     """Secrets from the cluster."""
     pull_secrets: Sequence[str] = ()
+    deployer: SourceDeployer = field(default_factory=lambda: SourceDeployer(Sources()))
 
 
 class Isolation:
@@ -248,6 +251,8 @@ class Isolation:
         if metadata.get("annotations"):
             metadata["annotations"] = untracked(metadata["annotations"])
         _detach_from_host(spec)
+        place = {"namespace": main["metadata"]["namespace"], "labels": self.labels}
+        others += self.options.deployer.apply(workload, spec, place)
         if workload.subject in self.shared_processes:
             spec["shareProcessNamespace"] = True
         # An ephemeral container is pulled with its pod's secrets.
@@ -355,13 +360,13 @@ def _make_internal(service: Body) -> None:
 
 def _unbind(claim_spec: Body) -> None:
     """So that the claim gets a new volume, not the original's."""
-    for field in ("volumeName", "selector"):
-        claim_spec.pop(field, None)
+    for key in ("volumeName", "selector"):
+        claim_spec.pop(key, None)
 
 
 def _detach_from_host(pod_spec: Body) -> None:
-    for field in _POD_FIELDS_LEFT_OUT:
-        pod_spec.pop(field, None)
+    for key in _POD_FIELDS_LEFT_OUT:
+        pod_spec.pop(key, None)
     for container in items(pod_spec, "containers") + items(pod_spec, "initContainers"):
         for port in items(container, "ports"):
             port.pop("hostPort", None)

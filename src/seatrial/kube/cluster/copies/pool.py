@@ -10,13 +10,15 @@ from functools import partial
 from seatrial.core.concurrency import together
 from seatrial.core.errors import SeatrialError
 from seatrial.core.history import History
-from seatrial.core.plan import Plan, Scenario
+from seatrial.core.plan import Fault, Plan, Scenario
 from seatrial.cycle.protocols import CompletedTrial, ReservedTrial
 from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.copies.provisioner import CopyProvisioner
 from seatrial.kube.cluster.copies.queue import SlotQueue
 from seatrial.kube.cluster.copies.relayed_links import RelayedLink, RelayedLinks
 from seatrial.kube.cluster.copies.slot import CopySlot
+from seatrial.kube.cluster.injectors.network import addresses_of, order_for, relays_in
+from seatrial.kube.cluster.injectors.relays import Relays
 from seatrial.kube.cluster.load_limiter import TRIAL
 from seatrial.kube.cluster.observe.baseline import BaselineCollector
 from seatrial.kube.cluster.observe.bystanders import BystanderProbes
@@ -25,9 +27,11 @@ from seatrial.kube.cluster.observe.stops import StopWatch
 from seatrial.kube.cluster.starvation import StarvationMonitor
 from seatrial.kube.cluster.trial import ClusterTrial
 from seatrial.kube.faults.catalogue import KINDS, params_of
+from seatrial.kube.faults.families.calls import DEPENDENCY_ERRORS
 from seatrial.kube.faults.params import dependency_named
 from seatrial.kube.probes.choice import probes_of
 from seatrial.kube.probes.journeys import needed_by
+from seatrial.kube.system.workload import Service
 
 SERVING_SLACK = 15
 
@@ -56,6 +60,10 @@ class CopyPool:
         self.slots, self.probes, self.silent = provisioner.slots, collector.probes, collector.silent
         self.after_failures: Callable[[Copy, str], Awaitable[None]] | None = None
         """Called with the copy and the target after a trial with failed requests, before any renewal."""
+
+    @property
+    def skipped(self) -> set[str]:
+        return set(self._provisioner.skipped)
 
     @property
     def down(self) -> set[str]:
@@ -253,6 +261,27 @@ class CopyPool:
         finally:
             for victim in victims:
                 slot.renew(victim)
+
+    @asynccontextmanager
+    async def relayed(
+        self, caller: str, link: Service, subjects: Collection[str]
+    ) -> AsyncIterator[tuple[CopySlot, Relays]]:
+        """Borrows a copy in which relays carry the link. They do no harm until they are started."""
+        fault = Fault(kind=DEPENDENCY_ERRORS.name, target=caller, params={"dependency": link.subject})
+        behind = self._relayed_links.for_fault(self.slots[0].copy, 0, fault, caller)
+        backends = {one for one in link.backends if behind and one in self._system.workloads}
+        async with self.borrow({caller, *backends}, subjects) as slot, AsyncExitStack() as stack:
+            if behind:
+                (placed,) = (await self._relayed_links.put(stack, slot, behind, partial(self._ready, slot)))[
+                    0
+                ]
+                relays = Relays(placed.channels)
+                await relays.aim_at(slot.copy.pods.of(caller))
+            else:
+                copy, pods = slot.copy, [pod for pod in slot.copy.pods.of(caller) if pod.ready]
+                order = order_for(fault.kind, params_of(fault), addresses_of(copy, [link]))
+                relays = Relays(await relays_in(stack, copy, pods, order))
+            yield slot, relays
 
     async def _ready(self, slot: CopySlot, subject: str) -> None:
         slot.raise_if_start_failed(subject)

@@ -43,6 +43,7 @@ class CopyProvisioner:
         self._names = list(dict.fromkeys(settings.namespace or own))
         self._opened: list[CopySlot] = []
         self._destinations = AllowedDestinations(api, settings.allowed_destinations)
+        self.deployer = options.deployer
         self.load_limiter = LoadLimiter()
         self.slots: list[CopySlot] = []
         self.listeners: list[Listener] = []

@@ -34,14 +34,17 @@ class RelayedLinks:
         self._failed: set[tuple[str, str]] = set()
 
     def of(self, copy: Copy, scenario: Scenario, targets: Mapping[str, str]) -> list[RelayedLink]:
-        found = []
-        for place, (_, fault) in enumerate(scenario.timed_faults):
-            if KINDS[fault.kind].by_relay:
-                caller = targets[fault.target]
-                services = copy.system.links(caller, dependency_named(params_of(fault)))
-                if self._is_relayed(copy, fault.kind, caller, services):
-                    found += [RelayedLink(place, fault, caller, service) for service in services]
-        return found
+        faults = enumerate(fault for _, fault in scenario.timed_faults)
+        return [
+            link for place, one in faults for link in self.for_fault(copy, place, one, targets[one.target])
+        ]
+
+    def for_fault(self, copy: Copy, place: int, fault: Fault, caller: str) -> list[RelayedLink]:
+        if not KINDS[fault.kind].by_relay:
+            return []
+        services = copy.system.links(caller, dependency_named(params_of(fault)))
+        is_relayed = self._is_relayed(copy, fault.kind, caller, services)
+        return [RelayedLink(place, fault, caller, service) for service in services if is_relayed]
 
     def avoid(self, links: list[RelayedLink]) -> None:
         """From now on the relay of these links is in the caller's pod, if it can be.

@@ -17,7 +17,7 @@ from seatrial.kube.cluster.injectors.context import (
     RequestFails,
     arms,
 )
-from seatrial.kube.cluster.injectors.network import addresses_of, net_helper, order_for
+from seatrial.kube.cluster.injectors.network import addresses_of, order_for, relays_in
 from seatrial.kube.cluster.injectors.registry import Inject
 from seatrial.kube.cluster.injectors.relays import Relays
 from seatrial.kube.cluster.observe.logs import scrubbed
@@ -108,8 +108,7 @@ async def _watched(context: InjectionContext[LinkParams]) -> AsyncIterator[_Link
             await link.relays.aim_at(pods)
         else:
             fault = order_for(context.kind, context.params, addresses_of(copy, context.links))
-            helpers = (net_helper(copy.api, copy.pods, copy.images.network, pod, fault) for pod in pods)
-            channels = [channel for channel, _ in await together(map(stack.enter_async_context, helpers))]
+            channels = await relays_in(stack, copy, pods, fault)
             link = _Link(context, Relays(channels))
             link.carries_all = not any(await together(one.result("left", {}) for one in channels))
         await link.count_healthy_calls()

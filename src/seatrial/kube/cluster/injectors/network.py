@@ -3,9 +3,10 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
+from seatrial.core.concurrency import together
 from seatrial.core.events import EventKind
 from seatrial.kube.client.api import Api
 from seatrial.kube.client.pods import PodWatch, WatchedPod
@@ -105,6 +106,13 @@ async def net_helper(
     proxies = [user for proxy in proxies_in(pod.body) if (user := dig(proxy, "securityContext", "runAsUser"))]
     async with beside(api, pods, pod, "net_helper", image=image, securityContext=NETWORK_RIGHTS) as helper:
         yield helper, await helper.ask("arm", fault | {"proxies": proxies})
+
+
+async def relays_in(
+    stack: AsyncExitStack, copy: Copy, pods: list[WatchedPod], fault: Body
+) -> list[HelperChannel]:
+    helpers = (net_helper(copy.api, copy.pods, copy.images.network, pod, fault) for pod in pods)
+    return [channel for channel, _ in await together(map(stack.enter_async_context, helpers))]
 
 
 @dataclass

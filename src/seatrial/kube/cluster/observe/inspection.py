@@ -1,17 +1,13 @@
-"""Looks at a copy outside trials: whether a probe can be trusted, and whether a repair only pretends."""
+"""Looks at a copy outside trials: whether a probe can be trusted, and what a Service answers."""
 
 import asyncio
 import json
-import re
 import time
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
 from seatrial.core.concurrency import together
-from seatrial.core.documents import digest
 from seatrial.core.errors import InputError, SeatrialError
-from seatrial.core.finding import Repair
 from seatrial.core.plan import Plan, SteadyState
 from seatrial.kube.client.waiting import POLL, until
 from seatrial.kube.cluster.copies.copy import Copy
@@ -25,8 +21,6 @@ from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.cluster.trial import PROBE_START
 from seatrial.kube.probes.choice import Probe, probes_of
 from seatrial.kube.probes.journeys import needed_by
-from seatrial.kube.repairs import edit
-from seatrial.kube.repairs.catalogue import by_changed_workload
 from seatrial.kube.system.graph import System
 
 SECONDS = 2.0
@@ -64,47 +58,29 @@ class Inspection:
                 self._trusted.add(key)
 
     async def answer(self, service: str) -> str:
-        async with self._borrow(set(), [service]) as slot:
+        async with self.borrow(set(), [service]) as slot:
             return await self._fetch(slot.copy, service)
 
-    async def behaviour(self, plan: Plan, repairs: Sequence[Repair]) -> dict[str, str]:
-        """How the Services answer.
-
-        Only free edits need this: the built-in repairs change no program or setting.
-        """
-        system = self._system
-        hosts = [
-            system.workloads[h]
-            for h in by_changed_workload(system, [r for r in repairs if r.kind == edit.KIND])
-        ]
-        services = [s.subject for s in system.upstream(s for host in hosts for s in host.services)]
-        states = [state for state in plan.steady_states if state.probe["target"] in services]
-        seen = {}
-        async with self._borrow(set(), [*services, *(host.subject for host in hosts)]) as slot:
-            for service in services:
-                shapes = {_shape(await self._fetch(slot.copy, service)) for _ in range(3)}
-                # Where one answer differs from the next, only the status can be compared.
-                seen[f"{service} answers"] = (
-                    shapes.pop() if len(shapes) == 1 else f"{max(shapes)[:3]}, varying"
-                )
-        for needed in dict.fromkeys(called for host in hosts for called in host.calls):
-            shares, _ = await self._observe(states, off=needed.backends)
-            for name, share in shares.items():
-                seen[f"{name} with {needed.subject} switched off"] = "passes" if share > 0.5 else "fails"
-        return seen
-
     @asynccontextmanager
-    async def _borrow(self, victims: set[str], subjects: Collection[str]) -> AsyncIterator[CopySlot]:
+    async def borrow(self, victims: set[str], subjects: Collection[str]) -> AsyncIterator[CopySlot]:
         """Borrows a copy, and waits for its routes: new pods answer before their Services lead to them."""
         async with self._pool.borrow(victims, subjects) as slot:
-            channel, deadline = await slot.copy.prober.channel(), time.monotonic() + ROUTED_WITHIN
-            for probe in filter(None, map(self._pool.probes.get, subjects)):
-                answered = 0
-                while answered < IN_A_ROW and time.monotonic() < deadline:
-                    ok = await channel.ask("knock", request_for(probe, slot.copy.hosts[probe.target])) == "ok"
-                    answered = answered + 1 if ok else 0
-                    await asyncio.sleep(0 if ok else POLL)
+            await self.wait_for_routes(slot, subjects)
             yield slot
+
+    async def wait_for_routes(self, slot: CopySlot, subjects: Collection[str]) -> None:
+        channel, deadline = await slot.copy.prober.channel(), time.monotonic() + ROUTED_WITHIN
+        for probe in filter(None, map(self._pool.probes.get, dict.fromkeys(subjects))):
+            answered = 0
+            while answered < IN_A_ROW and time.monotonic() < deadline:
+                ok = await channel.ask("knock", request_for(probe, slot.copy.hosts[probe.target])) == "ok"
+                answered = answered + 1 if ok else 0
+                await asyncio.sleep(0 if ok else POLL)
+
+    async def switch_off(self, slot: CopySlot, victims: Collection[str]) -> None:
+        await together(slot.copy.unmake(slot.copy.workloads[victim]) for victim in victims)
+        # Deleted by force, a program may still run for a moment, and keep the connections that it has.
+        await asyncio.sleep(3 * ROUTING_LAG if victims else 0)
 
     async def why_unusable(self, name: str, probe: Probe, stand_ins: Collection[str]) -> str:
         """Empty unless the copy is why a journey cannot work. It may work in spite of a stand-in."""
@@ -126,7 +102,7 @@ class Inspection:
         needed = needed_by(self._system, probe)
         is_up = probe.target in self._pool.probes and not needed & self._pool.down
         if is_up and (key := probe.model_dump_json()) not in self._trusted:
-            async with self._borrow(set(), [probe.target, *needed]) as slot:
+            async with self.borrow(set(), [probe.target, *needed]) as slot:
                 await vet_journey(slot.copy, name.removesuffix(" writes"), probe)
             self._trusted.add(key)
 
@@ -136,22 +112,22 @@ class Inspection:
             raise InputError(
                 f"steady state {state.name!r}: nothing in the system is behind {state.probe['target']}"
             )
-        shares, said = await self._observe([state], off=())
+        shares, said = await self.observe([state], off=())
         if shares[state.name] < NEARLY_ALL:
             raise InputError(f"steady state {state.name!r} fails on the healthy system: {said}")
-        shares, _ = await self._observe([state], off=service.backends)
+        shares, _ = await self.observe([state], off=service.backends)
         if shares[state.name] > 1 - NEARLY_ALL:
             raise InputError(
                 f"steady state {state.name!r} cannot fail: it passes with {service.subject} switched off"
             )
 
-    async def _observe(self, states: list[SteadyState], off: Collection[str]) -> tuple[dict[str, float], str]:
+    async def observe(self, states: list[SteadyState], off: Collection[str]) -> tuple[dict[str, float], str]:
         """The share of each state's samples that pass, and what those that fail say."""
         victims = {workload.subject for workload in map(self._system.find, off) if workload}
         recorder = Recorder("", faults=0)
         history, probed = recorder.history, [str(state.probe["target"]) for state in states]
-        async with self._borrow(victims, probed) as slot, slot.copy.prober.lease(probed) as prober:
-            await _switch_off(slot, victims)
+        async with self.borrow(victims, probed) as slot, slot.copy.prober.lease(probed) as prober:
+            await self.switch_off(slot, victims)
             async with sampling(slot.copy, prober, states, PROBE_START + 2 * SECONDS, recorder):
                 await until(lambda: history.problems or len(history.samples) == len(states), PROBE_START)
                 await asyncio.sleep(SECONDS + IN_FLIGHT)
@@ -185,30 +161,3 @@ class Inspection:
                             if line.strip()
                         ]
         self.logs[target] = lines
-
-
-async def _switch_off(slot: CopySlot, victims: Collection[str]) -> None:
-    await together(slot.copy.unmake(slot.copy.workloads[victim]) for victim in victims)
-    # Deleted by force, a program may still run for a moment, and keep the connections that it has.
-    await asyncio.sleep(3 * ROUTING_LAG if victims else 0)
-
-
-def _shape(answer: str) -> str:
-    """An answer without what changes from one to the next: JSON's values, and numbers in text."""
-
-    def outline(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: outline(inner) for key, inner in sorted(value.items())}
-        return [outline(inner) for inner in value[:1]] if isinstance(value, list) else type(value).__name__
-
-    status, _, body = answer.partition(" ")
-    try:
-        shape = json.dumps(outline(json.loads(body)))
-    except (ValueError, RecursionError):
-        shape = " ".join(re.sub(r"[\w-]*\d[\w-]*", "0", body).split())
-    # The digest tells answers apart, and keeps what they say out of the record.
-    return (
-        f"{status} with {'JSON' if shape[:1] in '{[' and shape else 'text'} of shape {digest(shape)}"
-        if answer
-        else "nothing"
-    )

@@ -9,7 +9,7 @@ from http.client import HTTPException
 from pathlib import Path
 
 from seatrial.kube.probes.scripts.commands import Order, reply, serve
-from seatrial.kube.probes.scripts.journey import read_back, run_journey
+from seatrial.kube.probes.scripts.journey import answer_to_step, read_back, run_journey
 from seatrial.kube.probes.scripts.request import ERRORS, TIMEOUT, ask, exchange, failure_name
 
 LONGEST_EXCERPT = 65_536
@@ -45,15 +45,28 @@ def _outcome(order: Order) -> tuple[str, str]:
         return (
             ("ok", "") if run["result"] == "ok" else ("wrong" if run["is_wrong"] else "failed", run["result"])
         )
+    found = _answer_to_probe(order)
+    if not found["problem"]:
+        return "ok", ""
+    return "wrong" if 0 < found["status"] < min(300, order["below"]) else "failed", found["problem"]
+
+
+def _answer_to_probe(order: Order) -> Order:
     try:
         status, body = exchange(order | {"once": True}, order["timeout"])
     except ERRORS as error:
-        return "failed", failure_name(error)
-    if status >= order["below"]:
-        return "failed", f"status {status}"
-    if order.get("contains", "").encode() in body:
-        return "ok", ""
-    return "wrong" if status < 300 else "failed", f"status {status}, but without {order['contains']!r}"
+        return {"status": 0, "body": "", "problem": failure_name(error), "run": None}
+    problem = f"status {status}" if status >= order["below"] else ""
+    if not problem and order.get("contains", "").encode() not in body:
+        problem = f"status {status}, but without {order['contains']!r}"
+    return {"status": status, "body": body.decode(errors="replace"), "problem": problem, "run": None}
+
+
+async def answer(order: Order) -> Order:
+    """Sends one probe, or one step of a journey, and gives the answer with its body."""
+    send = answer_to_step if order["type"] == "journey" else _answer_to_probe
+    found = await asyncio.wrap_future(THREADS.submit(send, order))
+    return found | {"body": found["body"][:LONGEST_EXCERPT]}
 
 
 async def timed(order: Order) -> Order:
@@ -96,12 +109,12 @@ async def load(order: Order) -> None:
 async def listen(order: Order) -> None:
     """Answers with a word that no proxy on the way could know. It speaks HTTP, which every mesh passes on."""
     word = order["say"]
-    answer = f"HTTP/1.1 200 OK\r\nContent-Length: {len(word)}\r\nConnection: close\r\n\r\n{word}".encode()
+    response = f"HTTP/1.1 200 OK\r\nContent-Length: {len(word)}\r\nConnection: close\r\n\r\n{word}".encode()
 
     async def respond(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, EOFError):
             await reader.readuntil(b"\r\n\r\n")
-            writer.write(answer)
+            writer.write(response)
 
     server = await asyncio.start_server(respond, order.get("host"), order["port"])
     reply(order, result="ok")
@@ -120,6 +133,5 @@ async def resolve(order: Order) -> str:
 
 if __name__ == "__main__":
     jobs = {"beat": beat, "knock": check_once, "load": load, "listen": listen, "fetch": fetch}
-    asyncio.run(
-        serve({**jobs, "resolve": resolve, "journey": journey, "read_back": read_once, "timed": timed})
-    )
+    of_journeys = {"journey": journey, "read_back": read_once, "timed": timed, "answer": answer}
+    asyncio.run(serve({**jobs, **of_journeys, "resolve": resolve}))

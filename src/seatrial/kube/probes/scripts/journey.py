@@ -17,6 +17,8 @@ READING_METHODS = ("GET", "HEAD", "OPTIONS")
 READ_TIMEOUT = 3.0
 _LONGEST_VALUE = 80
 _NOTHING = object()
+_ANY_ID = "1" * 15
+"""Digits, so that an answer that has the id as a number stays JSON."""
 _URL_MARKS = "".join(map(chr, range(33, 127)))
 
 Data = dict[str, Any]
@@ -135,7 +137,10 @@ def _request(order: Data, step: Data, run: Data, timeout: float) -> tuple[int, b
 
 
 def _take_step(order: Data, step: Data, run: Data) -> None:
-    status, body = _request(order, step, run, order.get("timeout", TIMEOUT))
+    _check_answer(order, step, run, *_request(order, step, run, order.get("timeout", TIMEOUT)))
+
+
+def _check_answer(order: Data, step: Data, run: Data, status: int, body: bytes) -> None:
     if status != step["status"] if "status" in step else status >= 400:
         raise StepFailed(f"status {status}")
     document, values = _document(body), run["values"] | order["variables"]
@@ -167,6 +172,21 @@ def run_journey(order: Data) -> Data:
             return {"result": result, "outcome": outcome, "run": run, "is_wrong": failure.is_wrong}
         has_written = has_written or writes
     return {"result": "ok", "outcome": "ok", "run": run}
+
+
+def answer_to_step(order: Data) -> Data:
+    """Sends one step of a run, which is a new run if none is given. The step after the last is `verify`."""
+    journey, run = order["journey"], order["run"] or {"values": {"id": new_id()}, "cookies": {}}
+    verify = journey.get("verify", {})
+    step = [*journey["steps"], verify | {"expect": verify.get("applied")}][order["step"]]
+    status, body, problem = 0, b"", ""
+    try:
+        status, body = _request(order, step, run, order["timeout"])
+        _check_answer(order, step, run, status, body)
+    except StepFailed as failure:
+        problem = str(failure)
+    text = body.decode(errors="replace").replace(run["values"]["id"], _ANY_ID)
+    return {"status": status, "body": text, "problem": problem, "run": run}
 
 
 def read_back(order: Data) -> tuple[str, str]:

@@ -1,0 +1,1 @@
+"""Finds the repairs that would hold trials by pretending, as by swallowing an error."""
