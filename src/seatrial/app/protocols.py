@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
+from seatrial.app.prepared import PreparedRun
 from seatrial.core.comparison import Comparison
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Plan
 from seatrial.core.record import Record
-from seatrial.cycle.protocols import Observer, Reviewer
+from seatrial.cycle.protocols import Adviser, Observer, Reviewer
 from seatrial.lab.progress import LabObserver
 from seatrial.store.run_folder import RunFolder
 
@@ -69,6 +70,13 @@ class Prompts(Protocol):
         """Returns at once if there is nobody to ask."""
 
     def reviewer(self, tools: ReviewTools, progress: RunProgress, *, yes: bool) -> UserReviewer: ...
+
+
+@runtime_checkable
+class BringsAdviser(Protocol):
+    """A capability of prompts that lead to a coding agent. It advises in place of a language model."""
+
+    def adviser(self, prepared: PreparedRun) -> Adviser[Any]: ...
 
 
 class StopSignals(Protocol):

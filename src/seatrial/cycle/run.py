@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Protocol, runtime_checkable
 
 from seatrial.core import coverage
 from seatrial.core.errors import OutOfMoney, Starved
@@ -36,6 +37,13 @@ class Scope:
     seed: int = 0
     jobs: int = 16
     max_time: float | None = None
+
+
+@runtime_checkable
+class LeadsImprovement(Protocol):
+    """A capability of an adviser that decides for itself what is proven, and when the phase is over."""
+
+    async def improve(self, runner: TrialRunner) -> None: ...
 
 
 class _Clock:
@@ -150,5 +158,6 @@ async def _try_and_repair(runner: TrialRunner, enter: Callable[[str], None]) -> 
     if runner.record.command == "run":
         runner.folder.save_record(runner.record)
         enter("improvement")
-        await improve(runner)
+        adviser = runner.components.adviser
+        await (adviser.improve(runner) if isinstance(adviser, LeadsImprovement) else improve(runner))
     await doubt_passes(runner)

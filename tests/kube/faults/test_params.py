@@ -9,9 +9,9 @@ from benchmarks.llm.endpoint import serve
 from benchmarks.llm.scripted import competent
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Fault
+from seatrial.investigation.stories import Story, scenarios_of
 from seatrial.kube.faults.catalogue import params_of, stray_params
 from seatrial.kube.planning.scenarios import PlanBuilder
-from seatrial.llm.roles.stories import Story, scenarios_of
 from seatrial.store.run_folder import RunFolder
 from tests.commands import seatrial
 from tests.predictions import SimulatedSystem

@@ -19,7 +19,7 @@ from seatrial.agents.trials.replay import ReplayEnvironment
 from seatrial.agents.trials.spending import Spending
 from seatrial.agents.trials.task_runner import TaskRunner
 from seatrial.app.agents.prepared import PreparedAgents, read_app
-from seatrial.app.protocols import Prompts, ReviewTools, RunProgress
+from seatrial.app.protocols import BringsAdviser, Prompts, ReviewTools, RunProgress
 from seatrial.core.errors import SeatrialError
 from seatrial.core.record import Phase, Survey
 from seatrial.cycle.components import Components
@@ -141,7 +141,7 @@ async def _cycle(prepared: PreparedAgents, progress: RunProgress, prompts: Promp
             planner,
             progress,
             AgentWorkspace(source),
-            adviser=coder,
+            adviser=prompts.adviser(prepared) if isinstance(prompts, BringsAdviser) else coder,
             reviewer=user if prepared.spec.interactive else None,
         )
         scope = Scope(

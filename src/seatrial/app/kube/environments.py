@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from seatrial.app.kube.clusters import named_cluster
 from seatrial.app.kube.outside_writes import may_write_outside
 from seatrial.app.kube.prepared import PreparedManifests
-from seatrial.app.protocols import Prompts, ReviewTools, RunProgress
+from seatrial.app.protocols import BringsAdviser, Prompts, ReviewTools, RunProgress
 from seatrial.core.errors import InputError
 from seatrial.cycle.capabilities import Inspector
 from seatrial.cycle.components import Components
@@ -49,13 +49,15 @@ def cycle_in_environment(
 
         adviser_for = build_adviser(prepared, user, progress.tell)
 
+    coding_agent = prompts.adviser(prepared) if isinstance(prompts, BringsAdviser) else None
+
     async def cycle(components: Components) -> None:
         begin()
         inspector = components.environment if isinstance(components.environment, Inspector) else None
         components = replace(
             components,
             plan_warnings=stray_param_warnings,
-            adviser=adviser_for(inspector) if adviser_for else None,
+            adviser=adviser_for(inspector) if adviser_for else coding_agent,
             reviewer=user if prepared.spec.interactive else None,
         )
         await run_cycle(components, prepared.record, prepared.folder, scope)
@@ -91,7 +93,7 @@ def cycle_in_environment(
             consent=user.consent,
             builder=builder_for(prepared),
         ) as environment:
-            if adviser_for:
+            if adviser_for or coding_agent:
                 environment.keep_logs()
             workspace = ProbedWorkspace(prepared.source, system, config)
             forecaster = Forecast(system, config, lambda: prepared.known + environment.facts())

@@ -36,6 +36,7 @@ from seatrial.kube.cluster.copies.provisioner import CopyProvisioner
 from seatrial.kube.cluster.injectors.context import LinkUnused
 from seatrial.kube.cluster.injectors.registry import cluster_faults
 from seatrial.kube.cluster.injectors.service_relay import obstacle
+from seatrial.kube.cluster.observe.access import ClusterAccess
 from seatrial.kube.cluster.observe.baseline import BaselineCollector
 from seatrial.kube.cluster.observe.inspection import Inspection
 from seatrial.kube.cluster.observe.measurements import Measurements
@@ -141,6 +142,7 @@ class ClusterEnvironment(
         self._plan: Plan | None = None
         self._lower_rate: float | None = None
         self._inspection = Inspection(system, self._pool)
+        self.copy_access = ClusterAccess(system, self._pool, self._collector, self.baseline)
         self._carried: dict[str, Sequence[Repair]] = {}
         self._measurements = Measurements(system, len(self._cluster.nodes or ()))
         self._measurements.calls = self._collector.calls
@@ -223,7 +225,8 @@ class ClusterEnvironment(
         for name, probe in self._collector.journeys.items():
             if why := await self._inspection.why_unusable(name, probe, self._stand_ins):
                 unusable.add(name)
-                self._left_out.append(f"the journey {name}: {why}")
+                if (line := f"the journey {name}: {why}") not in self._left_out:
+                    self._left_out.append(line)
         return frozenset(unusable)
 
     def reserve_trial(
@@ -277,6 +280,7 @@ class ClusterEnvironment(
     def keep_logs(self) -> None:
         """From now on, logs are read after each trial with failures. Only an adviser needs them."""
         self._inspection.keep_logs()
+        self._pool.after_trial = self.copy_access.keep_logs_of
 
     def logs(self, target: str) -> list[str]:
         return self._inspection.logs.get(target, [])

@@ -60,6 +60,8 @@ class CopyPool:
         self.slots, self.probes, self.silent = provisioner.slots, collector.probes, collector.silent
         self.after_failures: Callable[[Copy, str], Awaitable[None]] | None = None
         """Called with the copy and the target after a trial with failed requests, before any renewal."""
+        self.after_trial: Callable[[ClusterTrial], Awaitable[None]] | None = None
+        """Called after every trial, before any renewal."""
 
     @property
     def skipped(self) -> set[str]:
@@ -218,6 +220,8 @@ class CopyPool:
                 yield trial
                 if self.after_failures and trial.failed:
                     await self.after_failures(slot.copy, targets[scenario.fault.target])
+                if self.after_trial:
+                    await self.after_trial(trial)
                 # A request that succeeded though its calls failed may have called a fallback.
                 if trial.history and any(
                     r.link in ("reset", "error") and r.result == "ok" for r in trial.history.requests
