@@ -2,8 +2,8 @@
 
 import yaml
 
-from benchmarks.programs.systems import deployed
 from seatrial.kube.source.edits import SourceEdit, source_repair
+from tests.systems import service, workload
 
 API = "Deployment/api"
 SERVER = """\
@@ -104,7 +104,12 @@ SETTINGS = {
         "order": {
             "service": "api",
             "steps": [{"method": "POST", "path": "/orders/{id}", "json": {"amount": 100}}],
-            "verify": {"path": "/orders/{id}", "applied": {"/amount": 100}, "absent": {"/amount": 0}, "within": 2},
+            "verify": {
+                "path": "/orders/{id}",
+                "applied": {"/amount": 100},
+                "absent": {"/amount": 0},
+                "within": 2,
+            },
         },
         "page": {"service": "api", "steps": [{"path": "/page"}], "optional": ["reviews"]},
     },
@@ -113,10 +118,20 @@ SETTINGS = {
 }
 
 
+def deployed(name, image, program):
+    container = {
+        "image": image,
+        "command": ["python", program],
+        "ports": [{"containerPort": 8000}],
+        "readinessProbe": {"tcpSocket": {"port": 8000}, "periodSeconds": 1},
+    }
+    return [workload(name, **container), service(name, port={"port": 8000})]
+
+
 def write_shop(folder, **settings):
-    objects = deployed("api", {"image": "shop/api", "command": ["python", "api.py"]}, 8000)
+    objects = deployed("api", "shop/api", "api.py")
     for name in ("store", "reviews"):
-        objects += deployed(name, {"image": "shop/store", "command": ["python", "/app/store.py"]}, 8000)
+        objects += deployed(name, "shop/store", "/app/store.py")
     texts = {"app.yaml": yaml.safe_dump_all(objects), "seatrial.yaml": yaml.safe_dump(SETTINGS | settings)}
     for name, text in (FILES | texts).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
