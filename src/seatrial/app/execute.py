@@ -66,6 +66,7 @@ def _run(steps: _Steps, home: Path, observer: RunObserver) -> FinishedRun:
             progress.tell(f"Wrote {written}")
     finally:
         if record.started and (record.trials or record.state != "failed"):
+            steps.prepared.memory.finish(record, folder)
             publish(record, folder, observer)
     if spec.write:
         for name in steps.write_back():

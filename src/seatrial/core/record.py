@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from seatrial.core.earlier import EarlierAttempt
 from seatrial.core.finding import Acceptance, Attempt, Finding, Known, Repair, Withheld, names_of
 from seatrial.core.methods.impact import GuardOverhead, Impact
 from seatrial.core.methods.proof import ProofTolerance
@@ -69,7 +70,7 @@ class Fact(BaseModel):
     value: float | str
     other: float | str | None = None
     """What else is plausible, and was tried as well."""
-    source: Literal["assumed", "set", "measured"]
+    source: Literal["assumed", "set", "measured", "remembered"]
 
 
 class Find(BaseModel):
@@ -194,6 +195,10 @@ class Record(Survey):
     """Names the system with that patch."""
     footprints: dict[str, Footprint] = {}
     rejected: list[Attempt] = []
+    rejected_earlier: list[EarlierAttempt] = []
+    """From memory, for workloads that have not changed since. No trial of this run rejected them."""
+    memory: list[str] = []
+    """What has changed since earlier runs, and what was taken from them."""
     substitutions: list[Substitution] = []
     facts: list[Fact] = []
     """What the simulator assumed, or what real trials measured."""

@@ -90,6 +90,9 @@ def _blocks(record: Record) -> Iterator[str]:
         yield "## Substitutes"
         yield "These parts did not run as they do in production. A stand-in is not the real program."
         yield table(*tables.substitutes(record))
+    if record.memory:
+        yield "## Memory"
+        yield bullets(record.memory)
     if record.notes:
         yield "## Notes"
         yield bullets(record.notes)

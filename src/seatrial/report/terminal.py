@@ -135,6 +135,7 @@ def show_record(console: Console, record: Record) -> None:
         _lines(console, facts.experiments(record))
     if record.command == "explore" or record.evidence == "agents" or record.live:
         _lines(console, record.notes)
+    _lines(console, record.memory)
     if record.llm or record.cost.input_tokens:
         say(console, facts.spending(record))
     if record.state == "out of money":

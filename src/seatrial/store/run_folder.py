@@ -34,6 +34,7 @@ _CONTENTS = (
     "plan.yaml",
     "whole-plan.yaml",
     "comparison.json",
+    "memory.json",
     "report.md",
     "report.html",
     "summary.md",

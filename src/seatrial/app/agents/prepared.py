@@ -12,6 +12,7 @@ from seatrial.agents.planning.scenarios import check_plan, chosen_kinds
 from seatrial.agents.trials.cases import ReplayCase
 from seatrial.app import resume
 from seatrial.app.config import AgentConfig, load_agent_config, read_document
+from seatrial.app.memory import RunMemory
 from seatrial.app.prepared import PreparedRun
 from seatrial.app.protocols import Prompts
 from seatrial.app.sources import home_of, root_of
@@ -20,6 +21,7 @@ from seatrial.core.documents import digest, parse
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Plan
 from seatrial.core.record import Record
+from seatrial.store.memory import Fingerprints
 from seatrial.store.run_folder import GUARDS, RunFolder
 
 
@@ -62,12 +64,16 @@ def prepare_agents(spec: RunSpec, path: Path, prompts: Prompts) -> PreparedAgent
     folder, resumed_plan = resume.open_folder(record, spec, prompts)
     if spec.instructions and not record.llm:
         raise InputError("--instructions needs --llm PROVIDER:MODEL")
+    memory = RunMemory.open(spec, configured=config.memory and not case)
+    # Its agents and tools are one program, so a change voids the results of all.
+    memory.begin(record, "agents", Fingerprints(shared=files))
     return PreparedAgents(
         spec=spec,
         record=record,
         folder=folder,
         plan=plan,
         resumed_plan=resumed_plan,
+        memory=memory,
         config=config,
         source=source,
         kinds=chosen_kinds(config.faults),

@@ -142,6 +142,7 @@ async def _cycle(prepared: PreparedAgents, progress: RunProgress, prompts: Promp
             progress,
             AgentWorkspace(source),
             adviser=prompts.adviser(prepared) if isinstance(prompts, BringsAdviser) else coder,
+            recall=prepared.memory.recall,
             reviewer=user if prepared.spec.interactive else None,
         )
         scope = Scope(

@@ -58,6 +58,7 @@ def cycle_in_environment(
             components,
             plan_warnings=stray_param_warnings,
             adviser=adviser_for(inspector) if adviser_for else coding_agent,
+            recall=prepared.memory.recall,
             reviewer=user if prepared.spec.interactive else None,
         )
         await run_cycle(components, prepared.record, prepared.folder, scope)
