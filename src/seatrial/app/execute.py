@@ -41,7 +41,13 @@ class _Steps(NamedTuple):
     write_back: Callable[[], list[str]]
 
 
-def execute(spec: RunSpec, observer: RunObserver, prompts: Prompts | None = None) -> FinishedRun:
+def execute(
+    spec: RunSpec,
+    observer: RunObserver,
+    prompts: Prompts | None = None,
+    *,
+    before_the_cycle: Callable[[PreparedRun], None] = lambda prepared: None,
+) -> FinishedRun:
     """Without `prompts`, `spec.yes` answers every question."""
     with redaction.errors_hide_settings(spec), reported_to(observer.lab_progress()):
         for name in ("write", "update_baseline"):
@@ -49,7 +55,9 @@ def execute(spec: RunSpec, observer: RunObserver, prompts: Prompts | None = None
                 raise InputError(f"{flag(name)} needs files of your own, and not standard input or a zip")
         source = opened(spec.source)
         prepare = _for_agents if is_agent_app(source) else _for_manifests
-        return _run(prepare(spec, source, prompts or NoPrompts()), home_of(source), observer)
+        steps = prepare(spec, source, prompts or NoPrompts())
+        before_the_cycle(steps.prepared)
+        return _run(steps, home_of(source), observer)
 
 
 def _run(steps: _Steps, home: Path, observer: RunObserver) -> FinishedRun:

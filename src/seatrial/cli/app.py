@@ -21,6 +21,7 @@ from seatrial.cli.commands import (
     init,
     lab,
     merge,
+    prove,
     proxy,
     report,
     run,
@@ -67,6 +68,7 @@ def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
 _EXAMPLES: dict[Callable[..., None], list[str]] = {
     run.run: ["run manifests/", "run manifests/ --context staging --dry-run", "run my-agents/ --max-cost 2"],
     check.check: ["check manifests/ --lab", "check manifests/ --update-baseline", "check . --plan plan.yaml"],
+    prove.prove: ["prove RUN", "prove RUN manifests/ --only api", "prove RUN --context staging"],
     init.init: ["init my-agents/", "init --example shop"],
     survey.survey: ["survey chart/ --values prod.yaml"],
     explore.explore: ["explore manifests/ --max-time 2m"],

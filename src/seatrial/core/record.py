@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from seatrial.core.earlier import EarlierAttempt
 from seatrial.core.finding import Acceptance, Attempt, Finding, Known, Repair, Withheld, names_of
+from seatrial.core.fix_proof import FixProof
 from seatrial.core.methods.impact import GuardOverhead, Impact
 from seatrial.core.methods.proof import ProofTolerance
 from seatrial.core.verdict import Decision, JudgedTrial, Prediction, Purpose
@@ -155,9 +156,13 @@ class _Index:
 
 class Record(Survey):
     evidence: Literal["model", "lab", "cluster", "agents"]
-    command: Literal["run", "check", "explore"]
+    command: Literal["run", "check", "explore", "prove"]
     source: str
     source_digest: str = ""
+    plan_digest: str = ""
+    """Of `plan.yaml` as the run wrote it, so that `prove` notices an edit."""
+    proof: FixProof | None = None
+    """For `prove`: its verdict. The rest of the record describes the system with the fix."""
     live: str = ""
     """The namespace whose own traffic the trials met."""
     shard: Shard | None = None
@@ -231,8 +236,13 @@ class Record(Survey):
     def trials_of(self, scenario: str, stage: Purpose) -> list[JudgedTrial]:
         return self._index.find(self.trials, scenario, stage)
 
+    @property
+    def stage_as_given(self) -> Purpose:
+        """The stage whose trials meet the system as it was given. `prove` is given it with the fix."""
+        return "proof" if self.proof else "experiment"
+
     def before(self, scenario: str) -> list[JudgedTrial]:
-        return self.trials_of(scenario, "experiment")
+        return self.trials_of(scenario, self.stage_as_given)
 
     def after(self, scenario: str) -> list[JudgedTrial]:
         """The scenario's trials on the whole patch."""
@@ -277,6 +287,10 @@ class Record(Survey):
 
     @property
     def exit_status(self) -> int:
+        if self.proof:
+            if self.proof.has_failed:
+                return 1
+            return 3 if self.state != "done" or self.proof.is_inconclusive else 0
         broke = any(finding.fails_a_check for finding in self.findings)
         if broke and self.command == "check":
             return 1

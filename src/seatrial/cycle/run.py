@@ -11,7 +11,9 @@ from seatrial.core import coverage
 from seatrial.core.errors import OutOfMoney, Starved
 from seatrial.core.plan import Plan
 from seatrial.core.record import Phase, Record
+from seatrial.cycle.capabilities import VetsFixes
 from seatrial.cycle.components import Components
+from seatrial.cycle.fixes import trials as fix_trials
 from seatrial.cycle.limiter import TrialLimiter
 from seatrial.cycle.phases import hypothesis
 from seatrial.cycle.phases.analysis import analyse, conclude
@@ -90,7 +92,13 @@ async def run_cycle(components: Components, record: Record, folder: RunFolder, s
             if components.adviser:
                 await components.adviser.survey()
             clock.enter("hypothesis")
-            if scope.plan is None:
+            if record.proof and scope.plan:
+                if not (needed := fix_trials.plan_for(record, record.proof, scope.plan)):
+                    # The findings are in files that no trial bears on, and nothing held before.
+                    record.state = "done"
+                    return
+                plan, baseline = await hypothesis.repeat(components, needed, None, part), None
+            elif scope.plan is None:
                 plan, baseline = await hypothesis.propose(
                     components,
                     targets,
@@ -114,6 +122,7 @@ async def run_cycle(components: Components, record: Record, folder: RunFolder, s
                 clock.enter("summary")
                 conclude(record, runner.plan)
                 await components.adviser.summarise()
+        await _save_original(runner)
         record.state = "done"
     except shards.EmptyShard:
         record.state = "done"
@@ -143,16 +152,34 @@ def _warn_of_plan(components: Components, plan: Plan, record: Record) -> None:
         record.notes.append(warning)
 
 
+async def _save_original(runner: TrialRunner) -> None:
+    """For a later `prove`. The run has its results by now, so a failure here is only noted."""
+    record, environment = runner.record, runner.components.environment
+    if record.command not in ("run", "check") or not isinstance(environment, VetsFixes):
+        return
+    conclude(record, runner.plan)
+    if not (findings := [f for f in record.findings if f.status != "suspected" and not f.accepted]):
+        return
+    try:
+        await environment.save_original(runner.plan, findings, runner.folder)
+    except Exception as error:
+        record.notes.append(f"What `seatrial prove` compares a fix with could not be saved: {error}")
+
+
 async def _try_and_repair(runner: TrialRunner, enter: Callable[[str], None]) -> None:
     enter("experiment")
     try:
-        await experiment(runner)
+        if runner.record.proof:
+            await fix_trials.try_the_fix(runner, runner.record.proof)
+        else:
+            await experiment(runner)
     finally:
         enter("analysis")
         analyse(runner)
         add_start_failures(runner)
         add_stop_timeouts(runner.record, runner.folder)
-    await doubt_findings(runner, runner.record.findings)
+    if not runner.record.proof:
+        await doubt_findings(runner, runner.record.findings)
     if runner.components.adviser:
         await runner.components.adviser.analyse()
     if runner.record.command == "run":
@@ -160,4 +187,5 @@ async def _try_and_repair(runner: TrialRunner, enter: Callable[[str], None]) -> 
         enter("improvement")
         adviser = runner.components.adviser
         await (adviser.improve(runner) if isinstance(adviser, LeadsImprovement) else improve(runner))
-    await doubt_passes(runner)
+    if not (runner.record.proof and runner.record.proof.objections):
+        await doubt_passes(runner)

@@ -1,5 +1,6 @@
 """The figures and phrases that every report shares."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Sequence
@@ -9,11 +10,11 @@ from typing import NamedTuple
 
 from seatrial.core import baseline
 from seatrial.core.comparison import is_from_the_files
-from seatrial.core.finding import Finding, Repair
+from seatrial.core.finding import Attempt, Finding, Repair
 from seatrial.core.ranking import FindingGroup
 from seatrial.core.record import Footprint, Record
 from seatrial.core.verdict import JudgedTrial
-from seatrial.report import tasks
+from seatrial.report import fixes, tasks
 from seatrial.report.scenarios import unconfirmed_breaks
 
 _EVIDENCE = {
@@ -172,6 +173,8 @@ def how_known(record: Record) -> str:
 
 
 def figure_titles(record: Record) -> list[str]:
+    if record.proof:
+        return [f"{how_known(record)} with your fix", "After a repair"]
     return [f"{how_known(record)} {when}" for when in ("before", "after")]
 
 
@@ -250,7 +253,20 @@ def confirmation(record: Record) -> str:
 
 
 def describe(repair: Repair) -> str:
-    return repair.summary + (" (unconfirmed on the real image)" if repair.unconfirmed else "")
+    unconfirmed = " (unconfirmed on the real image)" if repair.unconfirmed else ""
+    unproven = " (not proven: no trial needed this edit, so review it)" if repair.unproven else ""
+    return repair.summary + unconfirmed + unproven
+
+
+def where_to_apply(record: Record) -> str:
+    """The folder in which the patch applies."""
+    if not record.patch_folder:
+        return "the folder that was tried"
+    return posixpath.normpath(posixpath.join(record.root, record.patch_folder))
+
+
+def partly_mended(attempt: Attempt) -> str:
+    return f"It did mend: {'; '.join(attempt.mended)}." if attempt.mended else ""
 
 
 def footprint(added: Footprint) -> str:
@@ -303,6 +319,8 @@ def headline(record: Record) -> str:
     if record.shard:
         ending += f" This is shard {record.shard}."
     decimals = 1 if record.seconds < 10 else 0
+    if record.proof:
+        return f"{fixes.verdict(record, record.proof)}. {trials} in {record.seconds:.{decimals}f} s.{ending}"
     lead = "Predicted findings" if record.evidence == "model" else "Findings"
     return f"{lead}: {found or 'none'}. {trials} in {record.seconds:.{decimals}f} s.{ending}"
 
@@ -327,6 +345,8 @@ def lost_shards(record: Record) -> list[str]:
 
 def unsettled(record: Record) -> list[str]:
     """A line for each scenario that counts neither as a pass nor as a finding."""
+    if record.proof:
+        return record.proof.unsettled
     lines = []
     for name in record.unsettled:
         trials = record.before(name)
@@ -345,6 +365,8 @@ def verdict(record: Record) -> str:
     fixed, new = sum(f.status == "fixed" for f in confirmed), sum(f.fails_a_check for f in confirmed)
     if record.state == "running":
         return f"Running, with {count(len(record.trials), 'trial')} so far"
+    if record.proof:
+        return fixes.verdict(record, record.proof)
     if new or fixed:
         is_prediction = record.evidence == "model" and not all(finding.certain for finding in confirmed)
         what = "predicted" if is_prediction else "found"

@@ -6,7 +6,7 @@ from xml.etree import ElementTree as Xml
 from seatrial.core.finding import Finding
 from seatrial.core.plan import Plan
 from seatrial.core.record import Record
-from seatrial.report import facts, remedies, untried
+from seatrial.report import facts, fixes, remedies, untried
 from seatrial.report.scenarios import reason_of, result_of
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -30,12 +30,16 @@ def render(record: Record, plan: Plan | None) -> str:
         remedy = remedies.in_full(record, finding)
         return f"{finding.cause}{about} ({finding.status}): {finding.explanation} {remedy}"
 
+    if proof := record.proof:
+        tags = {0: "", 1: "failure", 3: "error"}
+        details = "\n".join(line for line, _ in fixes.lines(record, proof))
+        case("seatrial", "the fix is proven", tags[record.exit_status], fixes.verdict(record, proof), details)
     for one in sorted(untried.each(record), key=lambda one: one.standing != "gap"):
         subject, name = (one.subjects[0], "starts") if one.subjects else ("unsupported", one.reason)
-        case(subject, name, "error" if one.standing == "gap" else "skipped", one.line())
+        case(subject, name, "error" if one.standing == "gap" and not proof else "skipped", one.line())
     for finding in record.findings:
         if finding.certain and not record.first_break(finding):
-            tag = "failure" if finding.fails_a_check else "skipped"
+            tag = "failure" if finding.fails_a_check and not proof else "skipped"
             text = f"{describe(finding)}\n{facts.grounds(record, finding)}"
             case(finding.subject, finding.cause, tag, f"{finding.standing}: {finding.explanation}", text)
     shown = defaultdict[str, list[Finding]](list)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from seatrial.core.finding import Finding
 from seatrial.core.ranking import FindingGroup, group_findings
 from seatrial.core.record import Record
-from seatrial.report import facts, remedies, tables, tasks, untried
+from seatrial.report import facts, fixes, remedies, tables, tasks, untried
 from seatrial.report.markup import bullets, escaped, table
 
 LEGEND = (
@@ -27,14 +27,16 @@ def render(record: Record) -> str:
 def _blocks(record: Record) -> Iterator[str]:
     yield f"# Seatrial: {escaped(record.source)}"
     yield escaped(f"{facts.headline(record)} {facts.evidence(record)}")
+    if record.proof:
+        yield bullets(line for line, _ in fixes.lines(record, record.proof))
     if lines := untried.lines(record):
         yield bullets(lines)
-    if record.gaps:
+    if record.gaps and not record.proof:
         yield escaped(untried.how_to_accept(record))
     if record.confirm_with:
         yield escaped(facts.confirmation(record))
     if groups := group_findings(record):
-        yield "## Findings"
+        yield "## Findings with the fix" if record.proof else "## Findings"
         yield table(facts.summary_head(record), (facts.summary_row(record, group) for group in groups))
         yield tasks.LEGEND if record.evidence == "agents" else LIVE_LEGEND if record.live else LEGEND
     if quoted := [f for group in groups for f in group.findings if f.quote and f.standing == "open"]:
@@ -51,7 +53,8 @@ def _blocks(record: Record) -> Iterator[str]:
         yield table(*tables.finds(record))
     if record.repairs:
         yield "## The patch"
-        yield "Apply `fixes.patch` with `git apply` or `patch -p1`, in the folder that was tried."
+        where = escaped(facts.where_to_apply(record))
+        yield f"Apply `fixes.patch` with `git apply` or `patch -p1`, in {where}."
         yield table(*tables.repairs(record))
         if total := remedies.total(record):
             yield escaped(total)
@@ -73,6 +76,11 @@ def _blocks(record: Record) -> Iterator[str]:
         yield "## Scenarios"
         yield table(tasks.IMPACT_HEAD, tasks.impact_rows(record))
         yield escaped(facts.spending(record))
+    elif record.proof and record.decisions:
+        yield "## Scenarios"
+        sizes = record.proof_sizes
+        rows = ([n, str(sizes.get(n, 1)), facts.figures(record.before(n))] for n in record.decisions)
+        yield table(["Scenario", "Trials needed", "With the fix"], rows)
     elif record.decisions:
         yield "## Scenarios"
         rows = (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.core.record import Record
-from seatrial.report import facts, remedies, shared_patch, untried
+from seatrial.report import facts, fixes, remedies, shared_patch, untried
 from seatrial.report.markup import bullets, escaped, fenced, table
 
 MOST_ROWS = 30
@@ -68,10 +68,14 @@ def _findings(record: Record) -> Iterator[str]:
 def _blocks(record: Record) -> Iterator[str]:
     yield f"### Seatrial: {escaped(facts.verdict(record))}"
     yield escaped(f"{_cut(record.source)}. {facts.headline(record)} {facts.evidence(record)}"[:2000])
+    if record.proof:
+        yield from _list([_cut(line) for line, _ in fixes.lines(record, record.proof)])
     yield from _list([_cut(line) for line in untried.lines(record, 5)])
     yield from _findings(record)
     if record.repairs:
         yield f"**Repairs.** {escaped(remedies.total(record))}".rstrip()
+        if record.patch_folder:
+            yield escaped(f"The patch applies in {facts.where_to_apply(record)}.")
         yield from _list(
             [
                 " ".join([f"{facts.some(targets, 5)}: {details.fix}.", *details.conditions(len(targets))])

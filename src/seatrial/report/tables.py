@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from seatrial.core.finding import Attempt
 from seatrial.core.record import Record
 from seatrial.report import facts
 
@@ -48,11 +49,18 @@ def rejected(record: Record) -> Table:
         [
             a.repairs[0].target,
             "; ".join(r.summary for r in a.repairs),
-            a.reason if a.tried else f"Not tried; predicted: {a.reason}",
+            _why_rejected(a),
         ]
         for a in record.rejected
     ]
     return Table(["Subject", "Repair", "Why"], rows)
+
+
+def _why_rejected(attempt: Attempt) -> str:
+    if not attempt.tried:
+        return f"Not tried; predicted: {attempt.reason}"
+    mended = facts.partly_mended(attempt)
+    return f"{attempt.reason.removesuffix('.')}. {mended}" if mended else attempt.reason
 
 
 def substitutes(record: Record) -> Table:

@@ -8,10 +8,11 @@ from rich.table import Table
 from rich.text import Text
 
 from seatrial.core.comparison import Comparison
+from seatrial.core.fix_proof import FixProof
 from seatrial.core.preview import Preview
 from seatrial.core.ranking import group_findings
 from seatrial.core.record import Record, Survey
-from seatrial.report import changes, facts, remedies, tables, tasks, untried
+from seatrial.report import changes, facts, fixes, remedies, tables, tasks, untried
 
 COLOURS = {"fixed": "green", "open": "red", "suspected": "yellow", "held": "green", "broken": "red"}
 COLOURS |= {"contained": "yellow", "accepted": "yellow", "known": "yellow"}
@@ -95,9 +96,65 @@ def _repairs(console: Console, record: Record) -> None:
             show_text(console, f"  {facts.plain(line)}")
     if len(record.footprints) > 1 and (total := remedies.total(record)):
         say(console, total)
+    if record.repairs and record.patch_folder:
+        say(
+            console,
+            f"The patch also changes source outside PATH. Apply it in {facts.where_to_apply(record)}.",
+        )
+    still_open = {finding.target for finding in record.findings if finding.status == "open"}
+    partial = [one for one in record.rejected if one.mended and one.repairs[0].target in still_open]
+    _lines(
+        console,
+        [
+            f"Rejected for {one.repairs[0].target}: {'; '.join(repair.summary for repair in one.repairs)}. "
+            f"{facts.partly_mended(one)}"
+            for one in partial
+        ],
+    )
+
+
+def _substitutions(console: Console, record: Record) -> None:
+    for kind in dict.fromkeys(substitution.kind for substitution in record.substitutions):
+        images = dict.fromkeys(s.original for s in record.substitutions if s.kind == kind)
+        say(console, f"Substituted ({kind}): {', '.join(images)}")
+
+
+def _closing(console: Console, record: Record) -> None:
+    say(console, f"{facts.headline(record)} {facts.evidence(record)}", "bold")
+    if record.confirm_with and not (record.proof and record.exit_status):
+        say(console, facts.confirmation(record))
+
+
+def _show_proof(console: Console, record: Record, proof: FixProof) -> None:
+    """The verdict stands first and last, since a terminal's first screen is the end of its output."""
+    say(console, f"{fixes.verdict(record, proof)}.", "bold")
+    said = fixes.lines(record, proof)
+    for result in dict.fromkeys(result for _, result in said):
+        colour = "yellow" if result == "inconclusive" else COLOURS.get(result, "")
+        _lines(console, [line for line, its in said if its == result], colour, MOST_ADVICE)
+    if not proof.objections:
+        left_open = [finding for finding in record.findings if finding.standing == "open"]
+        quoted = (finding for finding in left_open if finding.quote)
+        _grouped(console, "Seen in", ((f.subject, f"{f.explanation} {f.quote}") for f in quoted))
+        _grouped(console, "Advice for", ((f.subject, remedies.with_the_reason(record, f)) for f in left_open))
+        assumed = (finding for finding in record.findings if finding.assumed)
+        _grouped(
+            console, "Under other assumptions, suspected of", ((f.subject, f.explanation) for f in assumed)
+        )
+        _unmeasured(console, record)
+        _lines(console, untried.lines(record, 5), "yellow")
+    if record.evidence == "agents":
+        _lines(console, record.notes)
+    if record.cost.input_tokens:
+        say(console, facts.spending(record))
+    _substitutions(console, record)
+    _closing(console, record)
 
 
 def show_record(console: Console, record: Record) -> None:
+    if record.proof:
+        _show_proof(console, record, record.proof)
+        return
     if record.findings:
         _findings(console, record)
     if record.finds:
@@ -140,16 +197,12 @@ def show_record(console: Console, record: Record) -> None:
         say(console, facts.spending(record))
     if record.state == "out of money":
         say(console, "It stopped at --max-cost. Carry on with --resume and a higher limit.", "yellow")
-    for kind in dict.fromkeys(substitution.kind for substitution in record.substitutions):
-        images = dict.fromkeys(s.original for s in record.substitutions if s.kind == kind)
-        say(console, f"Substituted ({kind}): {', '.join(images)}")
+    _substitutions(console, record)
     # Last, since a terminal's first screen is the end of its output.
     _lines(console, untried.lines(record, 5), "yellow")
     if record.gaps and record.exit_status == 3:
         say(console, untried.how_to_accept(record))
-    say(console, f"{facts.headline(record)} {facts.evidence(record)}", "bold")
-    if record.confirm_with:
-        say(console, facts.confirmation(record))
+    _closing(console, record)
 
 
 def show_comparison(console: Console, comparison: Comparison) -> None:

@@ -29,6 +29,8 @@ from seatrial.store.write_errors import naming
 MARKER = ".seatrial-run"
 RUNS = "seatrial-runs"
 GUARDS = "seatrial-guards.yaml"
+ORIGINAL = "original"
+"""The folder that holds what `prove` compares a fix with."""
 _CONTENTS = (
     "result.json",
     "plan.yaml",
@@ -48,6 +50,7 @@ _CONTENTS = (
     "exchanges",
     "cases",
     "patches",
+    ORIGINAL,
     GUARDS,
 )
 _TIMESTAMP_NAME = re.compile(r"(\d{8}-\d{6})(?:-(\d+))?")
@@ -114,6 +117,7 @@ class RunFolder:
         self.on_save: Callable[[Record], None] = lambda record: None
         self.redactor = Redactor()
         """Keeps secrets out of the record and the histories. By default it knows only what looks like one."""
+        self._plan_digest = ""
         self._next_save = 0.0
         self._lock: FolderLock | None = None
         self._refusal = ""
@@ -189,6 +193,7 @@ class RunFolder:
                 raise
 
     def save_record(self, record: Record) -> None:
+        record.plan_digest = self._plan_digest or record.plan_digest
         record = self.redactor.record(record)
         try:
             self.write("result.json", record.model_dump_json(indent=2) + "\n")
@@ -207,7 +212,11 @@ class RunFolder:
     def save_plan(self, plan: Plan, name: str = "plan.yaml") -> None:
         self.write(name, plan_text(plan))
         if name == self.plan_file.name:
-            self.plan = plan
+            self.plan, self._plan_digest = plan, self.plan_digest()
+
+    def plan_digest(self) -> str:
+        """Of the plan's file, as it is now."""
+        return digest(self.plan_file.read_text(encoding="utf-8"))
 
     def save_history(self, number: int, history: History) -> None:
         self.write(_history_name(number), self.redactor.history(history).model_dump_json() + "\n")

@@ -9,6 +9,7 @@ from seatrial.core.methods.impact import GuardOverhead, Impact
 from seatrial.core.methods.proof import ProofTolerance, fails_openly, proves
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Record
+from seatrial.cycle.fixes import verdict
 from seatrial.cycle.runner import TrialRunner
 from seatrial.store.run_folder import RunFolder
 
@@ -76,6 +77,12 @@ def conclude(record: Record, plan: Plan) -> None:
     record.decisions |= {
         name: "finding" if w.confirmed else "withheld" for name, w in record.withheld.items()
     }
+    if record.proof:
+        record.decisions = {
+            name: verdict.decide(record, name) if name in record.proof_sizes else decision
+            for name, decision in record.decisions.items()
+            if name in record.proof_sizes or record.before(name)
+        }
 
     def proven(name: str) -> bool:
         size = record.proof_sizes.get(name)
@@ -107,6 +114,8 @@ def conclude(record: Record, plan: Plan) -> None:
             finding.status = "open"
         if finding.certain and finding.why_open:
             finding.status = "open"
+    if record.proof:
+        verdict.judge_fix(record, record.proof)
 
 
 def measure(record: Record, plan: Plan) -> None:

@@ -1,5 +1,6 @@
 """Summary: close the record and hand over the patch, however the run ended."""
 
+from pathlib import Path
 from typing import Any
 
 from seatrial.core import coverage
@@ -17,6 +18,8 @@ from seatrial.cycle.capabilities import (
 from seatrial.cycle.components import Components
 from seatrial.cycle.dependencies import add_dependencies
 from seatrial.cycle.evidence import add_evidence
+from seatrial.cycle.fixes.differences import add_differences
+from seatrial.cycle.fixes.verdict import judge_fix
 from seatrial.cycle.phases.analysis import conclude, measure
 from seatrial.cycle.protocols import Environment, Workspace
 from seatrial.store.run_folder import RunFolder
@@ -39,6 +42,9 @@ def summarise(
         measure(record, plan)
         add_evidence(record, folder)
         add_dependencies(record, plan, folder)
+    if record.proof:
+        add_differences(record, record.proof, RunFolder(Path(record.proof.run)).record())
+        judge_fix(record, record.proof)
     if record.command == "run" and record.state != "done":
         for finding in record.findings:
             if finding.status == "open" and not (finding.why_open or finding.contained or finding.accepted):

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from seatrial.core.plan import Plan
 from seatrial.core.record import Record
 from seatrial.core.version import VERSION
-from seatrial.report import facts, remedies, shared_patch, tables, tasks, untried
+from seatrial.report import facts, fixes, remedies, shared_patch, tables, tasks, untried
 from seatrial.report.page import findings, system_map, timeline
 from seatrial.report.page.diffs import Diffs
 from seatrial.report.page.grid import Grid
@@ -57,6 +57,7 @@ def _environment() -> jinja2.Environment:
         environment.globals |= {name: Markup(text), f"{name}_digest": digest}
     environment.globals |= {
         "facts": facts,
+        "fixes": fixes,
         "tasks": tasks,
         "remedies": remedies,
         "untried": untried,

@@ -1,0 +1,1 @@
+"""`seatrial prove`: the proof of a fix that was made outside the run."""

@@ -1,0 +1,71 @@
+"""How a proof differs from the run that it answers: in its evidence, and in what is certain to fail."""
+
+from collections.abc import Iterator
+
+from seatrial.core.comparison import confirmed
+from seatrial.core.coverage import BY_ONLY
+from seatrial.core.fix_proof import FixProof
+from seatrial.core.record import Record
+
+NOT_THE_REAL_THING = ("stand-in", "scripted", "replayed")
+"""The kinds of substitution whose trials say nothing about the part that they replace."""
+
+
+def add_differences(record: Record, proof: FixProof, earlier: Record) -> None:
+    if proof.objections:
+        return
+    proof.doubts = [*_new_substitutes(record, proof, earlier), *_unread(record, proof, earlier)]
+    if record.evidence == earlier.evidence == "model":
+        proof.doubts += _changed_assumptions(record, proof, earlier)
+    elif earlier.evidence == "model":
+        proof.notes.append(
+            f"{proof.run} only predicted its findings, so nothing was seen to break before the fix."
+        )
+    known = {(s, f.cause) for f in confirmed(earlier) for s in (f.subject, proof.renamed.get(f.subject))}
+    unread = {subject for subject, why in earlier.skipped.items() if why == BY_ONLY}
+    proof.new_findings = [
+        f"{finding.key}: {finding.explanation}"
+        for finding in confirmed(record)
+        if finding.certain
+        and not finding.accepted
+        and (finding.subject, finding.cause) not in known
+        and finding.target not in unread
+    ]
+
+
+def _new_substitutes(record: Record, proof: FixProof, earlier: Record) -> Iterator[str]:
+    if earlier.evidence == "model":
+        return
+    before = {
+        (proof.renamed.get(one.subject, one.subject), one.part)
+        for one in earlier.substitutions
+        if one.kind in NOT_THE_REAL_THING
+    }
+    unseen = {subject for subject, why in earlier.skipped.items() if why == BY_ONLY}
+    for one in record.substitutions:
+        if (
+            one.kind in NOT_THE_REAL_THING
+            and (one.subject, one.part) not in before
+            and one.subject not in unseen
+        ):
+            yield f"{one.original} in {one.subject} was substituted ({one.kind}), and was not in {proof.run}"
+
+
+def _unread(record: Record, proof: FixProof, earlier: Record) -> Iterator[str]:
+    """A finding also leaves the files when its object can no longer be understood."""
+    if any(asked.finding.from_files for asked in proof.findings):
+        for subject, why in record.gaps.items():
+            if subject not in earlier.skipped:
+                yield f"{subject} can no longer be tried: {why}"
+
+
+def _changed_assumptions(record: Record, proof: FixProof, earlier: Record) -> Iterator[str]:
+    """The simulator holds any system under kind enough assumptions."""
+    before = {(proof.renamed.get(fact.subject, fact.subject), fact.name): fact for fact in earlier.facts}
+    for fact in record.facts:
+        was = before.get((fact.subject, fact.name))
+        if was and was.value != fact.value and {was.source, fact.source} != {"assumed"}:
+            yield (
+                f"the simulator took {fact.name} of {fact.subject} to be {was.value} in {proof.run}, "
+                f"and now takes it to be {fact.value}"
+            )

@@ -1,0 +1,79 @@
+"""The verdict of `seatrial prove`, in words. Every report leads with it."""
+
+from seatrial.core.fix_proof import AskedFinding, FixProof
+from seatrial.core.record import Record
+
+
+def verdict(record: Record, proof: FixProof) -> str:
+    """The whole proof, in a few words."""
+    if proof.objections:
+        return "Fix refused"
+    total, still = len(proof.findings), len(proof.with_outcome("still breaks"))
+    failures = []
+    if still:
+        failures.append(f"{_share(still, total)} still {'breaks' if still == 1 else 'break'}")
+    if new := len(proof.newly_broken) + len(proof.new_findings):
+        failures.append("1 thing newly breaks" if new == 1 else f"{new} things newly break")
+    if failures:
+        predicted = ", as predicted" if record.evidence == "model" else ""
+        return f"Fix not proven: {' and '.join(failures)}{predicted}"
+    if record.exit_status:
+        return "Inconclusive: the fix is not proven"
+    lead = f"{_fixed(record).capitalize()} for {_share(total, total)}"
+    kinds = {one.kind for one in record.substitutions}
+    if "stand-in" in kinds:
+        return f"{lead}, with stand-ins"
+    return f"{lead}, with a scripted model" if "scripted" in kinds else lead
+
+
+def _share(some: int, total: int) -> str:
+    noun = "finding" if total == 1 else "findings"
+    return f"{total} {noun}" if some == total else f"{some} of {total} {noun}"
+
+
+def _fixed(record: Record) -> str:
+    return "fix predicted" if record.evidence == "model" else "fix proven"
+
+
+def of_finding(record: Record, asked: AskedFinding) -> str:
+    lead = _fixed(record) if asked.outcome == "fixed" else asked.outcome
+    finding = asked.finding
+    detail = asked.detail.removesuffix(".")
+    return (
+        f"{lead.capitalize()}: {finding.cause} in {finding.subject}. Before: {asked.before}. Now: {detail}."
+    )
+
+
+def lines(record: Record, proof: FixProof) -> list[tuple[str, str]]:
+    """Each line with the result that chooses its colour. What fails the proof comes first."""
+
+    def findings(outcome: str) -> list[str]:
+        return [of_finding(record, asked) for asked in proof.findings if asked.outcome == outcome]
+
+    if proof.objections:
+        return [(f"Refused: {objection}", "broken") for objection in proof.objections]
+    broken = [
+        *findings("still breaks"),
+        *(f"Newly breaks: {line}" for line in (*proof.new_findings, *proof.newly_broken)),
+    ]
+    unsure = [
+        *(f"Weaker evidence: {doubt}" for doubt in proof.doubts),
+        *findings("inconclusive"),
+        *(f"Held before, and not settled now: {line}" for line in proof.unsettled),
+    ]
+    held = findings("fixed")
+    if proof.held:
+        again = len(proof.held) - len(proof.newly_broken) - len(proof.unsettled)
+        held.append(f"Scenarios that held before and hold now: {again} of {len(proof.held)}.")
+    reasons: dict[str, list[str]] = {}
+    for name, why in proof.not_asked.items():
+        reasons.setdefault(why, []).append(name)
+    left = [f"Not asked about, since {why}: {_some(names)}." for why, names in reasons.items()]
+    left += proof.notes
+    groups = ((broken, "broken"), (unsure, "inconclusive"), (held, "held"), (left, "not tried"))
+    return [(line, result) for some, result in groups for line in some]
+
+
+def _some(names: list[str], most: int = 5) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
