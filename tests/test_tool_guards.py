@@ -184,8 +184,8 @@ def test_late_sync_calls_cannot_pile_up(monkeypatch):
     assert len(threads) == 2
 
 
-def test_once_forgets_by_age_and_by_count_and_drops_results_by_size(monkeypatch):
-    monkeypatch.setattr(once, "MOST_CALLS", 3)
+def test_once_forgets_only_by_age_refuses_new_calls_when_full_and_drops_results_by_size(monkeypatch):
+    monkeypatch.setattr(once, "MOST_CALLS", 4)
     monkeypatch.setattr(once, "MOST_BYTES", 250)
     now = [0]
     memory = once.Once("pay", 60, lambda error: False, lambda: now[0])
@@ -194,7 +194,10 @@ def test_once_forgets_by_age_and_by_count_and_drops_results_by_size(monkeypatch)
     assert memory.run(b"d", str) == b"d" * 100
     with pytest.raises(once.RepeatRefused, match="was carried out"):
         memory.run(b"b", str)
-    assert memory.run(b"a", lambda: "again") == "again"
+    with pytest.raises(once.RepeatRefused, match="already remembers 4 calls"):
+        memory.run(b"e", pytest.fail)
+    with pytest.raises(once.RepeatRefused, match="was carried out"):
+        memory.run(b"a", pytest.fail)
     now[0] = 60
     assert memory.run(b"d", threading.Lock)
     with pytest.raises(once.RepeatRefused, match="was carried out"):

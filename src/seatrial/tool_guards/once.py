@@ -8,13 +8,13 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
-MOST_CALLS = 10_000
+MOST_CALLS = 200_000
 MOST_BYTES = 16 << 20
 LARGEST_RESULT = 1 << 20
 
 
 class RepeatRefused(RuntimeError):
-    """The same call was made before, and there is no result to give."""
+    """The same call was made before, and there is no result to give. Or no more calls can be remembered."""
 
 
 class _Ended(NamedTuple):
@@ -80,6 +80,12 @@ class Once:
             if ended := self._ended.get(key):
                 how = "was carried out" if ended.returned else "may have been carried out"
                 raise RepeatRefused(f"{self._name} was not called again: the same call {how} before")
+            # To forget a call early would let its effect repeat.
+            if len(self._ended) + len(self._running) >= MOST_CALLS:
+                raise RepeatRefused(
+                    f"{self._name} was not called: it already remembers {MOST_CALLS:,} calls, "
+                    "so a repeat of this one could not be stopped"
+                )
             end = self._running[key] = Future[None]()
             # A waiter that is cancelled then cannot cancel it for the others.
             end.set_running_or_notify_cancel()
@@ -93,8 +99,6 @@ class Once:
             if result is not None:
                 self._results[key] = result
                 self._bytes += len(result)
-            if len(self._ended) > MOST_CALLS:
-                self._forget_oldest()
             while self._bytes > MOST_BYTES:
                 self._bytes -= len(self._results.popitem(last=False)[1])
             end = self._running.pop(key)
