@@ -4,6 +4,7 @@ python -m benchmarks.repairs --out DIR                         the rules alone
 python -m benchmarks.repairs --out DIR --llm PROVIDER:MODEL    it spends your money: give --max-cost
 python -m benchmarks.repairs --out DIR --relay SPOOL           each request waits for SPOOL/answer
 python -m benchmarks.repairs --out DIR --replay                the kept exchanges, with no model
+python -m benchmarks.repairs --out DIR --twins                 a script proposes each twin's edits
 
 With the same DIR, a case that has finished is only reported, and one that was interrupted carries on.
 """
@@ -27,6 +28,7 @@ from benchmarks.repairs import kept
 from benchmarks.repairs.relay import Relay, mark_over, open_spool
 from benchmarks.repairs.runs import CaseRun, neutral_names
 from benchmarks.repairs.score import table
+from benchmarks.repairs.twin_model import TwinModel
 from seatrial.kube.scaling.source_folders import repository_of
 
 
@@ -43,13 +45,14 @@ def arguments() -> argparse.ArgumentParser:
     way("--llm", metavar="PROVIDER:MODEL")
     way("--relay", type=folder, metavar="SPOOL", help="outside any Git repository, and apart from --out")
     way("--replay", type=folder, nargs="?", const=kept.KEPT, metavar="KEPT")
+    way("--twins", action="store_true", help="to see whether the proof accepts right repairs")
     add("--max-cost", metavar="USD", help="for each case")
     add("--keep", type=folder, nargs="?", const=kept.KEPT, metavar="KEPT", help="save the exchanges")
     add("--again", action="store_true", help="set these cases' earlier runs aside, and start anew")
     add("--report", action="store_true", help="run nothing, and show how far each case has come")
     add("--jobs", type=int, default=1, help="runs at a time, on a lab that is up")
     add("--seed", type=int, default=0, help="decides the cases' order and their neutral names")
-    add("--tokenizer", default="openai-community/gpt2", help="for the relay; downloaded from Hugging Face")
+    add("--tokenizer", default="openai-community/gpt2", help="for --relay and --twins, from Hugging Face")
     return parser
 
 
@@ -76,7 +79,7 @@ def chosen_runs(given: argparse.Namespace) -> list[CaseRun]:
 
 def claim_folder(given: argparse.Namespace) -> None:
     """Runs that were made in different ways must not end up in one table."""
-    way = given.llm or ("relay" if given.relay else "replay" if given.replay else "rules")
+    way = given.llm or next((name for name in ("relay", "replay", "twins") if getattr(given, name)), "rules")
     now, file = {"way": way, "seed": given.seed}, given.out / "benchmark.json"
     if file.exists() and (then := json.loads(file.read_bytes())) != now:
         raise ValueError(f"{given.out} holds runs of {then['way']}, with seed {then['seed']}")
@@ -99,6 +102,9 @@ def execute(given: argparse.Namespace, run: CaseRun) -> None:
         with serve(relay, _token_counter(given.tokenizer)) as endpoint, closing(relay):
             run.execute(["--llm", "openai-chat:relay"], endpoint.environment)
         mark_over(given.relay / run.name)
+    elif given.twins:
+        with serve(TwinModel(run.case), _token_counter(given.tokenizer)) as endpoint:
+            run.execute(["--llm", "openai-chat:scripted"], endpoint.environment)
     elif given.replay:
         # A replay cannot be resumed.
         run.set_aside()

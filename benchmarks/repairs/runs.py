@@ -68,14 +68,8 @@ class CaseRun:
         if not self.has_begun:
             self.case.write(self.folder / "project", twin=False, llm_timeout=LLM_TIMEOUT)
         command = [sys.executable, "-m", "seatrial", "run", "project", "--faults", self.case.check, *flags]
-        command += [
-            "--lab",
-            "--no-pull",
-            "--build",
-            "--yes",
-            "--resume" if self.has_begun else "--out",
-            "run",
-        ]
+        command += ["--lab", "--no-pull", "--build", "--yes", "--no-memory"]
+        command += ["--resume" if self.has_begun else "--out", "run"]
         with (self.folder / "log").open("a") as log:
             subprocess.run(
                 command,
