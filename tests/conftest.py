@@ -62,6 +62,21 @@ def kubectl(lab: control.Access, tmp_path_factory: pytest.TempPathFactory) -> Ca
     return run
 
 
+@pytest.fixture(autouse=True, scope="module")
+def state_folder_of_the_module(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    """For the runs of fixtures that outlast a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SEATRIAL_STATE", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def state_folder_of_the_session(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SEATRIAL_STATE", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_state_folder(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> None:
     """Each test has its own memory, and `seatrial clean` never sees the runs of whoever is testing."""

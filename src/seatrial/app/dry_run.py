@@ -53,7 +53,13 @@ def _of_manifests(spec: RunSpec, source: Path, prompts: Prompts) -> Preview:
     if record.live and config.live:
         found = preview_live(system, config, config.live, record, prepared.known, targets, plan)
     else:
-        found = preview(system, config, record, prepared.known, targets, prepared.scripts, plan)
+        recall = prepared.memory.recall
+        found = preview(
+            system, config, record, prepared.known, targets, prepared.scripts, plan, recall, config.seed
+        )
+        if recall and (new := recall.recalled.new):
+            found.notes.append(f"No earlier run covered the last {len(new)} of these.")
+    found.notes += prepared.memory.lines
     found.cost += [_planning_cost(record, len(targets))]
     return found
 

@@ -124,7 +124,8 @@ class RunMemory:
             if tried:
                 results = memory.results.setdefault(self._environment, Results())
                 void(results, self._fingerprints)
-                learn(results, record, tried, lambda text: hide_credentials(folder.redactor.text(text)))
+                unplanned = self.recall.recalled.unplanned if self.recall else []
+                learn(results, record, tried, unplanned, lambda t: hide_credentials(folder.redactor.text(t)))
             if self._learn_more:
                 self._learn_more(memory, record)
 

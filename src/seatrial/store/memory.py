@@ -43,6 +43,8 @@ class KnownFinding(_Stored):
     cause: str
     target: str
     scenarios: dict[str, KnownBreak] = {}
+    needs_no_fault: bool = False
+    """The files or the start showed it, and every run looks at those."""
     is_void: bool = False
     """What it depended on has changed. It is kept until it has been tried again."""
 

@@ -40,8 +40,8 @@ def compare(known: Sequence[KnownFinding], record: Record, plan: Plan) -> Change
 
 def _is_refuted(known: KnownFinding, record: Record, plan: Plan) -> bool:
     is_absent = all(part.subject != known.target for part in record.workloads)
-    if is_absent or not known.scenarios:
-        return known.is_void and coverage.was_read(record, known.target)
+    if is_absent or known.needs_no_fault:
+        return coverage.was_read(record, known.target)
     tried = [name for name in known.scenarios if record.before(name)]
     if not known.is_void:
         # Another planner may watch less under the same name, and would then see nothing break.

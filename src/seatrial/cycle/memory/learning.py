@@ -1,6 +1,6 @@
 """Adds what a run showed to the remembered results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from seatrial.core.earlier import LONGEST_REASON, EarlierAttempt, digest_of, proposed_in
 from seatrial.core.finding import Finding
@@ -13,8 +13,13 @@ MOST_REJECTED = 8
 """For each target, the latest. They are all put to the language model."""
 
 
-def learn(results: Results, record: Record, plan: Plan, hide: Callable[[str], str]) -> None:
-    """`results` must have been voided for the system that the run tried. `hide` takes secrets out of text."""
+def learn(
+    results: Results, record: Record, plan: Plan, unplanned: Collection[str], hide: Callable[[str], str]
+) -> None:
+    """`results` must have been voided for the system that the run tried. `hide` takes secrets out of text.
+
+    `unplanned` has the keys of the known findings for which no scenario could be planned.
+    """
     _learn_calls(results, record)
     for scenario in plan.scenarios:
         if record.decisions.get(scenario.name, "more") != "more" and record.before(scenario.name):
@@ -23,6 +28,11 @@ def learn(results: Results, record: Record, plan: Plan, hide: Callable[[str], st
     known = {finding.key: finding for finding in results.findings}
     for finding in changes.gone:
         del known[finding.key]
+    # These were found in an older system, and no later run would settle them either.
+    hopeless = {*unplanned, *(finding.key for finding in record.findings if record.state == "done")}
+    for finding in changes.unsettled:
+        if finding.is_void and finding.key in hopeless:
+            del known[finding.key]
     for shown in (*changes.still_there, *changes.new):
         known[shown.key] = _as_known(shown, plan)
     results.findings = list(known.values())
@@ -40,12 +50,14 @@ def _learn_calls(results: Results, record: Record) -> None:
 
 
 def _as_known(finding: Finding, plan: Plan) -> KnownFinding:
-    names = dict.fromkeys([*finding.scenarios, *finding.seen_in])
+    names = {*finding.scenarios, *finding.seen_in}
+    scenarios = [one for one in plan.scenarios if one.name in names] if names else []
     return KnownFinding(
         subject=finding.subject,
         cause=finding.cause,
         target=finding.target,
-        scenarios={one.name: _as_break(one) for one in plan.scenarios if one.name in names},
+        scenarios={one.name: _as_break(one) for one in scenarios},
+        needs_no_fault=finding.from_files or all(one.occasion == "start" for one in scenarios),
     )
 
 

@@ -25,6 +25,8 @@ class Recalled(BaseModel):
     voided: Voided = Voided()
     new: list[str] = []
     """The scenarios that were added because no earlier run covered them."""
+    unplanned: list[str] = []
+    """The keys of the known findings of this run's targets whose scenarios cannot be tried."""
 
     @classmethod
     def of(cls, folder: RunFolder) -> "Recalled":
@@ -41,6 +43,7 @@ class Recalled(BaseModel):
 class Extended(NamedTuple):
     plan: Plan
     new: list[str]
+    unplanned: list[str]
 
 
 Extender = Callable[[Plan, Plan, Any, Results], Extended]
@@ -54,7 +57,8 @@ class Recall:
 
     def extend(self, plan: Plan, rules: Plan, baseline: Any) -> Plan:
         if self.extender:
-            plan, self.recalled.new = self.extender(plan, rules, baseline, self.recalled.results)
+            recalled = self.recalled
+            plan, recalled.new, recalled.unplanned = self.extender(plan, rules, baseline, recalled.results)
         return plan
 
     def rank(self, scenario: Scenario) -> int:

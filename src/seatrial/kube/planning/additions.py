@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 from typing import Literal
 
-from seatrial.core.plan import Plan, Scenario, SteadyState
+from seatrial.core.plan import Plan, SteadyState
 from seatrial.cycle.memory.recall import Extended
 from seatrial.kube.explore.space import FaultSequence, Space, horizon
 from seatrial.kube.faults.catalogue import KINDS, LOSSES, TimedFault
@@ -16,7 +16,7 @@ from seatrial.kube.planning.selection import possible_faults, possible_losses
 from seatrial.kube.planning.targets import PlannedTarget
 from seatrial.kube.settings import Settings
 from seatrial.kube.system.graph import System
-from seatrial.store.memory import Results
+from seatrial.store.memory import KnownFinding, Results
 
 Where = Literal["model", "lab", "cluster"]
 
@@ -38,31 +38,32 @@ class Additions:
     def __call__(self, plan: Plan, rules: Plan, baseline: KubeBaseline, results: Results) -> Extended:
         builder = PlanBuilder(self.system, baseline, self.settings, self.scripts)
         most = min(MOST_NEW[self.where], max(1, len(plan.scenarios) // NEW_SHARE)) if self.wants_new else 0
-        planned = {scenario.name for scenario in plan.scenarios}
-        usual = {scenario.name: scenario for scenario in rules.scenarios}
-        # One scenario is enough to see whether a finding is still there. More would grow with every run.
+        planned, unplanned = {scenario.name for scenario in plan.scenarios}, []
         for finding in results.findings:
-            if planned & finding.scenarios.keys():
+            if finding.target not in baseline.targets or planned & finding.scenarios.keys():
                 continue
-            for name, known in finding.scenarios.items():
-                faults = tuple(TimedFault(*fault) for fault in known.faults)
-                if name in usual:
-                    plan = _joined(plan, rules, [usual[name]])
-                elif name == name_of(faults) and self._may_repeat(faults, baseline):
-                    more = builder.plan([faults], plan.seed)
-                    plan = _joined(plan, more, more.scenarios)
-                else:
-                    continue
-                planned.add(name)
-                break
-        candidates = self._candidates(plan, baseline, results)
-        untried = (
-            one for one in candidates if name_of(one) not in planned and name_of(one) not in results.covered
-        )
-        if not (new := list(islice(untried, most))):
-            return Extended(plan, [])
-        more = builder.plan(new, plan.seed)
-        return Extended(_joined(plan, more, more.scenarios), [scenario.name for scenario in more.scenarios])
+            if more := self._repeating(finding, rules, builder, baseline):
+                plan = _joined(plan, more)
+                planned.add(more.scenarios[0].name)
+            else:
+                unplanned.append(finding.key)
+        candidates = ((name_of(faults), faults) for faults in self._candidates(plan, baseline, results))
+        untried = (one for one in candidates if one[0] not in planned and one[0] not in results.covered)
+        if new := dict(islice(untried, most)):
+            plan = _joined(plan, builder.plan(new.values(), plan.seed))
+        return Extended(plan, list(new), unplanned)
+
+    def _repeating(
+        self, finding: KnownFinding, rules: Plan, builder: PlanBuilder, baseline: KubeBaseline
+    ) -> Plan | None:
+        """One scenario is enough to see whether a finding is still there. All would grow with every run."""
+        if usual := [scenario for scenario in rules.scenarios if scenario.name in finding.scenarios]:
+            return rules.narrowed(usual[:1])
+        for name, known in finding.scenarios.items():
+            faults = tuple(TimedFault(*fault) for fault in known.faults)
+            if name == name_of(faults) and self._may_repeat(faults, baseline):
+                return builder.plan([faults], rules.seed)
+        return None
 
     def _may_repeat(self, faults: FaultSequence, baseline: KubeBaseline) -> bool:
         """The user may have named its faults once. On a real cluster that is no consent for later runs."""
@@ -94,7 +95,12 @@ class Additions:
             lambda one: len(one) <= 2 and one[0].target == one[-1].target,
             Space(self.system, orderly, horizons, plan.seed),
         )
-        return chain(singles, (one for one in on_one_workload if len(one) == 2))
+        return chain(singles, (one for one in on_one_workload if len(one) == 2 and self._is_ordered(one)))
+
+    def _is_ordered(self, pair: FaultSequence) -> bool:
+        """Two evictions wait for each other only under a disruption budget."""
+        has_budget = bool(self.system.workloads[pair[0].target].budgets)
+        return has_budget or any(fault.kind == ROLLING_RESTART.name for fault in pair)
 
     def _mild_losses(self, target: str, baseline: KubeBaseline) -> list[str]:
         """The faults that the usual plan chooses among for this workload. A drain is part of a rotation."""
@@ -110,10 +116,8 @@ class Additions:
         return [kind for kind in LOSSES if kind in mild]
 
 
-def _joined(plan: Plan, other: Plan, scenarios: Sequence[Scenario]) -> Plan:
-    """Adds scenarios of the other plan. Where both name a steady state, the plan's own stands."""
-    states = {state.name: state for state in plan.steady_states}
-    for scenario in scenarios:
-        for state in other.states_of(scenario):
-            states.setdefault(state.name, state)
-    return plan.with_(steady_states=tuple(states.values()), scenarios=(*plan.scenarios, *scenarios))
+def _joined(plan: Plan, more: Plan) -> Plan:
+    """Where both name a steady state, the plan's own stands."""
+    own = {state.name for state in plan.steady_states}
+    states = (*plan.steady_states, *(state for state in more.steady_states if state.name not in own))
+    return plan.with_(steady_states=states, scenarios=(*plan.scenarios, *more.scenarios))

@@ -8,6 +8,7 @@ from seatrial.core.judge import judge
 from seatrial.core.plan import Plan, Scenario, SteadyState
 from seatrial.core.preview import Preview
 from seatrial.core.record import Fact, Record
+from seatrial.cycle.memory.recall import Recall
 from seatrial.kube.cluster.injectors.registry import INJECTORS, cluster_faults
 from seatrial.kube.faults.catalogue import KINDS, params_of, stray_param_warnings
 from seatrial.kube.faults.params import seconds_of
@@ -42,6 +43,8 @@ def preview(
     targets: Sequence[str],
     scripts: Sequence[SteadyState],
     plan: Plan | None,
+    recall: Recall | None = None,
+    seed: int = 0,
 ) -> Preview:
     simulators, is_real = SimulatorPair(system, settings, known, 0), record.evidence != "model"
     simulators.deploy()
@@ -50,7 +53,9 @@ def preview(
         if is_real:
             links = frozenset((target, link.subject) for target in targets for link in system.links(target))
             baseline = replace(baseline, faults=_faults(settings), used_links=links)
-        plan = choose_plan(system, baseline, settings, 0, scripts)
+        plan = choose_plan(system, baseline, settings, seed, scripts)
+        if recall:
+            plan = recall.extend(plan, plan, baseline)
     expected, serial = {}, 0.0
     for scenario in plan.scenarios:
         history = simulate(simulators.worst, plan, scenario, 0)
