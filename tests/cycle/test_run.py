@@ -257,8 +257,8 @@ async def test_the_simulator_neither_proves_a_repair_nor_gives_up_on_one(cycle, 
 
 async def test_two_targets_cannot_cover_for_each_others_faked_answers(cycle):
     class Inventor:
-        def __getattr__(self, name):
-            return lambda *_: asyncio.sleep(0, [])
+        repairs_first = True
+        survey = analyse = follow_up = summarise = staticmethod(lambda *_: asyncio.sleep(0, []))
 
         async def plan(self, baseline, rules):
             return rules

@@ -36,6 +36,7 @@ class Stage:
 class Dockerfile:
     def __init__(self, text: str, args: Mapping[str, str], target: str = "") -> None:
         lines = re.split(r"\r?\n", text.removeprefix("\ufeff"))
+        self._args = dict(args)
         self._directives: dict[str, str] = {}
         while lines and (directive := _DIRECTIVE.fullmatch(lines[0])):
             self._directives[directive[1].lower()] = directive[2]
@@ -53,7 +54,7 @@ class Dockerfile:
                 self._declare(step, args)
         if not self._stages:
             raise InputError("it has no FROM")
-        last = self._position(target, len(self._stages)) if target else len(self._stages) - 1
+        last = self.position(target, len(self._stages)) if target else len(self._stages) - 1
         if last is None:
             raise InputError(f"it has no stage {target}")
         self._last, self._needed = last, self._needed_by(last)
@@ -68,13 +69,18 @@ class Dockerfile:
         used = ((name, at) for at in sorted(self._needed) for name in self._used_by(at))
         return list(dict.fromkeys(name for name, at in used if self._is_an_image(name, at)))
 
-    def steps_of_the_result(self) -> list[Instruction]:
-        """The steps of the target's stage, after those of the stages that it starts from."""
-        steps: list[Instruction] = []
-        at: int | None = self._last
+    @property
+    def arguments(self) -> dict[str, str]:
+        """Those that are declared before the first stage, and those that were given."""
+        return self._values | self._args
+
+    def steps_of(self, stage: int | None = None) -> list[tuple[int, Instruction]]:
+        """A stage's steps, after those of the stages that it starts from. Each comes with its own stage."""
+        steps: list[tuple[int, Instruction]] = []
+        at: int | None = self._last if stage is None else stage
         while at is not None:
-            steps = self._stages[at].steps + steps
-            at = self._position(self._stages[at].base, at)
+            steps = [(at, step) for step in self._stages[at].steps] + steps
+            at = self.position(self._stages[at].base, at)
         return steps
 
     def rewritten(
@@ -133,12 +139,13 @@ class Dockerfile:
             raise InputError(f"cannot read `{step}`")
         return Stage(step.flags, self._expanded(words[0]), words[2].lower() if words[1:] else "")
 
-    def _position(self, name: str, before: int) -> int | None:
+    def position(self, name: str, before: int) -> int | None:
+        """Of the stage with that name or number, among those before another."""
         earlier = enumerate(self._stages[:before])
         return next((at for at, stage in earlier if name and name.lower() in (stage.name, str(at))), None)
 
     def _is_an_image(self, name: str, at: int) -> bool:
-        return name != "scratch" and self._position(name, at) is None
+        return name != "scratch" and self.position(name, at) is None
 
     def _used_by(self, at: int) -> Iterator[str]:
         yield self._stages[at].base
@@ -146,7 +153,7 @@ class Dockerfile:
             yield from (self._expanded(found[2]) for flag in step.flags if (found := _FROM_FLAG.match(flag)))
 
     def _needed_by(self, at: int) -> set[int]:
-        earlier = {self._position(name, at) for name in self._used_by(at)}
+        earlier = {self.position(name, at) for name in self._used_by(at)}
         return {at}.union(*(self._needed_by(one) for one in earlier if one is not None))
 
     def _renamed_in(self, flag: str, renamed: Callable[[str], str]) -> str:
