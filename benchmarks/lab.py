@@ -74,7 +74,7 @@ class Benchmarks:
     def repairs(
         self, name: str, source: Path, *only: str, runs: int, fixed: set[str], left: set[str]
     ) -> bool:
-        done = [self.seatrial(f"{name}-{n}", "run", source, *only) for n in range(1, runs + 1)]
+        done = [self.seatrial(f"{name}-{n}", "run", source, "--no-memory", *only) for n in range(1, runs + 1)]
         right = sum((run.names("fixed"), run.names("open")) == (fixed, left) for run in done)
         print(f"{name}: as expected in {right} of {runs} runs", flush=True)
         if not self.recheck:
@@ -86,7 +86,7 @@ class Benchmarks:
 
     def overlap(self) -> bool:
         """On the workloads with no declared delay: one trial after another, the rest would take hours."""
-        arguments = ["run", self.sock_shop, "--only", ",".join(sorted(UNDELAYED))]
+        arguments = ["run", self.sock_shop, "--no-memory", "--only", ",".join(sorted(UNDELAYED))]
         together = self.seatrial("overlapping", *arguments)
         serial = self.seatrial("serial", *arguments, "--jobs", 1)
         same = together.verdicts == serial.verdicts and together.record["repairs"] == serial.record["repairs"]

@@ -94,7 +94,7 @@ def seatrial(*arguments: object) -> Run:
 
 
 def cycle(title: str, source: Path, runs: int) -> tuple[float, float]:
-    done = [seatrial("run", source) for _ in range(runs)]
+    done = [seatrial("run", source, "--no-memory") for _ in range(runs)]
     seconds, megabytes, record = (
         median(r.seconds for r in done),
         max(r.megabytes for r in done),

@@ -59,7 +59,7 @@ def main(commit: str = RELEASED) -> None:
             runs = [
                 timed(earlier, "check", example, "--plan", plan, "--out", scratch / f"{example}-before"),
                 timed(now, "check", example, "--plan", plan, "--out", scratch / f"{example}-now"),
-                timed(now, "run", example, "--out", scratch / f"{example}-default"),
+                timed(now, "run", example, "--no-memory", "--out", scratch / f"{example}-default"),
             ]
             (before, old), (after, new), _ = runs
             cells = [f"{seconds:.0f} s, {len(record['trials'])} trials" for seconds, record in runs]

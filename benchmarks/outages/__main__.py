@@ -21,7 +21,14 @@ from seatrial.core.documents import digest
 def run(case: Case, out: Path, flags: list[str], *, twin: bool, done: set[Path]) -> dict:
     folder = out / (f"twin-{digest(case.twin, case.config)}" if twin else case.name)
     if folder not in done:
-        command = [sys.executable, "-m", "seatrial", "run", case.write(folder / "app", twin=twin)]
+        command = [
+            sys.executable,
+            "-m",
+            "seatrial",
+            "run",
+            "--no-memory",
+            case.write(folder / "app", twin=twin),
+        ]
         with (folder / "log").open("w") as log:
             subprocess.run([*command, "--yes", "--out", folder / "run", *flags], stdout=log, stderr=log)
         done.add(folder)

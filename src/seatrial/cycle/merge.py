@@ -77,7 +77,7 @@ def merge(
     for number, (trial, history) in enumerate(zip(record.trials, histories, strict=True), 1):
         trial.number = number
         into.save_history(number, history)
-    for source in (run.folder.path / name for run in planned for name in ("cases", "validation")):
+    for source in (run.folder.path / name for run in planned for name in ("cases", "validation", "original")):
         if source.is_dir():
             shutil.copytree(source, into.path / source.name, dirs_exist_ok=True)
     record.findings = _findings(plan, [run.record for run in planned])

@@ -31,7 +31,7 @@ def add_stop_timeouts(record: Record, folder: RunFolder) -> None:
     exited: defaultdict[str, int] = defaultdict(int)
     # Only a real program can show it, and other runs have thousands of histories.
     for trial in record.trials if record.evidence in ("lab", "cluster") else ():
-        if trial.stage == "experiment" and trial.landed:
+        if trial.stage == record.stage_as_given and trial.landed:
             history = folder.history(trial.number)
             for event in history.happened(EventKind.STOP_TIMED_OUT):
                 killed[event.about].append(event.text)

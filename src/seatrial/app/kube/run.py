@@ -11,7 +11,7 @@ from seatrial.workspace import patch
 
 def cycle(prepared: PreparedManifests, progress: RunProgress, prompts: Prompts) -> None:
     config, record = prepared.config, prepared.record
-    if record.evidence == "model":
+    if record.evidence == "model" and not record.proof:
         record.confirm_with = prepared.lab_command()
     scope = Scope(
         only=config.only,

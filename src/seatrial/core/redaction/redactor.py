@@ -22,6 +22,7 @@ _IDENTIFIERS = {
     *("entry_points", "out_of_scope", "unmeasured", "scenario", "scenarios", "cause", "corrects", "id"),
     *("file", "root", "patch", "plan", "cases", "variant", "source_digest", "started", "llm", "role", "live"),
     *("samples", "witnesses", "looks", "service", "original"),
+    *("plan_digest", "run", "held", "starts", "needs_one_of", "renamed", "missing"),
 }
 """Fields by which the record, the plan and the histories refer to each other, and those with no text."""
 
