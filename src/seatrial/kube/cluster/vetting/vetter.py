@@ -139,7 +139,7 @@ class Vetter:
         variant, hosts = variant_of(patch), self._hosts(repairs)
         if variant in self._sound:
             return []
-        edited = [host for host in hosts if self._pool.slots[0].copy.workloads[host].source_edits]
+        edited = self._hosts([repair for repair in repairs if edits_in([repair])])
         tests = {
             host: found for host in edited if (found := AppTests.of(self._sources, self._sources.of[host]))
         }
