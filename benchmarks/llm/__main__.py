@@ -18,6 +18,7 @@ from pathlib import Path
 import yaml
 
 from seatrial.core.errors import SeatrialError
+from seatrial.llm.conversation import as_text
 from seatrial.llm.exchange_log import saved_exchanges
 from seatrial.llm.loop import data
 from seatrial.llm.provider import Provider
@@ -65,7 +66,7 @@ async def scores(folder: Path, judge: str) -> dict[str, int | None]:
     provider, phases = Provider(judge, timeout=300), {}
     for exchange in saved_exchanges(folder).values():
         phases.setdefault(exchange.phase, []).append(
-            f"{exchange.system}\n{exchange.turns[-1]}\nAnswer: {exchange.reply}"
+            f"{exchange.system}\n{as_text(exchange.turns[-1])}\nAnswer: {exchange.reply or exchange.calls}"
         )
     found = {}
     for phase, exchanges in phases.items():

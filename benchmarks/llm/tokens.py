@@ -2,18 +2,21 @@
 
     python -m benchmarks.llm.tokens [--lab] examples/nginx DIR...
 
-Each request is counted whole, as JSON, with its schema. The tokenizer is downloaded from Hugging Face.
+Each app is run with the tools off, and then on. Each request is counted whole, as JSON, with its schemas.
+The tokenizer is downloaded from Hugging Face.
 """
 
 import argparse
 import os
 import sys
+from itertools import product
 
 from tokenizers import Tokenizer
 
 from benchmarks.llm.__main__ import run
 from benchmarks.llm.endpoint import serve
-from benchmarks.llm.scripted import competent
+from benchmarks.llm.scripted import diligent
+from seatrial.llm.exchange_log import saved_exchanges
 
 
 def main() -> int:
@@ -25,13 +28,17 @@ def main() -> int:
     parser.add_argument("--tokenizer", default="openai-community/gpt2")
     given = parser.parse_args()
     tokenizer = Tokenizer.from_pretrained(given.tokenizer).compile()
-    with serve(competent, lambda text: len(tokenizer.encode(text).ids)) as endpoint:
+    with serve(diligent, lambda text: len(tokenizer.encode(text).ids)) as endpoint:
         os.environ.update(endpoint.environment)
-        for app in given.apps:
-            record = run(app, "openai-chat:scripted", lab=given.lab)
+        for app, flag in product(given.apps, ("--no-tools", "--tools")):
+            record = run(app, "openai-chat:scripted", flag, lab=given.lab)
             phases = ", ".join(f"{name} {phase['input_tokens']}" for name, phase in record["phases"].items())
             requests = sum(phase["requests"] for phase in record["phases"].values())
-            print(f"{app}: {record['cost']['input_tokens']} input tokens in {requests} requests ({phases})")
+            calls = sum(len(one.calls) for one in saved_exchanges(record["folder"]).values())
+            print(
+                f"{app} {flag}: {record['cost']['input_tokens']} input tokens in {requests} requests, "
+                f"with {calls} calls of tools ({phases})"
+            )
     return 0
 
 

@@ -11,7 +11,16 @@ from benchmarks.llm.scripted import competent
 from tests.commands import seatrial
 from tests.systems import EXAMPLES, sound, write
 
-ROLES = ["survey", "hypothesis", "experiment", "analysis", "improvement", "follow_up", "summary"]
+ROLES = [
+    "survey",
+    "hypothesis",
+    "experiment",
+    "second_look",
+    "analysis",
+    "improvement",
+    "follow_up",
+    "summary",
+]
 
 
 @pytest.fixture

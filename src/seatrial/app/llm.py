@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from seatrial.app.kube.outside_writes import may_write_outside
 from seatrial.app.kube.prepared import PreparedManifests
 from seatrial.app.protocols import UserReviewer
 from seatrial.cycle.capabilities import Inspector
@@ -29,6 +30,7 @@ def _exchange_log(prepared: "PreparedManifests | PreparedAgents", scrub: Callabl
         saved=saved_exchanges(earlier) if earlier else {},
         max_cost=prepared.config.max_cost,
         scrub=scrub,
+        with_tools=prepared.config.tools,
     )
 
 
@@ -42,8 +44,11 @@ def build_coder(
     by_pattern = ManifestSecrets(Tree(source.folder, {}, ()), keys_in_use()).scrub
     record.instructions = scrub(record.instructions)
     read = partial(read_files, source, by_pattern)
-    loop = AnswerLoop(_exchange_log(prepared, scrub), record, read, say, base_prompt="ground_agents")
-    return Coder(loop, record, source, user.consent)
+    log = _exchange_log(prepared, scrub)
+    loop = AnswerLoop(
+        log, record, read, say, base_prompt="ground_agents", max_steps=prepared.config.max_steps
+    )
+    return Coder(loop, record, source, user.consent, lambda text: by_pattern(scrub(text)))
 
 
 def build_repair_adviser(
@@ -75,7 +80,10 @@ def build_adviser(
             secrets=secrets,
             scripts=prepared.scripts,
             consent=user.consent,
+            needs_consent=lambda journey: may_write_outside(
+                config.model_copy(update={"journeys": {"": journey}}), None
+            ),
         )
-        return role(AnswerLoop(exchange_log, record, context.read, say), context)
+        return role(AnswerLoop(exchange_log, record, context.read, say, max_steps=config.max_steps), context)
 
     return adviser_for

@@ -1,17 +1,23 @@
 """A Kubernetes run as an investigator sees it: a compact map, and whole objects on request. No secret."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from seatrial.core.documents import near, pointer_to
 from seatrial.core.errors import InputError
 from seatrial.core.plan import SteadyState
 from seatrial.core.record import Record
 from seatrial.cycle.capabilities import Inspector
 from seatrial.cycle.runner import TrialRunner
 from seatrial.investigation.tools.source import SourceReader
+from seatrial.kube.copy_access import CopyAccess, OffersCopyAccess
+from seatrial.kube.journeys import Journey
+from seatrial.kube.manifests.read import Manifest
+from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.settings import Settings
-from seatrial.kube.system.fields import dig
+from seatrial.kube.system.fields import Body, dig
 from seatrial.kube.system.graph import System
 from seatrial.kube.system.secrets import ManifestSecrets
 from seatrial.kube.system.workload import Workload, pause_of
@@ -34,7 +40,13 @@ class KubeContext:
     scripts: Sequence[SteadyState]
     """The steady states that the user's own scripts define."""
     consent: Callable[[str], Awaitable[bool]]
+    needs_consent: Callable[[Journey], bool] = lambda journey: journey.may_change_something
+    """Whether a journey's writes could reach outside the copy."""
     attached: TrialRunner | None = None
+    later_baseline: KubeBaseline | None = None
+    """The baseline as it was measured again, with journeys that were added."""
+    _answers: dict[str, bool] = field(default_factory=dict)
+    _asking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def attach(self, runner: TrialRunner) -> None:
         self.attached = runner
@@ -45,16 +57,44 @@ class KubeContext:
             raise InputError("there is no plan yet, so no trial has been run, and none can be")
         return self.attached
 
+    @property
+    def baseline(self) -> KubeBaseline:
+        if not (baseline := self.later_baseline or self.runner.baseline):
+            raise InputError("this run repeats a saved plan, so it can neither add scenarios nor repair")
+        return baseline
+
+    @property
+    def copy(self) -> CopyAccess | None:
+        return self.running_system.copy_access if isinstance(self.running_system, OffersCopyAccess) else None
+
+    async def agreed(self, question: str) -> bool:
+        """The user is asked once in a run."""
+        async with self._asking:
+            if question not in self._answers:
+                self._answers[question] = await self.consent(question)
+        return self._answers[question]
+
+    def workload(self, name: str) -> Workload:
+        """By its Kind/name, or by its name alone."""
+        workloads = self.system.workloads
+        found = [one for subject, one in workloads.items() if name in (subject, one.manifest.name)]
+        if len(found) != 1:
+            listed = ", ".join(list(workloads)[:MOST_LINES])
+            raise InputError(f"{name} is not one workload{near(name, workloads)}; the system has {listed}")
+        return found[0]
+
     @cached_property
     def source(self) -> SourceReader:
         return SourceReader(lambda: self.system.sources.texts, self.secrets.scrub, self._remark_on)
 
-    def _remark_on(self, name: str) -> str:
+    def is_test(self, file: str) -> bool:
         sources = self.system.sources
-        users = sources.users_of(name)
-        if any(one.is_test(sources.name_in(one, name) or "") for one in users):
+        return any(one.is_test(sources.name_in(one, file) or "") for one in sources.users_of(file))
+
+    def _remark_on(self, file: str) -> str:
+        if self.is_test(file):
             return "a test, which cannot be edited"
-        return f"of {', '.join(one.workload for one in users)}"
+        return f"of {', '.join(one.workload for one in self.system.sources.users_of(file))}"
 
     def logs(self, target: str) -> list[str]:
         return self.running_system.logs(target) if self.running_system else []
@@ -80,19 +120,44 @@ class KubeContext:
         """Objects are serialised afresh, so the files' comments never reach the language model."""
         return "\n---\n".join(self._object(name) for name in names[:MOST_OBJECTS])
 
-    def _object(self, name: str) -> str:
+    def whole_object(self, name: str) -> str:
+        if (found := self._find(name)) is None:
+            names = (f"{manifest.kind}/{manifest.name}" for manifest in self.system.objects)
+            raise InputError(f"there is no object {name}{near(name, names)}; name one as Kind/name")
+        if found.kind == "Secret":
+            raise InputError("a Secret is never shown")
+        return self.text_of(found)
+
+    def text_of(self, manifest: Manifest) -> str:
+        """A ConfigMap's files follow it as they are, since YAML would indent or escape the text to edit."""
+        body = self._shown(manifest)
+        entries = body.get("data") if manifest.kind == "ConfigMap" else None
+        if not isinstance(entries, dict):
+            return as_yaml(body)
+        files = {key: text for key, text in entries.items() if "\n" in str(text)}
+        body["data"] = {key: text for key, text in entries.items() if key not in files}
+        texts = (
+            f"--- the text at {pointer_to('data', key)}\n{text.rstrip()}\n" for key, text in files.items()
+        )
+        return as_yaml(body) + "".join(texts)
+
+    def _find(self, name: str) -> Manifest | None:
         parts = self.system.workloads | self.system.services
         objects = {f"{manifest.kind}/{manifest.name}".lower(): manifest for manifest in self.system.objects}
-        found = parts[name].manifest if name in parts else objects.get(name.lower())
+        return parts[name].manifest if name in parts else objects.get(name.lower())
+
+    def _shown(self, manifest: Manifest) -> Body:
+        body = {key: value for key, value in manifest.body.items() if key != "status"}
+        metadata = {
+            key: value for key, value in body["metadata"].items() if key in ("name", "namespace", "labels")
+        }
+        return dict(self.secrets.shown(body | {"metadata": metadata}))
+
+    def _object(self, name: str) -> str:
+        found = self._find(name)
         if found is None or found.kind == "Secret":
             return f"# {name}: " + ("a Secret is never shown" if found else "no such object")
-        metadata = {
-            key: value
-            for key, value in found.body["metadata"].items()
-            if key in ("name", "namespace", "labels")
-        }
-        body = {key: value for key, value in found.body.items() if key != "status"} | {"metadata": metadata}
-        text = as_yaml(self.secrets.shown(body)).rstrip()
+        text = as_yaml(self._shown(found)).rstrip()
         return f"{text[:LONGEST_OBJECT]}\n# cut" if len(text) > LONGEST_OBJECT else text
 
 

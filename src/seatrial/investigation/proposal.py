@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from seatrial.core.documents import near
 from seatrial.core.errors import InputError
 from seatrial.core.finding import UNKNOWN_PREMISE, Repair
 from seatrial.investigation.context import KubeContext
@@ -18,6 +17,13 @@ from seatrial.kube.source.edits import SourceEdit, source_repair
 from seatrial.kube.system.secrets import HIDDEN
 
 MOST_EDITS = 12
+FORM = (
+    f"`catalogue` steps, each repeatable: {', '.join(KINDS)}. "
+    "`edits` change a manifest: `object` is Kind/name, `path` a JSON Pointer and `value` YAML; `replace` "
+    "puts the text `value` in place of `old` in the string at `path`. `source_edits` put `new` in place of "
+    "`old`, which is exact text of the original `file` and stands in it once; an empty `old` creates the "
+    "file."
+)
 
 
 class ManifestEdit(Arguments):
@@ -37,16 +43,18 @@ class FileEdit(Arguments):
     new: str
 
 
-class Proposal(Arguments):
+class ManifestProposal(Arguments):
     catalogue: tuple[str, ...] = ()
     edits: tuple[ManifestEdit, ...] = ()
+
+
+class Proposal(ManifestProposal):
     source_edits: tuple[FileEdit, ...] = ()
 
 
 def repairs_of(proposal: Proposal, context: KubeContext, baseline: KubeBaseline, target: str) -> list[Repair]:
     """Raises InputError, with the reason, for a proposal that passes the limits on repairs."""
-    if target not in (workloads := context.system.workloads):
-        raise InputError(f"{target} is not a workload{near(target, workloads)}")
+    target = context.workload(target).subject
     if max(len(proposal.edits), len(proposal.source_edits)) > MOST_EDITS:
         raise InputError(f"give at most {MOST_EDITS} edits")
     repairs = [

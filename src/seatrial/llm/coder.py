@@ -7,17 +7,18 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from seatrial.agents.app_files import AppFiles, FileEdit
+from seatrial.agents.app_files import AppFiles
 from seatrial.agents.planning.repairs import EDIT
 from seatrial.core.documents import digest
 from seatrial.core.errors import InputError, SeatrialError
-from seatrial.core.finding import UNKNOWN_PREMISE, Finding, Repair
+from seatrial.core.finding import Finding, Repair
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Record
-from seatrial.llm.loop import Answer, AnswerLoop, Role, data
+from seatrial.cycle.runner import TrialRunner
+from seatrial.investigation.agent_toolbox import AppPatch, agent_toolbox, repairs_of
+from seatrial.llm.loop import Answer, AnswerLoop, Inquiry, Role, data
 from seatrial.llm.roles import summary, survey
 
-MOST_EDITS = 6
 MOST_FILES = 200
 MOST_READ = 4
 LONGEST_FILE = 20_000
@@ -27,20 +28,16 @@ class Hallucination(Answer):
     text: str
 
 
-class SourceEdit(Answer):
-    summary: str
-    file: str
-    old: str
-    new: str
-
-
-class Patch(Answer):
+class Patch(AppPatch, Answer):
     reasoning: str = ""
-    edits: tuple[SourceEdit, ...] = ()
     read: tuple[str, ...] = ()
 
     def said(self) -> str:
         return self.reasoning
+
+
+class InvestigatedPatch(Patch):
+    as_tried: bool = False
 
 
 def read_files(source: AppFiles, scrub: Callable[[str], str], names: Sequence[str]) -> str:
@@ -58,10 +55,16 @@ class Coder:
         record: Record,
         source: AppFiles,
         consent: Callable[[str, str], Awaitable[bool]],
+        scrub: Callable[[str], str],
     ) -> None:
         self._loop, self._record, self._source, self._consent = loop, record, source, consent
         self.written: dict[str, str] = {}
         self._writing, self._declined = asyncio.Lock(), False
+        self._scrub, self._allowed = scrub, list[list[Repair]]()
+        self._runner: TrialRunner | None = None
+
+    def attach(self, runner: TrialRunner) -> None:
+        self._runner = runner
 
     def _map(self) -> str:
         return "\n".join(
@@ -100,13 +103,17 @@ class Coder:
         (finding,), record = findings, self._record
         target = finding.subject
         tried = [a for a in record.rejected if a.repairs[0].target == target and a.repairs[-1].kind == EDIT]
+        inquiry = None
+        if self._loop.with_tools and self._runner:
+            inquiry = Inquiry(agent_toolbox(self._runner, self._source, finding, self._scrub, self._may_run))
 
         async def accept(answer: Patch) -> list[Repair]:
-            if len(answer.edits) > MOST_EDITS:
-                raise InputError(f"give at most {MOST_EDITS} edits")
-            repairs = [_as_repair(change, target) for change in answer.edits]
-            if repairs:
-                self._source.check(repairs)
+            patch: AppPatch = answer
+            if inquiry and isinstance(answer, InvestigatedPatch) and answer.as_tried:
+                if answer.edits:
+                    raise InputError("give either `as_tried` or edits")
+                patch = inquiry.last_arguments("try_patch", AppPatch)
+            repairs = repairs_of(patch, self._source, target)
             if repairs and any(attempt.repairs[-len(repairs) :] == repairs for attempt in tried):
                 raise InputError("exactly that was tried")
             return repairs
@@ -123,16 +130,31 @@ class Coder:
                 for a in tried
             ),
         ]
-        question = f"Repair {target}.\n{data(chr(10).join(lines))}"
-        repairs = await self._loop.ask(Role("patch", "improvement"), target, question, Patch, accept)
-        if repairs and not await self._consent(
+        if inquiry:
+            lines.append(f"That was trial {trial.number}. Advice: {finding.advice}")
+            lines += [f"A rejected edit did mend: {'; '.join(a.mended)}" for a in tried if a.mended]
+        question, shape = (
+            f"Repair {target}.\n{data(chr(10).join(lines))}",
+            InvestigatedPatch if inquiry else Patch,
+        )
+        repairs = await self._loop.ask(Role("patch", "improvement"), target, question, shape, accept, inquiry)
+        return repairs if repairs and await self._may_run(repairs) else None
+
+    async def _may_run(self, repairs: Sequence[Repair]) -> bool:
+        """The user is asked once about each patch, and about none after a no."""
+        if self._declined or list(repairs) in self._allowed:
+            return not self._declined
+        if await self._consent(
             "Run this edit of the language model's in a scratch copy, with your keys and tools?",
             self._source.diff(repairs).decode(errors="replace"),
         ):
-            self._declined = True
-            record.notes.append("The model's patch to the source was not tried, for want of consent (--yes).")
-            return None
-        return repairs
+            self._allowed.append(list(repairs))
+            return True
+        self._declined = True
+        self._record.notes.append(
+            "The model's patch to the source was not tried, for want of consent (--yes)."
+        )
+        return False
 
     async def summarise(self) -> None:
         await summary.summarise(self._loop, self._record)
@@ -145,15 +167,3 @@ class Coder:
 
     async def follow_up(self, plan: Plan, baseline: Any, patch: Sequence[Repair]) -> list[Scenario]:
         return []
-
-
-def _as_repair(change: SourceEdit, target: str) -> Repair:
-    return Repair(
-        kind=EDIT,
-        target=target,
-        params=FileEdit(file=change.file, old=change.old, new=change.new).model_dump(),
-        summary=f"{' '.join(change.summary.split())[:200]} ({change.file})",
-        cost="an edit of the app, whose cost is not known: review it",
-        premise=UNKNOWN_PREMISE,
-        proposed_by="llm",
-    )

@@ -4,13 +4,14 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from seatrial.core.documents import digest, parse
 from seatrial.core.errors import InputError, OutOfMoney
 from seatrial.core.record import Cost, Phase, Record
+from seatrial.llm.conversation import Call, ToolSchema, ToolUse, Turn, as_text, scrubbed
 from seatrial.llm.provider import Provider, Unanswered
 from seatrial.store.run_folder import RunFolder
 
@@ -31,12 +32,28 @@ class Exchange(BaseModel):
     """
     phase: str
     system: str
-    turns: list[str]
+    turns: list[Turn]
     reply: str
+    calls: list[Call] = []
+    """The tools that the reply calls. Their results are the last turn of the next exchange."""
+    cut_at: int = 0
+    """The limit on tokens, if the reply was cut at it."""
     cost: Cost
     seconds: float
     strict_params: bool = False
     """A fault's stray parameter was a reason to refuse the reply. Earlier releases accepted one."""
+    with_tools: bool = False
+    """The run had tools, and so asked other questions than a run without."""
+
+
+class Request(NamedTuple):
+    key: str
+    phase: str
+    system: str
+    turns: Sequence[Turn]
+    schema: dict[str, Any]
+    tools: Sequence[ToolSchema] | None = None
+    most_tokens: int = MOST_TOKENS
 
 
 def saved_exchanges(run: Path) -> dict[str, Exchange]:
@@ -59,11 +76,14 @@ class ExchangeLog:
         saved: dict[str, Exchange],
         max_cost: float | None,
         scrub: Callable[[str], str],
+        with_tools: bool = False,
     ) -> None:
         """With no provider, the log replays: it gives only the saved answers, at no cost."""
         self._provider, self._record, self._folder = provider, record, folder
         self._saved, self._max_cost, self.scrub = saved, max_cost, scrub
         self._failures = 0
+        self.with_tools = any(one.with_tools for one in saved.values()) if saved else with_tools
+        """Saved answers fit only the questions that they were given to, so their run's choice stands."""
         if provider and max_cost is not None and provider.price(1, 1) is None:
             raise InputError(
                 f"--max-cost: the price of {provider.name} is unknown, so no limit could be kept"
@@ -72,29 +92,31 @@ class ExchangeLog:
             for exchange in saved.values():
                 self._book(exchange)
 
-    async def exchange(
-        self, key: str, phase: str, system: str, turns: Sequence[str], schema: dict[str, Any]
-    ) -> Exchange:
-        if key not in self._saved:
-            self._saved[key] = await self._ask(
-                key, phase, system, [self.scrub(turn) for turn in turns], schema
-            )
+    async def exchange(self, request: Request) -> Exchange:
+        if (key := request.key) not in self._saved:
+            self._saved[key] = await self._ask(request)
             self._book(self._saved[key])
         exchange = self._saved[key]
-        self._folder.write(f"exchanges/{phase}-{digest(key)}.json", exchange.model_dump_json(indent=2) + "\n")
+        name = f"exchanges/{request.phase}-{digest(key)}.json"
+        self._folder.write(name, exchange.model_dump_json(indent=2) + "\n")
         return exchange
 
-    async def _ask(
-        self, key: str, phase: str, system: str, turns: list[str], schema: dict[str, Any]
-    ) -> Exchange:
+    def results_sent_in(self, key: str) -> list[ToolUse] | None:
+        """For a resumed run, whose record has the trials of those calls. A replay makes its calls again."""
+        last = self._saved[key].turns[-1] if self._provider and key in self._saved else None
+        return last if isinstance(last, list) else None
+
+    async def _ask(self, request: Request) -> Exchange:
         if self._provider is None:
             raise Unanswered("the replayed run has no answer to this")
         if self._failures >= MOST_FAILURES:
             raise Unanswered(f"the provider had failed {MOST_FAILURES} times in a row")
-        size = len(system) + sum(map(len, turns)) + len(json.dumps(schema))
-        began = time.monotonic()
+        key, phase, system, _, schema, tools, most_tokens = request
+        turns = scrubbed(request.turns, self.scrub)
+        size = len(system) + sum(len(as_text(turn)) for turn in turns) + len(json.dumps([schema, tools]))
+        most_tokens, began = self._affordable(self._provider, size, most_tokens), time.monotonic()
         try:
-            reply = await self._provider.ask(system, turns, schema, self._affordable(self._provider, size))
+            reply = await self._provider.ask(system, turns, schema, most_tokens, tools)
         except (InputError, Unanswered) as error:
             self._failures += 1
             raise type(error)(self.scrub(str(error))) from None
@@ -105,16 +127,21 @@ class ExchangeLog:
             system=system,
             turns=turns,
             reply=self.scrub(reply.text),
+            calls=[
+                Call(tool=self.scrub(one.tool), arguments=self.scrub(one.arguments)) for one in reply.calls
+            ],
+            cut_at=most_tokens if reply.was_cut else 0,
             cost=Cost(input_tokens=reply.input_tokens, output_tokens=reply.output_tokens, usd=reply.usd),
             seconds=round(time.monotonic() - began, 2),
             strict_params=True,
+            with_tools=self.with_tools,
         )
 
-    def _affordable(self, provider: Provider, characters: int) -> int:
+    def _affordable(self, provider: Provider, characters: int, tokens: int) -> int:
         """The most output tokens that the cost limit leaves room for."""
         if self._max_cost is None:
-            return MOST_TOKENS
-        left, tokens = self._max_cost - (self._record.cost.usd or 0), MOST_TOKENS
+            return tokens
+        left = self._max_cost - (self._record.cost.usd or 0)
         while (provider.price(int(characters / CHARACTERS_A_TOKEN), tokens) or 0) > left:
             tokens //= 2
             if tokens < FEWEST_TOKENS:

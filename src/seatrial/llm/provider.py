@@ -1,6 +1,7 @@
 """One request to a language model, through pydantic-ai, and its price."""
 
 import asyncio
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from pydantic_ai.messages import (
     SystemPromptPart,
     TextPart,
     ToolCallPart,
+    ToolReturnPart,
     UserPromptPart,
 )
 from pydantic_ai.models import ModelRequestParameters, infer_model
@@ -23,6 +25,8 @@ from pydantic_ai.tools import ToolDefinition
 
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.prices import price
+from seatrial.llm.conversation import ANSWER, Call, ToolSchema, Turn
+from seatrial.llm.model_names import EXAMPLE
 
 
 class Unanswered(SeatrialError):
@@ -34,6 +38,9 @@ class ModelReply(NamedTuple):
     input_tokens: int
     output_tokens: int
     usd: float | None
+    calls: list[Call]
+    """If there are any, the reply is not yet an answer."""
+    was_cut: bool
 
 
 def keys_in_use() -> list[str]:
@@ -45,7 +52,7 @@ class Provider:
     def __init__(self, name: str, timeout: float) -> None:
         self.name, self._timeout = name, timeout
         if ":" not in name:
-            raise InputError(f"--llm {name}: name it as PROVIDER:MODEL, such as anthropic:claude-sonnet-4-5")
+            raise InputError(f"--llm {name}: name it as PROVIDER:MODEL, such as {EXAMPLE}")
         try:
             self._model = infer_model(name)
         except (exceptions.UserError, ImportError, ValueError) as error:
@@ -55,26 +62,22 @@ class Provider:
         return price(self._model.model_name, input_tokens, output_tokens, self._model.system)
 
     async def ask(
-        self, system: str, turns: Sequence[str], schema: dict[str, Any], most_tokens: int
+        self,
+        system: str,
+        turns: Sequence[Turn],
+        schema: dict[str, Any],
+        most_tokens: int,
+        tools: Sequence[ToolSchema] | None = None,
     ) -> ModelReply:
-        """`turns` alternate between Seatrial and the language model.
-
-        Raises InputError if no request can succeed.
-        """
-        messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(system), UserPromptPart(turns[0])])]
-        for said, reply in zip(turns[1::2], turns[2::2], strict=True):
-            messages += [
-                ModelResponse([TextPart(said or "(nothing)")]),
-                ModelRequest([UserPromptPart(reply)]),
-            ]
+        """With `tools`, even none, the answer is a call too. Raises InputError if no request can succeed."""
         try:
             # The SDKs retry transient failures by themselves, so an error that gets here is final.
             async with asyncio.timeout(self._timeout):
                 response = await model_request(
                     self._model,
-                    messages,
+                    _messages(system, turns),
                     model_settings={"max_tokens": most_tokens},
-                    model_request_parameters=self._output_parameters(schema),
+                    model_request_parameters=self._parameters(schema, tools),
                     instrument=False,
                 )
         except (exceptions.ModelAuthenticationError, exceptions.ModelNotFoundError) as error:
@@ -89,17 +92,56 @@ class Provider:
                     f"--llm {self.name}: check the key, the address and the name: {error}"
                 ) from None
             raise Unanswered(f"{type(error).__name__}: {str(error)[:300]}") from None
-        calls = [part.args_as_json_str() for part in response.parts if isinstance(part, ToolCallPart)]
-        usage = response.usage
-        usd = self.price(usage.input_tokens, usage.output_tokens)
-        return ModelReply(
-            calls[0] if calls else response.text or "", usage.input_tokens, usage.output_tokens, usd
+        parts = (part for part in response.parts if isinstance(part, ToolCallPart))
+        calls = [Call(tool=part.tool_name, arguments=_arguments(part)) for part in parts]
+        text = response.text or ""
+        if calls and (tools is None or all(call.tool == ANSWER for call in calls)):
+            text, calls = calls[0].arguments, []
+        given, got = response.usage.input_tokens, response.usage.output_tokens
+        return ModelReply(text, given, got, self.price(given, got), calls, response.finish_reason == "length")
+
+    def _parameters(
+        self, schema: dict[str, Any], tools: Sequence[ToolSchema] | None
+    ) -> ModelRequestParameters:
+        if tools is None and self._model.profile.get("supports_json_schema_output"):
+            return ModelRequestParameters(
+                output_mode="native", output_object=OutputObjectDefinition(schema, ANSWER)
+            )
+        # A strict schema cannot have a mapping with free keys, such as a request's headers.
+        strict = None if tools is None else False
+        return ModelRequestParameters(
+            function_tools=[
+                ToolDefinition(
+                    name=name, description=description, parameters_json_schema=arguments, strict=False
+                )
+                for name, description, arguments in tools or ()
+            ],
+            output_mode="tool",
+            output_tools=[
+                ToolDefinition(name=ANSWER, parameters_json_schema=schema, kind="output", strict=strict)
+            ],
+            allow_text_output=False,
         )
 
-    def _output_parameters(self, schema: dict[str, Any]) -> ModelRequestParameters:
-        if self._model.profile.get("supports_json_schema_output"):
-            return ModelRequestParameters(
-                output_mode="native", output_object=OutputObjectDefinition(schema, "answer")
-            )
-        tool = ToolDefinition(name="answer", parameters_json_schema=schema, kind="output")
-        return ModelRequestParameters(output_mode="tool", output_tools=[tool], allow_text_output=False)
+
+def _arguments(part: ToolCallPart) -> str:
+    return part.args if isinstance(part.args, str) else json.dumps(part.args or {}, ensure_ascii=False)
+
+
+def _messages(system: str, turns: Sequence[Turn]) -> list[ModelMessage]:
+    messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(system), UserPromptPart(str(turns[0]))])]
+    rest = iter(turns[1:])
+    for turn in rest:
+        if isinstance(turn, str):
+            messages += [
+                ModelResponse([TextPart(turn or "(nothing)")]),
+                ModelRequest([UserPromptPart(str(next(rest)))]),
+            ]
+            continue
+        # The ids are ours, so that a conversation can go on from the saved exchanges alone.
+        uses = {f"call_{len(messages)}_{number}": use for number, use in enumerate(turn)}
+        messages += [
+            ModelResponse([ToolCallPart(use.tool, use.arguments, key) for key, use in uses.items()]),
+            ModelRequest([ToolReturnPart(use.tool, use.result, key) for key, use in uses.items()]),
+        ]
+    return messages

@@ -2,14 +2,15 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from seatrial.core.concurrency import together
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair, keys_of
-from seatrial.core.verdict import JudgedTrial
 from seatrial.cycle.candidates import adopt_vetted, mended_by
 from seatrial.cycle.runner import TrialRunner
+from seatrial.investigation import trial_text
 
 
 def standing_repairs(runner: TrialRunner, target: str) -> list[Repair]:
@@ -21,14 +22,23 @@ def standing_repairs(runner: TrialRunner, target: str) -> list[Repair]:
 
 
 class PatchTrials:
-    def __init__(self, describe: Callable[[JudgedTrial], str]) -> None:
-        self._describe = describe
+    def __init__(self, scrub: Callable[[str], str]) -> None:
+        self._scrub = scrub
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._gate = asyncio.Lock()
+
+    @asynccontextmanager
+    async def kept_off(self) -> AsyncIterator[None]:
+        """Waits until no patch is being tried, and lets none begin."""
+        async with self._gate, AsyncExitStack() as stack:
+            for turn in list(self._turns.values()):
+                await stack.enter_async_context(turn)
+            yield
 
     async def try_patch(
         self, runner: TrialRunner, target: str, repairs: Sequence[Repair], scenarios: Sequence[str] = ()
     ) -> str:
-        """Its trials are those of a proof, so they count, for or against, if the same repairs are proposed."""
+        """Its trials count toward a proof of the same repairs, for them or against."""
         findings = [one for one in runner.record.findings if one.target == target and not one.accepted]
         broke = list(dict.fromkeys(name for finding in findings for name in finding.scenarios))
         if not repairs:
@@ -40,7 +50,10 @@ class PatchTrials:
             )
         if unknown := [name for name in scenarios if name not in broke]:
             raise InputError(f"{unknown[0]!r} is not among the scenarios that broke: {'; '.join(broke)}")
-        async with self._turns[target]:
+        async with AsyncExitStack() as stack:
+            async with self._gate:
+                turn = self._turns[target]
+            await stack.enter_async_context(turn)
             carried, base = runner.repairs(target), standing_repairs(runner, target)
             candidate = await _reviewed(runner, target, [*base, *(r for r in repairs if r not in base)])
             runner.components.observer.say(f"{target}: trying {'; '.join(r.summary for r in repairs)}")
@@ -56,9 +69,9 @@ class PatchTrials:
         held = sum(trial.verdict == "held" for trial in trials)
         return "\n".join(
             [
-                f"With the patch, {held} of {len(trials)} scenarios held. One trial of each is not yet a proof.",
+                f"{held} of {len(trials)} scenarios held. One trial of each is not yet a proof.",
                 f"Mended: {'; '.join(mended_by(runner, trials)) or 'nothing'}.",
-                *map(self._describe, trials),
+                *(self._scrub(trial_text.summary(runner, trial)) for trial in trials),
             ]
         )
 

@@ -93,27 +93,30 @@ class SourceReader:
             if any(text in line.lower() for text in wanted)
         ]
         if (more := len(found) - MOST_MATCHES) > 0:
-            found[MOST_MATCHES:] = [
-                f"[{more} more lines match. Narrow `texts`, or name a folder in `under`.]"
-            ]
+            found[MOST_MATCHES:] = [f"[{more} more lines match. Narrow `texts` or `under`.]"]
         return "\n".join(found) or "No line matches."
 
     async def _read(self, given: ReadSource) -> str:
         name = given.file.removeprefix("./")
         if name not in self.texts:
             raise InputError(f"{name} is not a file of the source{near(name, self.texts)}")
-        lines, first = _lines(self.texts[name]), given.from_line - 1
-        if first >= max(len(lines), 1):
-            raise InputError(f"{name} has only {len(lines)} lines")
-        page, size = list[str](), 0
-        for line in lines[first:][: given.lines]:
-            size += len(line)
-            if page and size > LONGEST_PAGE:
-                break
-            page.append(line)
-        last = first + len(page)
-        rest = f"[For the rest, read from_line {last + 1}.]" if last < len(lines) else ""
-        return f"# {name}, lines {first + 1} to {last} of {len(lines)}\n{''.join(page)}{rest}"
+        return page_of(name, self.texts[name], given.from_line, given.lines)
+
+
+def page_of(name: str, text: str, from_line: int, most_lines: int | None = None) -> str:
+    """As many whole lines as fit in a result, and where the rest begins. The text is scrubbed already."""
+    lines, first = _lines(text), from_line - 1
+    if first >= max(len(lines), 1):
+        raise InputError(f"{name} has only {len(lines)} lines")
+    page, size = list[str](), 0
+    for line in lines[first:][:most_lines]:
+        size += len(line)
+        if page and size > LONGEST_PAGE:
+            break
+        page.append(line)
+    last = first + len(page)
+    rest = f"[For the rest, read from_line {last + 1}.]" if last < len(lines) else ""
+    return f"# {name}, lines {first + 1} to {last} of {len(lines)}\n{''.join(page)}{rest}"
 
 
 def _lines(text: str) -> list[str]:

@@ -6,7 +6,8 @@ from seatrial.core.errors import InputError
 from seatrial.core.events import EventKind
 from seatrial.core.finding import Finding
 from seatrial.investigation.context import KubeContext
-from seatrial.llm.loop import Answer, AnswerLoop, Role, data
+from seatrial.investigation.toolbox import Toolbox
+from seatrial.llm.loop import Answer, AnswerLoop, Inquiry, Role, data
 
 ROLE = Role("analysis", "analysis")
 AT_ONCE = 15
@@ -43,15 +44,19 @@ class Analysis(Answer):
     readings: list[Reading]
 
 
-async def analyse(loop: AnswerLoop, context: KubeContext) -> None:
+async def analyse(loop: AnswerLoop, context: KubeContext, toolbox: Toolbox | None) -> None:
     record = context.record
     findings = [f for f in record.findings if f.status == "open" and record.first_break(f)][:MOST_FINDINGS]
     findings.sort(key=lambda finding: (finding.subject, finding.cause))
     for first in range(0, len(findings), AT_ONCE):
-        await _analyse(loop, context, findings[first : first + AT_ONCE])
+        await _analyse(
+            loop, context, findings[first : first + AT_ONCE], Inquiry(toolbox) if toolbox else None
+        )
 
 
-async def _analyse(loop: AnswerLoop, context: KubeContext, findings: Sequence[Finding]) -> None:
+async def _analyse(
+    loop: AnswerLoop, context: KubeContext, findings: Sequence[Finding], inquiry: Inquiry | None
+) -> None:
     ids: dict[tuple[str, str], str] = {}
     evidence: list[dict[str, str]] = []  # For each finding, the lines that it may cite, by id.
     lines = []
@@ -63,6 +68,8 @@ async def _analyse(loop: AnswerLoop, context: KubeContext, findings: Sequence[Fi
                 ids[finding.subject, text] = f"E{len(ids) + 1}"
             evidence[-1][ids[finding.subject, text]] = text
             lines.append(f" {ids[finding.subject, text]} {text if is_new else 'as above'}")
+        if inquiry and (trial := context.record.first_break(finding)):
+            lines.append(f" Seen in trial {trial.number}. {context.secrets.scrub(finding.explanation)}")
 
     async def accept(answer: Analysis) -> None:
         if sorted(reading.finding for reading in answer.readings) != list(range(1, len(findings) + 1)):
@@ -78,7 +85,7 @@ async def _analyse(loop: AnswerLoop, context: KubeContext, findings: Sequence[Fi
             finding.analysis = f"{reading.cause} Countermeasure: {reading.countermeasure}"
             finding.evidence = [known[name] for name in dict.fromkeys(reading.evidence)]
 
-    await loop.ask(ROLE, findings[0].subject, data("\n".join(lines)), Analysis, accept)
+    await loop.ask(ROLE, findings[0].subject, data("\n".join(lines)), Analysis, accept, inquiry)
 
 
 def _evidence(context: KubeContext, finding: Finding) -> Iterator[str]:

@@ -1,16 +1,18 @@
-"""Adds steady states and stories to the rules' plan. A looser threshold needs the user's consent."""
+"""Adds steady states, journeys and stories to the rules' plan. A looser threshold needs consent."""
 
 from collections.abc import Iterator
 
 from seatrial.core.errors import InputError
 from seatrial.core.plan import Budget, Plan, SteadyState
+from seatrial.investigation import briefing
 from seatrial.investigation.context import MOST_LINES, KubeContext
+from seatrial.investigation.journeys import ProposedJourney, use_journeys, vetted
 from seatrial.investigation.stories import Story, allowed_kinds, scenarios_of
 from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.planning.scenarios import PlanBuilder
 from seatrial.kube.planning.selection import usual_faults
 from seatrial.kube.probes.choice import LONGEST_SCRIPT, Probe
-from seatrial.llm.loop import Answer, AnswerLoop, Role, data
+from seatrial.llm.loop import Answer, AnswerLoop, Inquiry, Role, data
 
 ROLE = Role("hypothesis", "hypothesis")
 JOURNEY_RATE = 10
@@ -43,15 +45,30 @@ class Hypothesis(Answer):
         return " ".join([*journeys, *(f"Story: {story.title}." for story in self.stories)])
 
 
+class InvestigatedHypothesis(Hypothesis):
+    journeys: tuple[ProposedJourney, ...] = ()
+
+    def said(self) -> str:
+        return " ".join([*(f"Journey: {one.name}." for one in self.journeys), super().said()]).strip()
+
+
 async def hypothesise(
-    loop: AnswerLoop, context: KubeContext, baseline: KubeBaseline, purpose: str, seed: int
+    loop: AnswerLoop,
+    context: KubeContext,
+    baseline: KubeBaseline,
+    purpose: str,
+    seed: int,
+    inquiry: Inquiry | None,
 ) -> Plan | None:
     async def accept(answer: Hypothesis) -> Plan:
-        if len(answer.steady_states) > MOST_STATES or len(answer.stories) > MOST_STORIES:
-            raise InputError(f"give at most {MOST_STATES} steady states and {MOST_STORIES} stories")
-        states = [_steady_state(state, context, baseline) for state in answer.steady_states]
-        plan = _plan(answer, [*context.scripts, *states], context, baseline, seed)
-        notes = [await context.loosen(looser) for looser in _looser(states, context)]
+        states = steady_states_of(answer, context, baseline)
+        proposed = answer.journeys if isinstance(answer, InvestigatedHypothesis) else ()
+        measured = await use_journeys(
+            context, baseline, await vetted(context, proposed, context.settings.journeys)
+        )
+        builder = PlanBuilder(context.system, measured, context.settings, [*context.scripts, *states])
+        plan = plan_of(answer, builder, context, measured, seed)
+        notes = [await context.loosen(looser) for looser in looser_limits(states, context)]
         if context.running_system:
             await context.running_system.check_probes(plan)
         context.record.notes += notes
@@ -63,6 +80,11 @@ async def hypothesise(
 
     budgets, narrowed = context.settings.budgets, len(baseline.targets) < len(context.system.workloads)
     lines = [purpose, context.map(), "Healthy now:", *await _baseline(context, baseline)]
+    if inquiry:
+        lines += [
+            *briefing.journeys(context),
+            *briefing.code(context, _entry_points_first(context, baseline)),
+        ]
     question = (
         f"{data(chr(10).join(filter(None, lines)))}\n"
         f"Targets: {', '.join(baseline.targets) if narrowed else 'all'}. "
@@ -70,7 +92,31 @@ async def hypothesise(
         f"Default limits: sudden_outage {budgets.sudden.outage}, sudden_lost {budgets.sudden.lost_seconds}, "
         f"planned_lost {budgets.planned.lost_seconds}."
     )
-    return await loop.ask(ROLE, "", question, Hypothesis, accept)
+    shape = InvestigatedHypothesis if inquiry else Hypothesis
+    if not (plan := await loop.ask(ROLE, "", question, shape, accept, inquiry)):
+        await use_journeys(context, baseline, context.settings.journeys)
+    return plan
+
+
+def _entry_points_first(context: KubeContext, baseline: KubeBaseline) -> list[str]:
+    system = context.system
+    entries = {
+        b
+        for name, one in system.services.items()
+        if name in context.record.entry_points
+        for b in one.backends
+    }
+    involved = system.reach(baseline.targets) | system.leading_to(baseline.targets)
+    return sorted(involved & system.workloads.keys(), key=lambda subject: (subject not in entries, subject))
+
+
+def steady_states_of(answer: Hypothesis, context: KubeContext, baseline: KubeBaseline) -> list[SteadyState]:
+    if len(answer.steady_states) > MOST_STATES or len(answer.stories) > MOST_STORIES:
+        raise InputError(f"give at most {MOST_STATES} steady states and {MOST_STORIES} stories")
+    states = [_steady_state(state, context, baseline) for state in answer.steady_states]
+    if len({state.name for state in states}) < len(states):
+        raise InputError("two steady states have one name, or set the limits of one Service")
+    return states
 
 
 async def _baseline(context: KubeContext, baseline: KubeBaseline) -> list[str]:
@@ -126,16 +172,13 @@ def _steady_state(state: State, context: KubeContext, baseline: KubeBaseline) ->
     )
 
 
-def _plan(
-    answer: Hypothesis, states: list[SteadyState], context: KubeContext, baseline: KubeBaseline, seed: int
+def plan_of(
+    answer: Hypothesis, builder: PlanBuilder, context: KubeContext, baseline: KubeBaseline, seed: int
 ) -> Plan:
-    if len({state.name for state in states}) < len(states):
-        raise InputError("two steady states have one name, or set the limits of one Service")
     if unknown := [target for target in answer.standard if target not in baseline.targets]:
         raise InputError(
             f"the fault hits nothing: {unknown[0]} is not among {', '.join(baseline.targets[:40])}"
         )
-    builder = PlanBuilder(context.system, baseline, context.settings, states)
     usual = [
         [fault]
         for target in dict.fromkeys(answer.standard)
@@ -148,7 +191,7 @@ def _plan(
     return builder.assemble(list({scenario.name: scenario for scenario in scenarios}.values()), seed)
 
 
-def _looser(states: list[SteadyState], context: KubeContext) -> Iterator[str]:
+def looser_limits(states: list[SteadyState], context: KubeContext) -> Iterator[str]:
     for state in states:
         for occasion, default in context.settings.budgets:
             for measure in ("outage", "lost_seconds"):

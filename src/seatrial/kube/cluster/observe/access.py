@@ -1,6 +1,5 @@
 """An investigator's access to the copies: logs, events, single requests and new journeys."""
 
-import math
 import re
 from collections.abc import Awaitable, Callable
 
@@ -24,8 +23,6 @@ from seatrial.kube.system.graph import System
 MOST_PODS = 3
 MOST_KEPT_WORKLOADS = 8
 KEPT_LINES = 80
-SAME_TIME = 0.01
-"""A saved history has rounded times."""
 
 
 class ClusterAccess(CopyAccess):
@@ -37,7 +34,7 @@ class ClusterAccess(CopyAccess):
         baseline: Callable[[], Awaitable[KubeBaseline]],
     ) -> None:
         self._system, self._pool, self._collector, self._baseline = system, pool, collector, baseline
-        self._kept: list[tuple[str, float, float, dict[str, list[str]]]] = []
+        self._kept: dict[tuple[str, float, float], dict[str, list[str]]] = {}
         self._vetted: set[str] = set()
 
     async def keep_logs_of(self, trial: ClusterTrial) -> None:
@@ -48,15 +45,10 @@ class ClusterAccess(CopyAccess):
         nearest = dict.fromkeys([*trial.targets.values(), *sorted(trial.victims), *sorted(trial.used)])
         subjects = [subject for subject in nearest if subject in copy.workloads][:MOST_KEPT_WORKLOADS]
         logs = await together(_logs(copy, subject, "", KEPT_LINES) for subject in subjects)
-        by_workload = dict(zip(subjects, logs, strict=True))
-        self._kept.append((history.scenario, history.injected_at, history.ended_at, by_workload))
+        self._kept[_key(history)] = dict(zip(subjects, logs, strict=True))
 
     def kept_logs(self, history: History) -> dict[str, list[str]]:
-        for scenario, *times, logs in reversed(self._kept):
-            pairs = zip(times, (history.injected_at, history.ended_at), strict=True)
-            if scenario == history.scenario and all(math.isclose(*two, abs_tol=SAME_TIME) for two in pairs):
-                return logs
-        return {}
+        return self._kept.get(_key(history), {})
 
     async def logs(self, workload: str, container: str, lines: int) -> list[str]:
         # The copy is not borrowed, since that would wait for a workload that may never be healthy.
@@ -112,6 +104,11 @@ class ClusterAccess(CopyAccess):
             if workload in slot.copy.workloads:
                 return slot.copy
         raise InputError(f"{workload} is not deployed in the copy now")
+
+
+def _key(history: History) -> tuple[str, float, float]:
+    """A trial has no number yet when its logs are kept."""
+    return history.scenario, history.injected_at, history.ended_at
 
 
 def _is_named_for(name: str, workload: str) -> bool:
