@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
-from seatrial.core.finding import Attempt, Finding, Repair
+from seatrial.core.finding import Attempt, Finding, Repair, keys_of
 from seatrial.core.plan import Scenario, SteadyState
 from seatrial.investigation import trial_text
 from seatrial.investigation.context import KubeContext
@@ -17,7 +17,7 @@ MOST_LISTED = 80
 MOST_SCENARIOS = 4
 MOST_LOGS = 2
 LOG_LINES = 12
-LONGEST_ATTEMPT = 8000
+LONGEST_EDITS = 12_000
 _NOT_CODE = (".lock", "-lock.json", "-lock.yaml", ".sum", ".md", ".svg", ".css", ".map", ".min.js", "LICENSE")
 
 
@@ -106,22 +106,32 @@ def _limits(state: SteadyState, scenario: Scenario) -> str:
     return f"{state.name} ({', '.join(words)})" if words else state.name
 
 
-def attempts(context: KubeContext, tried: Sequence[Attempt]) -> Iterator[str]:
-    """The last is given whole, so that it can be amended."""
+def standing(repairs: Sequence[Repair]) -> Iterator[str]:
+    if repairs:
+        yield f"Proven already, and kept beside your repair: {'; '.join(one.summary for one in repairs)}"
+        yield from _edits(repairs)
+    if any(one.is_free_edit for one in repairs):
+        yield "  To change what such an edit wrote, give an edit whose `old` includes all of that edit's `old`."
+
+
+def attempts(context: KubeContext, tried: Sequence[Attempt], kept: Sequence[Repair]) -> Iterator[str]:
+    """The last is given whole, so that it can be amended. The repairs that are `kept` are left out."""
     for attempt in tried:
-        summaries = "; ".join(repair.summary for repair in attempt.repairs)
-        yield f"Tried: {summaries}. Rejected: {context.secrets.scrub(attempt.reason)}"
+        own = [repair for repair in attempt.repairs if repair not in kept] or attempt.repairs
+        yield f"Tried: {'; '.join(one.summary for one in own)}. Rejected: {context.secrets.scrub(attempt.reason)}"
         if attempt.mended:
             yield f"  It did mend: {'; '.join(attempt.mended)}"
-    if tried:
-        yield from _last_attempt(context, tried[-1].repairs)
+        if attempt is tried[-1]:
+            yield from _edits(own)
+            keys = keys_of(attempt.repairs)
+            broken = {
+                t.scenario: t for t in context.record.trials if t.repairs == keys and t.verdict == "broken"
+            }
+            for trial in list(broken.values())[:MOST_SCENARIOS]:
+                yield context.secrets.scrub(trial_text.summary(context.runner, trial))
 
 
-def _last_attempt(context: KubeContext, repairs: Iterable[Repair]) -> Iterator[str]:
-    repairs = list(repairs)
-    if edits := [one.params for one in repairs if {"file", "object"} & one.params.keys()]:
-        yield f"  Its edits: {json.dumps(edits, ensure_ascii=False)[:LONGEST_ATTEMPT]}"
-    keys = sorted(repair.key for repair in repairs)
-    broken = {t.scenario: t for t in context.record.trials if t.repairs == keys and t.verdict == "broken"}
-    for trial in list(broken.values())[:MOST_SCENARIOS]:
-        yield context.secrets.scrub(trial_text.summary(context.runner, trial))
+def _edits(repairs: Iterable[Repair]) -> Iterator[str]:
+    if edits := [one.params for one in repairs if one.is_free_edit]:
+        text = json.dumps(edits, ensure_ascii=False)
+        yield f"  The edits: {text[:LONGEST_EDITS]}{' [cut]' if len(text) > LONGEST_EDITS else ''}"

@@ -2,14 +2,16 @@
 
 from pydantic import Field
 
+from seatrial.cycle.combining import added_to
 from seatrial.investigation.context import KubeContext
 from seatrial.investigation.proposal import FORM, Proposal, repairs_of
 from seatrial.investigation.toolbox import Arguments, Tool, Toolbox
 from seatrial.investigation.tools.copy import CopyTools
 from seatrial.investigation.tools.experiments import RunTrial, run_trial
-from seatrial.investigation.tools.patches import PatchTrials
+from seatrial.investigation.tools.patches import PatchTrials, standing_repairs
 from seatrial.investigation.tools.source import page_of
 from seatrial.investigation.tools.trials import TrialReader
+from seatrial.kube.repairs.limits import check_repairs
 
 
 class ReadObject(Arguments):
@@ -52,6 +54,9 @@ def _running_trials(context: KubeContext) -> list[Tool]:
     async def try_patch(given: TryPatch) -> str:
         target = context.workload(given.target).subject
         repairs = repairs_of(given, context, context.baseline, target)
+        standing = standing_repairs(context.runner, target)
+        if repairs and any(repair.is_free_edit for repair in standing):
+            check_repairs(context.system, target, added_to(standing, repairs))
         return await patches.try_patch(context.runner, target, repairs, given.scenarios)
 
     async def run(given: RunTrial) -> str:

@@ -9,6 +9,7 @@ from seatrial.core.concurrency import together
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair, keys_of
 from seatrial.cycle.candidates import adopt_vetted, mended_by
+from seatrial.cycle.combining import added_to
 from seatrial.cycle.runner import TrialRunner
 from seatrial.investigation import trial_text
 
@@ -16,7 +17,11 @@ from seatrial.investigation import trial_text
 def standing_repairs(runner: TrialRunner, target: str) -> list[Repair]:
     """What a proposal is added to. A target may still carry the last candidate that was rejected."""
     carried = runner.repairs(target)
-    if any(keys_of(attempt.repairs) == keys_of(carried) for attempt in runner.record.rejected):
+    rejected = [
+        one.repairs for one in runner.record.rejected if one.repairs and one.repairs[0].target == target
+    ]
+    is_advised = any(repair.proposed_by != "rules" for repair in carried)
+    if is_advised and rejected and keys_of(rejected[-1]) == keys_of(carried):
         return [repair for repair in carried if repair.corrects]
     return carried
 
@@ -55,7 +60,7 @@ class PatchTrials:
                 turn = self._turns[target]
             await stack.enter_async_context(turn)
             carried, base = runner.repairs(target), standing_repairs(runner, target)
-            candidate = await _reviewed(runner, target, [*base, *(r for r in repairs if r not in base)])
+            candidate = await _reviewed(runner, target, added_to(base, repairs))
             runner.components.observer.say(f"{target}: trying {'; '.join(r.summary for r in repairs)}")
             try:
                 if refusal := await adopt_vetted(runner, target, candidate, base):

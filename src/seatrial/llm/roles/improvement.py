@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Attempt, Finding, Repair, keys_of
+from seatrial.cycle.combining import added_to
 from seatrial.investigation import briefing
 from seatrial.investigation.context import KubeContext
 from seatrial.investigation.kube_toolbox import TryPatch
@@ -12,6 +13,7 @@ from seatrial.investigation.proposal import ManifestProposal, Proposal, repairs_
 from seatrial.investigation.toolbox import Toolbox
 from seatrial.investigation.tools.patches import standing_repairs
 from seatrial.kube.planning.baseline import KubeBaseline
+from seatrial.kube.repairs.limits import check_repairs
 from seatrial.llm.loop import Answer, AnswerLoop, Inquiry, Role, data
 
 ROLE = Role("improvement", "improvement")
@@ -43,6 +45,7 @@ async def propose(
 ) -> list[Repair]:
     target = findings[0].target
     tried = [a for a in context.record.rejected if a.repairs and a.repairs[0].target == target]
+    standing = standing_repairs(context.runner, target)
     inquiry = Inquiry(_only_for(target, findings, toolbox)) if toolbox else None
 
     async def accept(answer: ProposedRepair) -> list[Repair]:
@@ -52,7 +55,12 @@ async def propose(
                 raise InputError("give either `as_tried` or a patch")
             proposal = inquiry.last_arguments("try_patch", TryOwnPatch)
         repairs = repairs_of(proposal, context, baseline, target)
-        if any(keys_of(attempt.repairs) == keys_of(repairs) for attempt in tried):
+        whole = added_to(standing, repairs)
+        if repairs and any(repair.is_free_edit for repair in standing):
+            check_repairs(context.system, target, whole)
+        if repairs and any(
+            keys_of(one.repairs) == keys_of(whole) for one in tried if not one.was_inconclusive
+        ):
             raise InputError("exactly that was tried")
         return repairs
 
@@ -97,13 +105,13 @@ def _in_full(context: KubeContext, findings: Sequence[Finding], tried: Sequence[
     target, system = findings[0].target, context.system
     subjects = [one.subject for one in findings if one.subject in system.workloads]
     near = list(dict.fromkeys([*subjects, target, *system.callers_of(target), *system.dependencies(target)]))
-    standing = "; ".join(repair.summary for repair in standing_repairs(context.runner, target))
+    standing = standing_repairs(context.runner, target)
     return [
         context.map(near),
         *briefing.journeys(context),
         *briefing.findings(context, findings),
-        *([f"Your repair is added to these, which stay: {standing}"] if standing else []),
-        *briefing.attempts(context, tried),
+        *briefing.standing(standing),
+        *briefing.attempts(context, tried, standing),
         *(f"=== {one}\n{context.whole_object(one).rstrip()}" for one in dict.fromkeys([*subjects, target])),
         *briefing.code(context, near),
     ]
