@@ -15,6 +15,7 @@ import seatrial
 from seatrial.app.dry_run import preview_of
 from seatrial.app.execute import execute
 from seatrial.app.kube.prepared import prepare_manifests
+from seatrial.app.prove import prove
 from seatrial.app.silent import NoPrompts, SilentObserver
 from seatrial.app.spec import RunSpec
 from seatrial.core.documents import digest
@@ -24,7 +25,7 @@ from seatrial.core.record import Fact, Substitution
 from seatrial.store.memory import MemoryFile
 from tests import commands
 from tests.kube.explore.test_search import PLANNED, PLANTED, searched
-from tests.systems import budget, sound, thing, write
+from tests.systems import READY, budget, service, sound, thing, workload, write
 
 SAVED = Path(__file__).parent / "saved_search.json"
 
@@ -71,6 +72,23 @@ def test_later_runs_cover_more_and_a_sound_system_stays_quiet(tmp_path, run):
             "Tried 1 scenario that no earlier run covered."
         ]
     assert sorted(path.name for path in app.iterdir()) == ["app.yaml"]
+
+
+def test_a_break_that_was_not_repeated_is_covered_and_the_plan_does_not_grow(tmp_path, run):
+    app = write(tmp_path / "app", *sound(replicas=1))
+    first, *later = (names(run(app)) for _ in range(4))
+    assert [plan[:-1] for plan in later] == [first] * 3
+    assert len({plan[-1] for plan in later}) == 3
+
+
+def test_a_proof_needs_no_memory_and_takes_the_measurements_of_its_run(tmp_path, run):
+    app = write(tmp_path / "app", workload(replicas=2, **READY), service())
+    measure_on_the_lab(app, tmp_path, ("Deployment/web", "stop_seconds", 0.0))
+    found = run(app, faults=("rolling-restart",))
+    assert [f.cause for f in found.record.findings if f.fails_a_check] == ["no-graceful-stop"]
+    before = stored()
+    proof = prove(found.folder.path, None, SilentObserver(), out=tmp_path / "proof")
+    assert (proof.record.exit_status, remembered(proof), stored()) == (1, remembered(found), before)
 
 
 def test_known_breaks_go_first_and_are_reported_only_as_this_run_saw_them(tmp_path, run):
@@ -209,7 +227,8 @@ def test_the_simulator_uses_what_real_programs_showed_until_they_change(tmp_path
     assert done.record.memory == [
         "The simulator used what an earlier run measured on the lab of Deployment/web."
     ]
-    assert "--memory" in done.record.repeat_with
+    assert done.record.repeat_with.endswith(f" --measured {done.folder.path}")
+    assert remembered(run(app, "check", measured=done.folder.path, **crash)) == real
     assert remembered(run(app, "check", **crash)) == set()
 
     write(app, *sound(replicas=3), *sound("db"), config={"assumptions": {"start_seconds": 1}})

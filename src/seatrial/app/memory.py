@@ -1,5 +1,6 @@
 """A run's dealings with the project's memory: whether it has one, where, what it reads and what it adds."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -16,7 +17,6 @@ from seatrial.store.memory import Fingerprints, Memory, MemoryFile, Results
 from seatrial.store.run_folder import RunFolder, state_folder
 
 _BY_DEFAULT = ("run", "explore")
-_MAKES_FINDINGS = ("run", "check", "explore")
 
 
 def is_wanted(spec: RunSpec, *, configured: bool) -> bool:
@@ -116,7 +116,11 @@ class RunMemory:
 
     def finish(self, record: Record, folder: RunFolder, *, compares: bool = True) -> None:
         """Saves what the run showed, however it ended, and says in the record what has changed."""
-        tried = folder.plan if record.command in _MAKES_FINDINGS and record.trials else None
+        # A proof's findings are an earlier run's, and its trials are of another tree.
+        tried = folder.plan if record.trials and not record.proof else None
+        if self.recall and self.recall.recalled.measurements and record.repeat_with:
+            # A `check` or a proof of this run needs the same measurements, whatever the memory has by then.
+            record.repeat_with += f" {shlex.join(['--measured', str(folder.path)])}"
         if tried and self.recall and self.file and compares:
             self.lines += describe(self.recall.recalled, record, tried)
 

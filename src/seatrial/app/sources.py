@@ -9,7 +9,6 @@ from seatrial.kube.projects.archives import is_unpacked, unpacked
 from seatrial.kube.projects.project import whole_of
 
 _CHART_FLAGS = ("values", "set", "release", "kube_version")
-_KNOWLEDGE_FLAGS = ("measured", "memory", "memory_file")
 _CLUSTER_FLAGS = (
     "lab",
     "context",
@@ -43,7 +42,7 @@ def root_of(source: Path, spec: RunSpec) -> str:
 def repeat_with(spec: RunSpec) -> str:
     """The `check` of the same system in the same environment."""
     return _command_line(
-        replace(spec, command="check"), *_CHART_FLAGS, *_KNOWLEDGE_FLAGS, *_CLUSTER_FLAGS, *_COPY_FLAGS
+        replace(spec, command="check"), *_CHART_FLAGS, "measured", *_CLUSTER_FLAGS, *_COPY_FLAGS
     )
 
 

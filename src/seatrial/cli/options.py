@@ -249,8 +249,6 @@ def _cycle_options(
     replay: Replay = None,
     interactive: Interactive = False,
     resume: Resume = None,
-    memory: Memory = None,
-    memory_file: MemoryFile = None,
 ) -> None:
     """Only its signature is used."""
 
@@ -282,6 +280,8 @@ def _trial_options(
     trials: Trials = None,
     jobs: Jobs = None,
     seed: Seed = None,
+    memory: Memory = None,
+    memory_file: MemoryFile = None,
     out: Out = None,
     yes: Yes = False,
     as_json: Json = False,
@@ -309,8 +309,12 @@ def examples(*lines: str) -> str:
 
 
 def _with_options_of(command: Command, options: Command) -> Command:
-    """Has typer offer these options too, and pass them as `**options`. PATH stays first."""
-    parameters = [p for one in (command, options) for p in inspect.signature(one).parameters.values()]
+    """Has typer offer these options too, and pass them as `**options`. PATH stays first.
+
+    The command's own option of the same name stands.
+    """
+    own, more = (inspect.signature(one).parameters for one in (command, options))
+    parameters = [*own.values(), *(p for name, p in more.items() if name not in own)]
     named = sorted((p for p in parameters if p.kind != p.VAR_KEYWORD), key=lambda p: p.name != "source")
     command.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
     return command

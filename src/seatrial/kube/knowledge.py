@@ -36,15 +36,20 @@ def facts_set(system: System, assumptions: Assumptions) -> list[Fact]:
 
 
 def facts_measured(system: System, record: Record, where: str) -> tuple[list[Fact], list[str]]:
-    """What a saved run measured that holds for this system, and notes on what does not."""
-    if record.evidence not in ("lab", "cluster"):
+    """What a saved run measured that holds for this system, and notes on what does not.
+
+    A simulated run passes on the measurements that it took from memory.
+    """
+    is_real = record.evidence in ("lab", "cluster")
+    facts = [fact for fact in record.facts if is_real or fact.source == "remembered"]
+    if not (is_real or facts):
         raise InputError(f"--measured {where}: that run was not made on a cluster, so it measured nothing")
     if not any(system.find(part.subject) for part in record.workloads):
         raise InputError(f"--measured {where}: that run has none of these workloads")
     stand_ins = sorted({one.subject for one in record.substitutions if one.kind == "stand-in"})
 
     def usable() -> Iterator[Fact]:
-        for fact in record.facts:
+        for fact in facts:
             workload = system.find(fact.subject)
             if fact.name != "calls" and not (
                 isinstance(fact.value, float) and fact.value >= (fact.name == "nodes")
@@ -96,7 +101,7 @@ def still_true(
 def not_given(
     system: System, measurements: Iterable[Measurement], given: Sequence[Fact]
 ) -> list[Measurement]:
-    """What the user has set, or has given as --measured, stands above what is only remembered."""
+    """What the user has set stands above what is only remembered."""
     taken = {(fact.subject, fact.name) for fact in given}
     return [
         one

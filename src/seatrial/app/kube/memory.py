@@ -33,7 +33,7 @@ class ManifestMemory:
     def facts(self, given: Sequence[Fact]) -> list[Fact]:
         """What the simulator takes from earlier runs on a cluster, besides what the user has `given`."""
         stored = (self.run.earlier or self.run.stored).measurements
-        if self._where != "model" or not stored:
+        if self._where != "model" or self._spec.measured or not stored:
             return []
         true = still_true(self._system, stored, self._programs)
         self._used = not_given(self._system, true, given)

@@ -87,9 +87,7 @@ def prepare_manifests(spec: RunSpec, source: Path, prompts: Prompts) -> Prepared
     memory = ManifestMemory(spec, system, config, where)
     # What is remembered is not in the digest: a resumed run takes it from its own folder.
     source_digest = _digest(spec, system, config, overrides, known, images)
-    if remembered := memory.facts(known):
-        # The `check` that repeats this run needs the same measurements.
-        spec, known = replace(spec, memory=spec.memory is not False), remembered + known
+    known = memory.facts(known) + known
     add_calls(system, known)
     llm = config.llm if config.llm and spec.command != "explore" else ""
     record = Record(

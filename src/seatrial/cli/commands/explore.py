@@ -10,15 +10,7 @@ from seatrial.cli import options as o
 
 @o.with_trial_options
 def explore(
-    memory: Annotated[
-        Path | None,
-        typer.Option(
-            "--memory",
-            "--memory-file",
-            metavar="FILE",
-            help="Keep the memory here. Default: one kept for PATH.",
-        ),
-    ] = None,
+    memory: Annotated[Path | None, typer.Option(metavar="FILE", help="The same as --memory-file.")] = None,
     no_memory: Annotated[
         bool, typer.Option("--no-memory", help="Start afresh, and remember nothing.")
     ] = False,
@@ -35,7 +27,8 @@ def explore(
     from seatrial.cli.signals import signals_interrupt
 
     observer = TerminalObserver(as_json=options.pop("as_json"))
-    spec = RunSpec(command="explore", memory=False if no_memory else None, memory_file=memory, **options)
+    options["memory_file"] = memory or options["memory_file"]
+    spec = RunSpec(command="explore", memory=False if no_memory else None, **options)
     with signals_interrupt():
         record = search(spec, observer, TerminalPrompts(), confirm=confirm)
     raise typer.Exit(record.exit_status)

@@ -22,7 +22,9 @@ def learn(
     """
     _learn_calls(results, record)
     for scenario in plan.scenarios:
-        if record.decisions.get(scenario.name, "more") != "more" and record.before(scenario.name):
+        # A break whose cause is already confirmed is not repeated, and so stays undecided.
+        verdicts = {trial.verdict for trial in record.before(scenario.name)}
+        if "broken" in verdicts or (verdicts and record.decisions.get(scenario.name, "more") != "more"):
             results.covered[scenario.name] = list(dict.fromkeys(f.target for _, f in scenario.timed_faults))
     changes = compare(results.findings, record, plan)
     known = {finding.key: finding for finding in results.findings}
