@@ -110,6 +110,19 @@ def test_known_breaks_go_first_and_are_reported_only_as_this_run_saw_them(tmp_pa
     assert [finding.subject for finding in stored().results["model"].findings] == ["Deployment/aaa"]
 
 
+def test_a_finding_is_not_gone_for_a_run_that_watches_less(tmp_path, run):
+    app = write(tmp_path / "app", *sound(replicas=1), config={"faults": ["crash"]})
+    run(app)
+
+    def watched_a_journey(memory):
+        (finding,) = memory.results["model"].findings
+        finding.scenarios["Deployment/web crash"].steady_states.append("checkout")
+
+    MemoryFile(files()[0]).update(watched_a_journey)
+    write(app, *sound())
+    assert "1 remembered and not settled" in run(app).record.memory[0]
+
+
 def test_a_break_outside_the_usual_plan_is_tried_again_unless_faults_are_named(tmp_path, run):
     app = write(tmp_path / "app", *sound())
     assert [finding.cause for finding in run(app, faults=("node-loss",)).record.findings] == [

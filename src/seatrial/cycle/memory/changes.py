@@ -1,5 +1,6 @@
 """Compares a run with what was remembered. Only this run's own trials make a finding gone or still there."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -42,14 +43,17 @@ def _is_refuted(known: KnownFinding, record: Record, plan: Plan) -> bool:
     is_absent = all(part.subject != known.target for part in record.workloads)
     if is_absent or known.needs_no_fault:
         return coverage.was_read(record, known.target)
-    tried = [name for name in known.scenarios if record.before(name)]
-    if not known.is_void:
-        # Another planner may watch less under the same name, and would then see nothing break.
-        watched = {name: set(plan.scenario(name).steady_states) for name in tried}
-        tried = [name for name in tried if watched[name] >= set(known.scenarios[name].steady_states)]
+    tried = [name for name in known.scenarios if record.before(name) and _watches_as_much(known, plan, name)]
     # After a change, a scenario that breaks for another cause no longer shows this one.
     settled = ("clear", "finding") if known.is_void else ("clear",)
     return bool(tried) and all(record.decisions.get(name) in settled for name in tried)
+
+
+def _watches_as_much(known: KnownFinding, plan: Plan, name: str) -> bool:
+    """A scenario of the same name may lack a language model's journey, and would then see nothing break."""
+    missing = set(known.scenarios[name].steady_states) - set(plan.scenario(name).steady_states)
+    # After a change, a Service may no longer lead to the workload.
+    return all(known.is_void and re.fullmatch(r"Service/\S+", state) for state in missing)
 
 
 def describe(recalled: Recalled, record: Record, plan: Plan) -> list[str]:

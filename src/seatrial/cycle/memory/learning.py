@@ -77,11 +77,15 @@ def _learn_rejections(results: Results, record: Record, hide: Callable[[str], st
         if attempt.repairs and attempt.tried and not attempt.was_inconclusive:
             digest = digest_of(attempt.repairs)
             attempts.pop(digest, None)
+            # An agent app's answer is its user's data, and the right one must not reach the language model.
+            reason = (
+                attempt.reason.partition(": answered")[0] if record.evidence == "agents" else attempt.reason
+            )
             attempts[digest] = EarlierAttempt(
                 target=attempt.repairs[0].target,
                 digest=digest,
                 summary=hide("; ".join(repair.summary for repair in proposed_in(attempt.repairs))),
-                reason=hide(attempt.reason)[:LONGEST_REASON],
+                reason=hide(reason)[:LONGEST_REASON],
                 mended=attempt.mended,
             )
     # What failed for several findings at once may then have been proven for some of them.
