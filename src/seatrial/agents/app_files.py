@@ -2,7 +2,8 @@
 
 import ast
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -11,6 +12,7 @@ from seatrial.agents.guards.policy import Policy
 from seatrial.agents.planning.heuristics import HEURISTICS
 from seatrial.agents.planning.repairs import EDIT, policy_with
 from seatrial.agents.settings import Agents
+from seatrial.agents.setup_files import CODE, LARGEST_FILE, SetupFiles, is_not_copied, setup_words
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
 from seatrial.core.plan import Frozen
@@ -18,7 +20,6 @@ from seatrial.store.run_folder import GUARDS, as_yaml
 from seatrial.workspace.patch import Files, unified_diff, write_back, write_copy
 from seatrial.workspace.walk import walk
 
-LARGEST_FILE = 200_000
 _SUFFIXES = {
     ".py",
     ".js",
@@ -40,12 +41,6 @@ class FileEdit(Frozen):
     file: str
     old: str
     new: str
-
-
-def _is_not_copied(path: Path) -> bool:
-    """Keys must not reach a run folder, and installed packages are not part of the app."""
-    named = path.name.startswith(".env") or path.name in ("node_modules", "__pycache__")
-    return named or (path / "pyvenv.cfg").is_file()
 
 
 def _syntax_error(text: bytes) -> str:
@@ -80,11 +75,24 @@ class AppFiles:
         server = self._settings.server
         return not server or bool(server.start and "{port}" in server.url)
 
+    @cached_property
+    def setup(self) -> SetupFiles:
+        return SetupFiles.of(self.folder, self._settings)
+
     def editable(self) -> dict[str, str]:
-        """The app's prompts and code, by file name. Checks, hooks, tool servers and scripts are left out."""
-        excluded = {os.path.normpath(word) for word in self._test_setup_words()}
+        """The app's prompts and code, by file name. Its tests and the files of its set-up are left out."""
+        return {name: text for name, text in self.texts().items() if name not in self.setup.own}
+
+    def originals_for_the_setup(self, repairs: Sequence[Repair]) -> dict[str, bytes]:
+        """The edited files, and the set-up's own code, which the edited app could overwrite as it runs."""
+        own = {name: (self.folder / name).read_bytes() for name in self.setup.own if name.endswith(CODE)}
+        return own | {name: self._originals[name] for name in self.edited(repairs)}
+
+    def texts(self) -> dict[str, str]:
+        """Prompts and code that the settings do not name. `--resume` compares a digest of exactly these."""
+        excluded = {os.path.normpath(word) for word in setup_words(self._settings)}
         texts = {}
-        for path in walk(self.folder, without=_is_not_copied):
+        for path in walk(self.folder, without=is_not_copied):
             name = path.relative_to(self.folder).as_posix()
             fits = path.suffix in _SUFFIXES and not path.is_symlink() and path.stat().st_size <= LARGEST_FILE
             if fits and path.is_file() and name not in excluded and not path.name.startswith("."):
@@ -94,19 +102,15 @@ class AppFiles:
                     continue
         return texts
 
-    def _test_setup_words(self) -> Iterator[str]:
-        """Each word of the settings that may name a file of the test set-up."""
-        settings = self._settings
-        yield from (settings.scripted_model or "", *(settings.reset or ()))
-        for service in settings.services.values():
-            yield from (*(service.start or ()), *(service.command or ()))
-        for task in settings.tasks:
-            yield from ((task.expect.python or "").rpartition(":")[0], *(task.expect.command or ()))
-
     def edited(self, repairs: Sequence[Repair]) -> dict[str, bytes]:
         edits = dict.fromkeys(FileEdit.model_validate(r.params) for r in repairs if r.kind == EDIT)
         texts = self.editable() if edits else {}
         for edit in edits:
+            if edit.file in self.setup.own:
+                raise InputError(
+                    f"{edit.file} is not one of the app's own prompts or source files: it belongs to the "
+                    "checks, tests, tool servers or scripted model"
+                )
             if edit.file not in texts:
                 raise InputError(f"{edit.file} is not one of the app's own prompts or source files")
             if not edit.old or texts[edit.file].count(edit.old) != 1:
@@ -147,10 +151,10 @@ class AppFiles:
         return unified_diff(Files(self.folder, self._originals), after)
 
     def scratch_copy(self, repairs: Sequence[Repair], destination: Path) -> None:
-        write_copy(self.folder, Files(self.folder, self.edited(repairs)), destination, _is_not_copied)
+        write_copy(self.folder, Files(self.folder, self.edited(repairs)), destination, is_not_copied)
         # The copy needs the app's keys and packages in order to run, so it gets links to them.
         for entry in self.folder.iterdir():
-            if (_is_not_copied(entry) or entry.name.startswith(".")) and not (
+            if (is_not_copied(entry) or entry.name.startswith(".")) and not (
                 destination / entry.name
             ).exists():
                 (destination / entry.name).symlink_to(entry)
@@ -160,7 +164,7 @@ class AppFiles:
         (folder / "fixes.patch").write_bytes(unified_diff(Files(self.folder, self._originals), after))
         if GUARDS in after.files:
             (folder / GUARDS).write_bytes(after.files[GUARDS])
-        write_copy(self.folder, after, folder / "fixed", _is_not_copied)
+        write_copy(self.folder, after, folder / "fixed", is_not_copied)
 
     def write_back(self, repairs: Sequence[Repair]) -> list[str]:
         after = self._after(repairs)

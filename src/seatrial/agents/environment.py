@@ -10,6 +10,7 @@ from random import Random
 from seatrial.agents.app_files import AppFiles
 from seatrial.agents.faults.catalogue import KINDS, param_warnings
 from seatrial.agents.faults.fault import PROVIDER, AgentFault
+from seatrial.agents.original import OriginalApp, Snapshot
 from seatrial.agents.planning import heuristics
 from seatrial.agents.planning.repairs import EDIT, policy_with
 from seatrial.agents.planning.rotation import TaskRotation
@@ -22,6 +23,7 @@ from seatrial.agents.planning.scenarios import (
     tasks_for,
     unsupported,
 )
+from seatrial.agents.trials import vetting
 from seatrial.agents.trials.cases import BrokenRun
 from seatrial.agents.trials.pairs import AppVariant, Pairs
 from seatrial.agents.trials.screening import Screening
@@ -33,7 +35,7 @@ from seatrial.core.history import History
 from seatrial.core.judge import judge
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Record, Substitution
-from seatrial.cycle.capabilities import ObservesBehaviour, ReportsSubstitutions
+from seatrial.cycle.capabilities import ObservesBehaviour, ReportsSubstitutions, VetsFixes, Vetting
 from seatrial.cycle.objections import Screened, ScreensRepairs
 from seatrial.cycle.protocols import (
     CompletedTrial,
@@ -42,8 +44,10 @@ from seatrial.cycle.protocols import (
     ReservedTrial,
     Workspace,
 )
+from seatrial.store.run_folder import RunFolder
 
 MOST_COMPARED = 3
+MOST_VETTED = 12
 
 
 @dataclass
@@ -64,7 +68,7 @@ class AgentWorkspace(Workspace):
 
 @dataclass
 class AgentEnvironment(
-    Environment[list[AgentFault]], ObservesBehaviour, ReportsSubstitutions, ScreensRepairs
+    Environment[list[AgentFault]], ObservesBehaviour, ReportsSubstitutions, ScreensRepairs, VetsFixes
 ):
     pairs: Pairs
     source: AppFiles
@@ -72,6 +76,7 @@ class AgentEnvironment(
     record: Record
     kinds: Sequence[str]
     """The kinds of fault to try. If it is empty, the default ones are tried."""
+    snapshot: Snapshot
     plan: Plan | None = None
     breaks: dict[str, BrokenRun] = field(default_factory=dict)
     """The smallest broken run of each scenario."""
@@ -153,6 +158,7 @@ class AgentEnvironment(
         if (name := digest(sorted({digest(edit.params) for edit in edits}))) not in self._folders:
             folder = self.pairs.task_runner.stack.scratch / f"copy-{name}"
             self.source.scratch_copy(edits, folder)
+            self.pairs.task_runner.stack.setup.originals |= self.source.originals_for_the_setup(edits)
             self._folders[name] = folder
         return self._folders[name]
 
@@ -173,7 +179,7 @@ class AgentEnvironment(
         at_once = self.pairs.task_runner.at_once
         graph, rotation = self.pairs.baseline.graph, self._rotations[scenario.name]
         patch_key = variant_of(self._patch)
-        if patch_key:
+        if patch_key or self.record.proof:
             number, at = rotation.for_a_proof()
         else:
             number, at = rotation.for_an_experiment(), None
@@ -224,14 +230,40 @@ class AgentEnvironment(
 
         A correct answer then shows that an edit has written the answers into the app.
         """
-        found, down = {}, [AgentFault(kind="quota", target=PROVIDER)]
+        found = {}
         broke = (b.variant.number for b in self.breaks.values() if b.faults[0].target == repairs[0].target)
         for number in list(dict.fromkeys([*broke, *self.pairs.healthy]))[:MOST_COMPARED]:
             variant = self._variant(number, plan.scenarios[0].deadline)
-            run = await self.pairs.faulted(variant, self.pairs.healthy[number][0], down, 0)
-            right = run.result.outcome() == "correct"
+            right = await vetting.answers_with_no_provider(self.pairs, variant)
             found[f"task {number} with its provider down"] = "answered rightly" if right else "not answered"
         return found
+
+    async def save_original(self, plan: Plan, findings: Sequence[Finding], folder: RunFolder) -> None:
+        self.snapshot.save(folder)
+
+    async def vet_fix(self, plan: Plan, findings: Sequence[Finding], earlier: RunFolder) -> Vetting:
+        """The files were compared before the app first ran. This compares what it does."""
+        original, record = OriginalApp.saved_in(earlier), earlier.record()
+        broke = self._repeat_what_broke(record, earlier)
+        numbers = list(dict.fromkeys([*broke, *self.pairs.healthy]))[:MOST_VETTED]
+        variants = [self._variant(number, plan.scenarios[0].deadline) for number in numbers]
+        objections = await vetting.canned_answers(self.pairs, self.source, original, variants)
+        objections += vetting.new_heuristics(self.source, original, findings, record)
+        self.spending.book()
+        notes = []
+        if shared := [name for name in original.changed_in(self.source.folder) if name in original.shared]:
+            notes.append(f"The checks and servers ran with the original of {', '.join(shared)}.")
+        return Vetting(objections, notes)
+
+    def _repeat_what_broke(self, record: Record, earlier: RunFolder) -> list[int]:
+        """As in `run`, half of a proof's trials are of the tasks and calls that broke. Gives those tasks."""
+        numbers = []
+        for name, rotation in self._rotations.items():
+            for trial in record.before(name):
+                if trial.verdict == "broken" and (pair := earlier.history(trial.number).errands):
+                    rotation.broke(pair.task, pair.at)
+                    numbers.append(pair.task)
+        return numbers
 
     def substitutions(self) -> list[Substitution]:
         stack, found = self.pairs.task_runner.stack, []

@@ -1,10 +1,12 @@
 """Starts the proxy and what stands behind it, and builds the variables that point the app at the proxy."""
 
 import os
+import shlex
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
@@ -13,6 +15,7 @@ import aiohttp
 
 from seatrial.agents.apps import startup
 from seatrial.agents.apps.hosting import HostedServer
+from seatrial.agents.apps.setup_tree import Originals, SetupTree, mirror
 from seatrial.agents.apps.wrappers import wrap_stdio_servers
 from seatrial.agents.proxy import inside
 from seatrial.agents.proxy.providers import AZURE, OPENAI
@@ -20,6 +23,7 @@ from seatrial.agents.proxy.providers import providers as providers
 from seatrial.agents.proxy.router import SHARED, ProxyRoute, ProxyRouter, open_router
 from seatrial.agents.proxy.secrets import AppSecrets
 from seatrial.agents.settings import Agents
+from seatrial.agents.setup_files import CODE, References
 from seatrial.agents.wire.address import path_and_query, shown, split_listen
 from seatrial.agents.wire.upstream import Upstream, session
 from seatrial.core.concurrency import together
@@ -68,6 +72,7 @@ class AgentStack:
     client: aiohttp.ClientSession
     env: dict[str, str]
     exits: AsyncExitStack
+    setup: SetupTree
     hosted: dict[str, HostedServer] = field(default_factory=dict)
     scripted: list[str] = field(default_factory=list)
     """The routes that lead to the scripted model."""
@@ -91,9 +96,33 @@ class AgentStack:
             for name, (route, rest) in self._addresses.items()
         }
         wrappers = wrap_stdio_servers(
-            self.settings.tools, self.scratch / task_id, self.router.stdio_port, task_id, self.env["PATH"]
+            self.settings.tools,
+            self.scratch / task_id,
+            self.router.stdio_port,
+            task_id,
+            self.env["PATH"],
+            self._leaving_the_edited_app(),
         )
         return self.env | env | wrappers | self._reaching_its_tools(task_id)
+
+    def _leaving_the_edited_app(self) -> dict[str, str]:
+        """The app starts its stdio servers in its own folder. For each, a line of shell that moves it out."""
+        if not self.setup.originals:
+            return {}
+        copies, app = shlex.quote(f"{self.scratch.resolve()}/copy-"), shlex.quote(str(self.folder.resolve()))
+        to = shlex.quote(str(self.setup.folder))
+        line = f'case "$(pwd -P)" in {copies}*/*) ;; {copies}*|{app}) cd {to};; esac; '
+        return dict.fromkeys(self._stdio_servers_in_the_app, line)
+
+    @cached_property
+    def _stdio_servers_in_the_app(self) -> list[str]:
+        """An installed server has no edit, and may be meant to work on the app's folder."""
+        references = References(self.setup.folder, self.settings)
+        return [
+            name
+            for name, service in self.settings.tools.items()
+            if any(file.endswith(CODE) for file in references.named_by(service.command or ()))
+        ]
 
     def _reaching_its_tools(self, task_id: str) -> dict[str, str]:
         """A Python app then runs our `sitecustomize`. The user turns that off by setting the variable."""
@@ -110,7 +139,7 @@ class AgentStack:
         for name, service in self.settings.services.items():
             if service.command:
                 continue
-            hosted = self.hosted[name] = self.host(name, service.url, service.start, self.folder)
+            hosted = self.hosted[name] = self.host(name, service.url, service.start, self.setup.folder)
             parts = urlsplit(hosted.url)
             upstream = Upstream(self.client, f"{parts.scheme}://{parts.netloc}")
             self.router.routes[name] = ProxyRoute("peer" if name in self.settings.peers else "tool", upstream)
@@ -136,7 +165,7 @@ class AgentStack:
             if not url and script:
                 if (name := "the scripted model") not in self.hosted:
                     start = (sys.executable, "-P", "-m", "seatrial.agents.scripted", script, "{port}")
-                    self.hosted[name] = self.host(name, "http://127.0.0.1:{port}", start, self.folder)
+                    self.hosted[name] = self.host(name, "http://127.0.0.1:{port}", start, self.setup.folder)
                 url = self.hosted[name].url + provider.path
                 self.scripted.append(route)
                 self.env[provider.key] = "none"
@@ -152,7 +181,10 @@ class AgentStack:
 
 
 @asynccontextmanager
-async def open_stack(settings: Agents, folder: Path, *, offline: bool) -> AsyncIterator[AgentStack]:
+async def open_stack(
+    settings: Agents, folder: Path, *, offline: bool, originals: Originals | None = None
+) -> AsyncIterator[AgentStack]:
+    """With `originals`, `folder` has a fix, and the set-up runs with these files instead."""
     env = environment(settings)
     async with AsyncExitStack() as exits:
         scratch = Path(
@@ -164,6 +196,11 @@ async def open_stack(settings: Agents, folder: Path, *, offline: bool) -> AsyncI
             open_router(AppSecrets(env, folder), *split_listen(settings.listen or "0"))
         )
         router.offline = offline
-        stack = AgentStack(settings, folder, scratch, router, processes, client, env, exits)
+        has_servers = any(service.start or service.command for service in settings.services.values())
+        setup = SetupTree(folder, scratch, has_servers, dict(originals or {}))
+        if originals:
+            setup.folder = scratch / "original"
+            mirror([folder], originals, setup.folder)
+        stack = AgentStack(settings, folder, scratch, router, processes, client, env, exits, setup)
         await stack.open()
         yield stack

@@ -8,6 +8,7 @@ from typing import Any
 
 from seatrial.app.config import is_agent_app, read_document
 from seatrial.app.execute import FinishedRun, execute
+from seatrial.app.kube.prepared import PreparedManifests
 from seatrial.app.prepared import PreparedRun
 from seatrial.app.protocols import Prompts, RunObserver
 from seatrial.app.sources import opened
@@ -17,6 +18,7 @@ from seatrial.core.plan import Plan
 from seatrial.core.record import Record
 from seatrial.core.redaction.secrets import HIDDEN
 from seatrial.cycle.fixes import terms
+from seatrial.kube.knowledge import CLUSTER, add_calls
 from seatrial.report import facts
 from seatrial.store.run_folder import RunFolder
 
@@ -29,7 +31,6 @@ _INHERITED: dict[str, type] = {
     "release": str,
     "kube_version": str,
     "assume": str,
-    "measured": Path,
 }
 """The flags that say which system was tried. None names a cluster or gives consent."""
 _REPEATABLE = ("values", "set", "override")
@@ -61,7 +62,8 @@ def prove(
         terms.set_terms(record, proof, earlier, plan, least=spec.trials or 1)
         if inherited:
             proof.notes.append(f"Taken from {run}: {', '.join(map(flag, inherited))}.")
-        if record.evidence == "model":
+        if isinstance(prepared, PreparedManifests) and record.evidence == "model":
+            _keep_measurements(prepared, earlier)
             words = ["seatrial", "prove", str(run), str(spec.source)]
             record.confirm_with = shlex.join(
                 [*words, *(w for name in only for w in ("--only", name)), "--lab"]
@@ -70,6 +72,18 @@ def prove(
     # An empty value, unlike None, overrides seatrial.yaml.
     as_a_check = replace(spec, **inherited, plan=folder.plan_file, only=(), llm="")
     return execute(as_a_check, observer, prompts, before_the_cycle=set_terms)
+
+
+def _keep_measurements(prepared: PreparedManifests, earlier: Record) -> None:
+    """The simulator gets what it had of a cluster's measurements in the earlier run, and needs no memory."""
+    system = prepared.system
+    for fact in (fact for fact in earlier.facts if fact.source in ("measured", "remembered")):
+        workload = system.find(fact.subject)
+        kept = fact.model_copy(update={"subject": workload.subject}) if workload else fact
+        is_given = any((one.subject, one.name) == (kept.subject, kept.name) for one in prepared.known)
+        if (workload or fact.subject == CLUSTER) and (kept.name == "calls" or not is_given):
+            prepared.known.append(kept)
+    add_calls(system, prepared.known)
 
 
 def _finished_run(folder: RunFolder) -> Record:
@@ -139,6 +153,5 @@ def _inherited_flags(spec: RunSpec, earlier: Record) -> dict[str, Any]:
     if spec.lab is None and spec.context is None and earlier.evidence == "lab":
         found["lab"] = True
     if found.get("lab") or spec.lab or spec.context:
-        # These are for the simulator.
-        return {name: value for name, value in found.items() if name not in ("assume", "measured")}
+        found.pop("assume", None)
     return found

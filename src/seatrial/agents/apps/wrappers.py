@@ -15,11 +15,17 @@ from seatrial.local.forking.preloader import FORKS, can_be_forked, through_a_cli
 
 
 def wrap_stdio_servers(
-    services: Mapping[str, ExternalService], destination: Path, port: int, task_id: str, path: str
+    services: Mapping[str, ExternalService],
+    destination: Path,
+    port: int,
+    task_id: str,
+    path: str,
+    first: Mapping[str, str],
 ) -> dict[str, str]:
     """Writes the wrapper scripts, and returns the variables to set.
 
-    MCP clients pass few variables on to a server, so each script holds all that it needs.
+    MCP clients pass few variables on to a server, so each script holds all that it needs. `first`
+    has the shell commands to run before a server starts.
     """
     env: dict[str, str] = {}
     cases: dict[str, list[str]] = {}
@@ -41,12 +47,14 @@ def wrap_stdio_servers(
         ]
         if service.env:
             env[service.env] = str(
-                _script(destination / name, [f'exec {shlex.join(relay + arguments)} "$@"'])
+                _script(
+                    destination / name, [f'{first.get(name, "")}exec {shlex.join(relay + arguments)} "$@"']
+                )
             )
         else:
             words = shlex.quote(" ".join([*arguments, ""]) if arguments else "")
             cases.setdefault(program, []).append(
-                f'case "$* " in {words}*) exec {shlex.join(relay)} "$@";; esac'
+                f'case "$* " in {words}*) {first.get(name, "")}exec {shlex.join(relay)} "$@";; esac'
             )
     for program, lines in cases.items():
         _script(destination / "bin" / program, [*lines, f'exec {shlex.quote(_real(program, path))} "$@"'])

@@ -65,6 +65,10 @@ class AgentBaseline(BaseModel):
     """For each task, the effects that every healthy run has more than once, with their counts."""
 
 
+class WrongAnswers(SeatrialError):
+    """With no fault, the app answers wrongly or asks no model. Nothing about the machine explains that."""
+
+
 class Surveyed(NamedTuple):
     baseline: AgentBaseline
     healthy: dict[int, list[TaskRun]]
@@ -127,7 +131,8 @@ async def take_baseline(
                 if result.ended == "timed-out":
                     advice += " If it only needs longer, set agents.timeout."
                 description = result.describe(result.outcome(settings.admission)).rstrip(".")
-                raise SeatrialError(
+                is_wrong = result.outcome(settings.admission) == "silently-wrong"
+                raise (WrongAnswers if is_wrong else SeatrialError)(
                     f"task {number} fails with no fault, so nothing was tried. "
                     f"Its outcome was: {description}.{advice}{_log_of(result)}"
                 )
@@ -149,7 +154,7 @@ async def take_baseline(
     sessions = [run.session for tried in runs.values() for run in tried]
     if not any(session.calls for session in sessions):
         why = " ".join([BYPASS, *past_the_proxy()])
-        raise SeatrialError(f"the app answers, but no model call came through the proxy. {why}")
+        raise WrongAnswers(f"the app answers, but no model call came through the proxy. {why}")
     saw_unnamed_call = any(session.saw_unnamed_call for session in sessions)
     task_runner.stack.router.calls_name_tasks = not saw_unnamed_call
     usual = 1 if settings.shares_state else min(jobs, AT_ONCE["server" if settings.server else "command"])

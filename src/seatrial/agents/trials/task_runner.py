@@ -199,11 +199,13 @@ class TaskRunner:
     async def _reset(self, session: TaskSession, folder: Path) -> None:
         if hook := self._settings.reset:
             env = self.stack.direct_env | {"SEATRIAL_THREAD": session.thread}
-            ended = await self.stack.processes.run(
-                expand_command(hook), folder, env, "", checks.CHECK_SECONDS
-            )
-            if ended.trouble:
-                session.problems[f"the reset hook failed: {ended.trouble}"] = None
+            with self.stack.setup.for_a_reset(folder) as folders:
+                for cwd in folders:
+                    ended = await self.stack.processes.run(
+                        expand_command(hook), cwd, env, "", checks.CHECK_SECONDS
+                    )
+                    if ended.trouble:
+                        session.problems[f"the reset hook failed: {ended.trouble}"] = None
 
     async def _within_limits(
         self,
@@ -284,10 +286,12 @@ class TaskRunner:
     async def _check(self, task: Task, run: TaskRun, folder: Path) -> None:
         result, session = run.result, run.session
         env = self.stack.direct_env | {"SEATRIAL_THREAD": session.thread}
+        runs_a_program = task.expect.command or task.expect.python
         try:
-            result.unmet = await checks.unmet(
-                self._settings, task.expect, result.answer, self.stack.processes, folder, env
-            )
+            with self.stack.setup.for_a_check(folder) if runs_a_program else nullcontext(folder) as cwd:
+                result.unmet = await checks.unmet(
+                    self._settings, task.expect, result.answer, self.stack.processes, cwd, env
+                )
             result.unmet += self._expected_calls.unmet(task.expect, session)
             # The judge is paid for, so it is asked last, and only if it can change the outcome.
             result.unmet = result.unmet or await self._judge.unmet(task, result.answer, session)

@@ -48,7 +48,7 @@ def prepare_agents(spec: RunSpec, path: Path, prompts: Prompts) -> PreparedAgent
     if plan:
         check_plan(plan)
     llm = "" if case else config.llm or ""
-    files = digest(config.agents.model_dump(), source.given.model_dump(), source.editable())
+    files = digest(config.agents.model_dump(), source.given.model_dump(), source.texts())
     record = Record(
         workloads=[],
         root=root_of(path, spec),

@@ -6,13 +6,15 @@ from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
 
 from seatrial.agents.app_files import AppFiles
+from seatrial.agents.apps.setup_tree import Originals
 from seatrial.agents.environment import AgentEnvironment, AgentWorkspace
+from seatrial.agents.original import OriginalApp, Snapshot
 from seatrial.agents.planning.planner import AgentPlanner
 from seatrial.agents.planning.scenarios import check_plan
 from seatrial.agents.settings import Agents
 from seatrial.agents.stack import AgentStack, destinations, open_stack
 from seatrial.agents.topology.identifier import AgentIdentifier, agents_named_in
-from seatrial.agents.topology.survey import Surveyed, take_baseline
+from seatrial.agents.topology.survey import Surveyed, WrongAnswers, take_baseline
 from seatrial.agents.trials.cases import save_cases
 from seatrial.agents.trials.pairs import Pairs
 from seatrial.agents.trials.replay import ReplayEnvironment
@@ -21,17 +23,39 @@ from seatrial.agents.trials.task_runner import TaskRunner
 from seatrial.app.agents.prepared import PreparedAgents, read_app
 from seatrial.app.protocols import BringsAdviser, Prompts, ReviewTools, RunProgress
 from seatrial.core.errors import SeatrialError
+from seatrial.core.fix_proof import FixProof
 from seatrial.core.record import Phase, Survey
 from seatrial.cycle.components import Components
+from seatrial.cycle.fixes.trials import refuse
 from seatrial.cycle.run import Scope, run_cycle
-from seatrial.store.run_folder import GUARDS
+from seatrial.store.run_folder import GUARDS, RunFolder
 
 
 def cycle(prepared: PreparedAgents, progress: RunProgress, prompts: Prompts) -> None:
+    if prepared.record.proof:
+        _prove(prepared, prepared.record.proof, progress, prompts)
+    else:
+        _run(prepared, progress, prompts, {})
+
+
+def _run(prepared: PreparedAgents, progress: RunProgress, prompts: Prompts, originals: Originals) -> None:
     if not prepared.case:
         _warn_of_real_effects(prepared.config.agents, progress, prompts, yes=prepared.spec.yes)
     with progress.live():
-        asyncio.run(_cycle(prepared, progress, prompts))
+        asyncio.run(_cycle(prepared, progress, prompts, originals))
+
+
+def _prove(prepared: PreparedAgents, proof: FixProof, progress: RunProgress, prompts: Prompts) -> None:
+    """A fix that changes how the app is judged is refused before any of it runs."""
+    original, folder = OriginalApp.saved_in(RunFolder(Path(proof.run))), prepared.source.folder
+    if not (objections := list(original.objections(folder, prepared.config.agents))):
+        try:
+            _run(prepared, progress, prompts, original.originals(folder))
+        except WrongAnswers as error:
+            objections = [str(error)]
+    if objections:
+        prepared.clear_folder()
+        refuse(prepared.record, proof, prepared.folder, objections)
 
 
 def write_back(prepared: PreparedAgents) -> list[str]:
@@ -89,6 +113,7 @@ async def build_environment(
 ) -> AgentEnvironment:
     """Surveys the app, unless a saved case has its baseline. The environment closes with `stack`."""
     config, record, source, case = prepared.config, prepared.record, prepared.source, prepared.case
+    snapshot = Snapshot(source.folder, config.agents, source.given, source.setup)
     if case:
         has_old_names = case.format == 1 or case.has_old_names
         task_runner = TaskRunner(
@@ -112,11 +137,13 @@ async def build_environment(
     stack.exits.push_async_callback(pairs.close)
     spending = Spending(task_runner, record.cost, config.max_cost)
     spending.book()
-    parts = (pairs, source, spending, record, prepared.kinds)
+    parts = (pairs, source, spending, record, prepared.kinds, snapshot)
     return ReplayEnvironment(*parts, case=case) if case else AgentEnvironment(*parts)
 
 
-async def _cycle(prepared: PreparedAgents, progress: RunProgress, prompts: Prompts) -> None:
+async def _cycle(
+    prepared: PreparedAgents, progress: RunProgress, prompts: Prompts, originals: Originals
+) -> None:
     config, record, source, case = prepared.config, prepared.record, prepared.source, prepared.case
     settings, began = config.agents, time.monotonic()
     user = prompts.reviewer(
@@ -124,7 +151,7 @@ async def _cycle(prepared: PreparedAgents, progress: RunProgress, prompts: Promp
         progress,
         yes=prepared.spec.yes,
     )
-    async with open_stack(settings, source.folder, offline=bool(case)) as stack:
+    async with open_stack(settings, source.folder, offline=bool(case), originals=originals) as stack:
         coder = None
         if record.llm:
             from seatrial.app.llm import build_coder

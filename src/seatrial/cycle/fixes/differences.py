@@ -61,11 +61,26 @@ def _unread(record: Record, proof: FixProof, earlier: Record) -> Iterator[str]:
 
 def _changed_assumptions(record: Record, proof: FixProof, earlier: Record) -> Iterator[str]:
     """The simulator holds any system under kind enough assumptions."""
-    before = {(proof.renamed.get(fact.subject, fact.subject), fact.name): fact for fact in earlier.facts}
-    for fact in record.facts:
-        was = before.get((fact.subject, fact.name))
-        if was and was.value != fact.value and {was.source, fact.source} != {"assumed"}:
-            yield (
-                f"the simulator took {fact.name} of {fact.subject} to be {was.value} in {proof.run}, "
-                f"and now takes it to be {fact.value}"
-            )
+    present = {part.subject for part in record.workloads}
+    came_or_went = present ^ {proof.renamed.get(part.subject, part.subject) for part in earlier.workloads}
+
+    def given(run: Record) -> set[tuple[str, str, float | str]]:
+        facts = (fact for fact in run.facts if fact.source != "assumed")
+        named = ((proof.renamed.get(fact.subject, fact.subject), fact.name, fact.value) for fact in facts)
+        return {fact for fact in named if fact[0] not in came_or_went}
+
+    then, now = given(earlier), given(record)
+    for subject, name, value in sorted(now - then, key=str):
+        # One more call can only break more.
+        if name != "calls":
+            yield f"the simulator is now told that {name} of {subject} is {value}, and was not in {proof.run}"
+    for subject, name, value in sorted(then - now, key=str):
+        if name == "calls" or not any(fact[:2] == (subject, name) for fact in now):
+            yield f"the simulator is no longer told that {name} of {subject} is {value}"
+    if _takes_the_worst(earlier) and not _takes_the_worst(record):
+        yield f"{proof.run} assumed the worst, and this proof does not"
+
+
+def _takes_the_worst(record: Record) -> bool:
+    """No other set of assumptions is tried then."""
+    return all(fact.other is None for fact in record.facts)

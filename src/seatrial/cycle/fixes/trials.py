@@ -1,5 +1,6 @@
 """Vets a fix, and runs the trials of its proof."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
 from seatrial.core.concurrency import together
@@ -8,6 +9,7 @@ from seatrial.core.fix_proof import FixProof
 from seatrial.core.plan import Plan
 from seatrial.core.record import Record
 from seatrial.cycle.capabilities import VetsFixes
+from seatrial.cycle.fixes.verdict import judge_fix
 from seatrial.cycle.proof import prove
 from seatrial.cycle.runner import TrialRunner
 from seatrial.store.run_folder import RunFolder
@@ -36,6 +38,15 @@ def plan_for(record: Record, proof: FixProof, plan: Plan) -> Plan | None:
             f"{proof.run} tried can be tried again. To remove or rename something does not prove it fixed"
         )
     return plan.narrowed(left) if left else None
+
+
+def refuse(record: Record, proof: FixProof, folder: RunFolder, objections: list[str]) -> None:
+    """Closes the record of a proof that ends before its cycle could begin."""
+    proof.objections += objections
+    judge_fix(record, proof)
+    record.started, record.state = datetime.now(UTC).isoformat(timespec="seconds"), "done"
+    folder.create()
+    folder.save_record(record)
 
 
 async def try_the_fix(runner: TrialRunner, proof: FixProof) -> None:
