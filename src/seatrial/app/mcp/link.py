@@ -8,9 +8,10 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection
 
-from seatrial.app.mcp.messages import Answer, Call, Cancel, End, Progress, Question, Report
+from seatrial.app.mcp.messages import Answer, Call, Cancel, End, Progress, Question, Reply, Report
 from seatrial.app.protocols import ReviewTools, RunProgress
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
@@ -36,6 +37,9 @@ class Link:
         # The run must still clean up when the server is gone.
         with self._sending, suppress(OSError):
             self._connection.send(report)
+
+    def reply(self, reply: Reply) -> None:
+        self.send(replace(reply, text=self.scrub(reply.text)))
 
     def progress(self, text: str) -> None:
         self.send(Progress(facts.plain(self.scrub(text))))

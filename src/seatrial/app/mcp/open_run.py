@@ -31,7 +31,7 @@ class OpenRun(PassiveAdviser):
         findings = await toolbox.call("list_findings", {})
         orders, self.has_findings = self._link.take_orders(), True
         try:
-            self._link.send(Reply("\n".join([*self._notes, findings, "", texts.AFTER_THE_FINDINGS])))
+            self._link.reply(Reply("\n".join([*self._notes, findings, "", texts.AFTER_THE_FINDINGS])))
             await self._serve(toolbox, orders, record.notes)
         finally:
             self._link.ignore_orders()
@@ -74,5 +74,5 @@ class OpenRun(PassiveAdviser):
                 reply = Reply(work.result())
             except InputError as error:
                 reply = Reply(str(error), is_error=True)
-        self._link.send(reply)
+        self._link.reply(reply)
         return None if stop.cancelled() else stop.result()

@@ -1,6 +1,10 @@
 """The MCP server: its tools, and its life from the client's first message to the end of standard input."""
 
 import asyncio
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import resources
@@ -75,11 +79,27 @@ def serve(spec: RunSpec, *, longest_wait: float) -> None:
         raise InputError("`mcp` needs a folder or a file of your own, and not standard input or a zip")
     # A run's process starts in the project's folder. The coding agent stands in for any language model.
     spec = replace(_with_absolute_paths(spec), llm="")
-    with redaction.errors_hide_settings(spec):
+    with redaction.errors_hide_settings(spec), _off_the_protocol():
         source = opened(spec.source)
         tools = _tools(spec, source)
         runs = Runs(spec, home_of(source))
     asyncio.run(_serve(runs, tools, Calls(longest_wait)))
+
+
+@contextmanager
+def _off_the_protocol() -> Iterator[None]:
+    """Reading a project runs extensions and renderers, before the transport has taken over the streams."""
+    stdin, stdout = os.dup(0), os.dup(1)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        for number, kept in enumerate((stdin, stdout)):
+            os.dup2(kept, number)
+            os.close(kept)
 
 
 def _with_absolute_paths(spec: RunSpec) -> RunSpec:

@@ -15,10 +15,13 @@ from seatrial.core.finding import Attempt, Cause, Finding, Repair
 from seatrial.core.history import History
 from seatrial.core.plan import Plan, Scenario
 from seatrial.core.record import Record
-from seatrial.cycle.capabilities import MovesPatch
+from seatrial.cycle.capabilities import MovesPatch, VetsRepairs
+from seatrial.cycle.corrections import cause_of
 from seatrial.cycle.phases.analysis import conclude
 from seatrial.cycle.phases.improvement import improve
 from seatrial.cycle.protocols import Planner
+from seatrial.cycle.pruning import prune
+from seatrial.cycle.repair_search import PRUNED_PROOF
 from seatrial.cycle.runner import TrialRunner
 
 NOT_SUBMITTED = "no patch was submitted for it"
@@ -28,10 +31,11 @@ NOT_SUBMITTED = "no patch was submitted for it"
 class Rejection:
     reason: str
     mended: Sequence[str] = ()
+    is_inconclusive: bool = False
 
 
 async def submit(
-    runner: TrialRunner, target: str, repairs: list[Repair], causes: Sequence[str], *, all_at_once: bool
+    runner: TrialRunner, target: str, repairs: list[Repair], causes: Sequence[str]
 ) -> Rejection | None:
     """If the patch is proven, it replaces the target's earlier one in the record. Otherwise that one stays.
 
@@ -41,32 +45,57 @@ async def submit(
     if not repairs:
         raise InputError("the patch is empty")
     aimed_at = _aimed_at(record, target, causes)
+    try:
+        if rejection := await _prove(runner, target, repairs, aimed_at):
+            return rejection
+        # The rules know which of their steps rest on which, so only they can leave one out.
+        mended = list(filter(_is_mended, aimed_at))
+        sizes = {name: PRUNED_PROOF * record.proof_sizes[name] for one in mended for name in one.scenarios}
+        await prune(runner, target, [cause_of(finding) for finding in mended], sizes)
+        if (smaller := runner.repairs(target)) != record.repairs_of(target):
+            await _prove(runner, target, smaller, mended)
+        return None
+    finally:
+        runner.folder.save_record(record)
+        await _take_off(runner, target)
+
+
+async def _take_off(runner: TrialRunner, target: str) -> None:
+    """The target is named, since a call that was cancelled may have left it half repaired."""
+    targets = {target, *(repair.target for repair in runner.patch)}
+    await together(runner.adopt(one, []) for one in sorted(targets))
+
+
+async def _prove(
+    runner: TrialRunner, target: str, repairs: list[Repair], aimed_at: list[Finding]
+) -> Rejection | None:
+    """The other targets' patches are proven again with it, since the user applies them all."""
+    record = runner.record
     kept = [finding for finding in record.findings if finding.target != target and _is_mended(finding)]
     offers = {finding.target: record.repairs_of(finding.target) for finding in kept} | {target: repairs}
     standing, attempts = _Proven.of(record), len(record.rejected)
+    await _take_off(runner, target)
     try:
         for finding in record.findings:
             is_pursued = finding in aimed_at or finding in kept
             finding.why_open = "" if is_pursued else finding.why_open or NOT_SUBMITTED
         record.repairs, record.variant = [], ""
-        with _offering(runner, offers, all_at_once):
+        with _offering(runner, offers):
             await improve(runner)
         conclude(record, runner.plan)
-        if any(map(_is_mended, aimed_at)) and all(map(_is_mended, kept)):
+        is_proven = any(map(_is_mended, aimed_at)) and all(map(_is_mended, kept))
+        rejection = _rejection(record.rejected[attempts:], target)
+        if is_proven:
             await asyncio.to_thread(_write_patch, runner)
             standing = _Proven.of(record)
-            return None
-        rejection = _rejection(record.rejected[attempts:], [*aimed_at, *kept], target)
         for finding in aimed_at:
-            standing.why_open[finding.key] = f"the submitted patch was not proven: {rejection.reason}"
-        return rejection
+            standing.why_open[finding.key] = f"the submitted patch did not mend it: {rejection.reason}"
+        return None if is_proven else rejection
     finally:
         standing.restore(record)
         conclude(record, runner.plan)
         for finding in filter(_is_mended, record.findings):
             finding.why_open = ""
-        runner.folder.save_record(record)
-        await together(runner.adopt(one, []) for one in offers)
 
 
 def can_be_proven(finding: Finding) -> bool:
@@ -89,14 +118,20 @@ def _aimed_at(record: Record, target: str, causes: Sequence[str]) -> list[Findin
     return [finding for finding in own if not causes or finding.cause in causes]
 
 
-def _rejection(attempts: Sequence[Attempt], findings: Sequence[Finding], target: str) -> Rejection:
+def _rejection(attempts: Sequence[Attempt], target: str) -> Rejection:
     if not attempts:
-        reasons = (finding.why_open for finding in findings if finding.why_open)
-        return Rejection(next(reasons, "its trials did not prove it"))
-    first = attempts[0]
-    other = first.repairs[0].target
-    lead = "" if other == target else f"with it, the proven patch of {other} failed: "
-    return Rejection(lead + first.reason, first.mended)
+        return Rejection("its trials did not prove it")
+    reasons = (
+        one.reason
+        if one.repairs[0].target == target
+        else f"with it, the patch of {one.repairs[0].target} failed: {one.reason}"
+        for one in attempts
+    )
+    return Rejection(
+        "; ".join(dict.fromkeys(reasons)),
+        list(dict.fromkeys(what for one in attempts for what in one.mended)),
+        is_inconclusive=all(one.was_inconclusive for one in attempts),
+    )
 
 
 def _write_patch(runner: TrialRunner) -> None:
@@ -133,10 +168,10 @@ class _Proven:
 
 
 @contextmanager
-def _offering(runner: TrialRunner, offers: Mapping[str, list[Repair]], all_at_once: bool) -> Iterator[None]:
+def _offering(runner: TrialRunner, offers: Mapping[str, list[Repair]]) -> Iterator[None]:
     usual = runner.components
     runner.components = replace(
-        usual, adviser=_Offers(offers, repairs_first=all_at_once), planner=_WithoutRepairs(usual.planner)
+        usual, adviser=_Offers(runner, offers), planner=_WithoutRepairs(usual.planner)
     )
     try:
         yield
@@ -145,13 +180,22 @@ def _offering(runner: TrialRunner, offers: Mapping[str, list[Repair]], all_at_on
 
 
 class _Offers(PassiveAdviser):
-    """Proposes each target's patch once."""
+    """Proposes a target's patch once for each of its findings, until it is proven for one.
 
-    def __init__(self, offers: Mapping[str, list[Repair]], *, repairs_first: bool) -> None:
-        self._offers, self.repairs_first = dict(offers), repairs_first
+    The search then tries the remaining findings with it.
+    """
+
+    def __init__(self, runner: TrialRunner, offers: Mapping[str, list[Repair]]) -> None:
+        self._runner, self._offers, self._asked = runner, offers, set[str]()
+        # Elsewhere, an adviser that goes first must mend all of a target's findings at once.
+        self.repairs_first = isinstance(runner.components.environment, VetsRepairs)
 
     async def repair(self, baseline: Any, findings: Sequence[Finding]) -> list[Repair] | None:
-        return self._offers.pop(findings[0].target, None)
+        target, keys = findings[0].target, {finding.key for finding in findings}
+        if keys <= self._asked or self._runner.repairs(target):
+            return None
+        self._asked |= keys
+        return self._offers.get(target)
 
 
 @dataclass(frozen=True)

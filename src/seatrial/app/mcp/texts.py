@@ -6,7 +6,7 @@ from pathlib import Path
 from seatrial.app.mcp.submission import Rejection
 from seatrial.core.finding import Finding
 from seatrial.core.record import Record
-from seatrial.report import facts, shared_patch, untried
+from seatrial.report import facts, fixes, shared_patch, untried
 from seatrial.store.run_folder import RunFolder
 
 MOST_EVIDENCE = 20
@@ -30,13 +30,12 @@ def findings(record: Record, folder: RunFolder, target: str = "") -> str:
 def verdict(record: Record, folder: RunFolder, target: str, rejection: Rejection | None) -> str:
     if rejection:
         mended = "; ".join(rejection.mended) or "nothing"
-        return f"Verdict: not proven.\nReason: {rejection.reason}\nWhat it did mend: {mended}."
+        word = "inconclusive. You can submit it again" if rejection.is_inconclusive else "not proven"
+        return f"Verdict: {word}.\nReason: {rejection.reason}\nWhat it did mend: {mended}."
     word = "predicted to hold" if record.evidence == "model" else "proven"
     lines = [f"Verdict: {word}. {facts.evidence(record)}"]
     lines += (_standing(record, finding) for finding in record.findings if finding.target == target)
-    for repair in record.repairs_of(target):
-        unproven = " No trial showed that it is needed." if repair.unproven else ""
-        lines.append(f"Step: {repair.summary}. Cost: {repair.cost}.{unproven}")
+    lines += (f"Step: {facts.describe(one)}. Cost: {one.cost}." for one in record.repairs_of(target))
     return "\n".join([*lines, *_patch(record, folder), "", shared_patch.read(folder)])
 
 
@@ -47,6 +46,18 @@ def ending(record: Record, folder: RunFolder) -> str:
     if record.repairs:
         lines += _patch(record, folder)
     return "\n".join([*lines, f"Report: {folder.path.resolve() / 'report.md'}"])
+
+
+def proof(record: Record, folder: RunFolder) -> str:
+    """Of `prove`."""
+    assert record.proof
+    lines = [f"Verdict: {facts.headline(record)} {facts.evidence(record)}"]
+    lines += (line for line, _ in fixes.lines(record, record.proof))
+    lines += [*_limits(record), f"Report: {folder.path.resolve() / 'report.md'}"]
+    for finding in record.findings:
+        if finding.standing == "open" and not record.proof.objections:
+            lines += ["", *_finding(record, finding)]
+    return "\n".join(lines)
 
 
 def _limits(record: Record) -> Iterator[str]:

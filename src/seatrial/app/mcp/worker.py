@@ -19,10 +19,13 @@ from seatrial.app.mcp.pinned import PinnedRun, PinnedSettings
 from seatrial.app.mcp.run_tools import run_tools
 from seatrial.app.prepared import PreparedRun
 from seatrial.app.protocols import Detail
+from seatrial.app.prove import prove
 from seatrial.app.sources import opened
 from seatrial.core.errors import SeatrialError
 from seatrial.core.record import Record
 from seatrial.store.run_folder import RunFolder
+
+_NOT_FOR_A_PROOF = ("command", "source", "llm", "seed", "memory", "memory_file")
 
 
 class _Observer:
@@ -77,7 +80,16 @@ def _run(start: Start, link: Link) -> Ended:
 
 
 def _prove(start: Start, run: PinnedRun, link: Link) -> Ended:
-    raise NotImplementedError
+    def check() -> None:
+        run.check_for_a_proof(PinnedSettings.read(start.spec))
+
+    check()
+    prompts = LinkPrompts(link, yes=start.spec.yes)
+    if is_agent_app(opened(start.spec.source)):
+        prompts.allow_the_app()
+    flags = {name: value for name, value in start.spec.flags().items() if name not in _NOT_FOR_A_PROOF}
+    record, folder = prove(run.folder, start.spec.source, _Observer(link, check), prompts, **flags)
+    return Ended(Reply(texts.proof(record, folder)))
 
 
 def main(connection: Connection) -> None:

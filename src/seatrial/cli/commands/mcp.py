@@ -33,6 +33,8 @@ def mcp(
     trials: o.Trials = None,
     jobs: o.Jobs = None,
     seed: o.Seed = None,
+    memory: o.Memory = None,
+    memory_file: o.MemoryFile = None,
     yes: o.Yes = False,
     wait: Annotated[
         float,
