@@ -59,7 +59,10 @@ class Job:
             self._task.cancel()
 
     async def finish(self) -> None:
-        await asyncio.wait([self._task])
+        """It is not cut short, since the next job must find the worker idle."""
+        while not self.is_done:
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([self._task])
 
     async def follow(
         self, deadline: float, progress: Callable[[str], Awaitable[None]]

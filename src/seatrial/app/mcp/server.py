@@ -1,10 +1,7 @@
 """The MCP server: its tools, and its life from the client's first message to the end of standard input."""
 
 import asyncio
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import resources
@@ -73,33 +70,17 @@ def _own_tools(faults: list[str]) -> dict[str, _Listed]:
     }
 
 
-def serve(spec: RunSpec, *, longest_wait: float) -> None:
-    """Returns when the client has gone, and the run has been cleaned up."""
+def prepare_server(spec: RunSpec, *, longest_wait: float) -> Callable[[], None]:
+    """Reads the project. The function that it gives serves until the client has gone, and then cleans up."""
     if is_unpacked(spec.source):
         raise InputError("`mcp` needs a folder or a file of your own, and not standard input or a zip")
     # A run's process starts in the project's folder. The coding agent stands in for any language model.
     spec = replace(_with_absolute_paths(spec), llm="")
-    with redaction.errors_hide_settings(spec), _off_the_protocol():
+    with redaction.errors_hide_settings(spec):
         source = opened(spec.source)
         tools = _tools(spec, source)
         runs = Runs(spec, home_of(source))
-    asyncio.run(_serve(runs, tools, Calls(longest_wait)))
-
-
-@contextmanager
-def _off_the_protocol() -> Iterator[None]:
-    """Reading a project runs extensions and renderers, before the transport has taken over the streams."""
-    stdin, stdout = os.dup(0), os.dup(1)
-    with Path(os.devnull).open("rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        for number, kept in enumerate((stdin, stdout)):
-            os.dup2(kept, number)
-            os.close(kept)
+    return lambda: asyncio.run(_serve(runs, tools, Calls(longest_wait)))
 
 
 def _with_absolute_paths(spec: RunSpec) -> RunSpec:

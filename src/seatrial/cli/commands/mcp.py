@@ -44,9 +44,13 @@ def mcp(
     """Serve the tools and the proof to a coding agent, over standard input and output."""
     flags: dict[str, Any] = {name: value for name, value in locals().items() if name != "wait"}
 
-    from seatrial.app.mcp.server import serve
-    from seatrial.app.spec import RunSpec
+    from seatrial.app.mcp.streams import off_the_protocol
 
+    with off_the_protocol():
+        from seatrial.app.mcp.server import prepare_server
+        from seatrial.app.spec import RunSpec
+
+        serve = prepare_server(RunSpec(command="run", **flags), longest_wait=wait)
     # A run has a process of its own, which cleans up however this one ends.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    serve(RunSpec(command="run", **flags), longest_wait=wait)
+    serve()
