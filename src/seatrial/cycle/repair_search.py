@@ -7,6 +7,7 @@ from seatrial.core.methods.proof import does_harm, fails_openly
 from seatrial.core.verdict import JudgedTrial, Prediction
 from seatrial.cycle.candidates import adopt_vetted, mended_by
 from seatrial.cycle.capabilities import ExplainsRefusals, VetsRepairs
+from seatrial.cycle.combining import added_to
 from seatrial.cycle.corrections import NO_CORRECTION, cause_of, correct
 from seatrial.cycle.forecast import screen
 from seatrial.cycle.objections import Objection, RulesOutRepairs, ScreensRepairs
@@ -194,7 +195,7 @@ class RepairSearch:
         for _ in range(MOST_ADVISED):
             if not (more := await adviser.repair(runner.baseline, findings)):
                 break
-            proposal = _added_to(standing, more) if adviser.repairs_first else standing + more
+            proposal = added_to(standing, more) if adviser.repairs_first else standing + more
             against = await self._attempt(proposal, standing)
             if against is None or await self._prove_containment(against) is None:
                 self._take_up(findings)
@@ -395,13 +396,6 @@ class RepairSearch:
         record.rejected.append(
             Attempt(repairs=repairs, reason=reason, mended=mended, predicted=self._predicted)
         )
-
-
-def _added_to(standing: list[Repair], more: list[Repair]) -> list[Repair]:
-    """A step of the catalogue takes the place of an earlier one of its kind."""
-    replaced = {repair.kind for repair in more if not repair.is_free_edit}
-    kept = [repair for repair in standing if repair.corrects or repair.kind not in replaced]
-    return kept + [repair for repair in more if repair.key not in keys_of(kept)]
 
 
 def _sharing_scenarios(findings: list[Finding]) -> list[list[Finding]]:

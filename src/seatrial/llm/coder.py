@@ -10,6 +10,7 @@ from typing import Any
 from seatrial.agents.app_files import AppFiles
 from seatrial.agents.planning.repairs import EDIT
 from seatrial.core.documents import digest
+from seatrial.core.earlier import AlreadyTried
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.finding import Finding, Repair
 from seatrial.core.plan import Plan, Scenario
@@ -103,6 +104,7 @@ class Coder:
         (finding,), record = findings, self._record
         target = finding.subject
         tried = [a for a in record.rejected if a.repairs[0].target == target and a.repairs[-1].kind == EDIT]
+        earlier = AlreadyTried(record.rejected_earlier, target)
         inquiry = None
         if self._loop.with_tools and self._runner:
             inquiry = Inquiry(agent_toolbox(self._runner, self._source, finding, self._scrub, self._may_run))
@@ -116,6 +118,8 @@ class Coder:
             repairs = repairs_of(patch, self._source, target)
             if repairs and any(attempt.repairs[-len(repairs) :] == repairs for attempt in tried):
                 raise InputError("exactly that was tried")
+            if objection := earlier.objection(repairs):
+                raise InputError(objection)
             return repairs
 
         trial = next(trial for trial in record.shown_by(finding) if trial.verdict == "broken")
@@ -129,6 +133,7 @@ class Coder:
                 f"Tried: {a.repairs[-1].summary}. Rejected: {a.reason.partition(': answered')[0][:300]}"
                 for a in tried
             ),
+            *earlier.lines(),
         ]
         if inquiry:
             lines.append(f"That was trial {trial.number}. Advice: {finding.advice}")

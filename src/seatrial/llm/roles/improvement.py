@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from seatrial.core.earlier import AlreadyTried
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Attempt, Finding, Repair, keys_of
 from seatrial.cycle.combining import added_to
@@ -46,6 +47,7 @@ async def propose(
     target = findings[0].target
     tried = [a for a in context.record.rejected if a.repairs and a.repairs[0].target == target]
     standing = standing_repairs(context.runner, target)
+    earlier = AlreadyTried(context.record.rejected_earlier, target)
     inquiry = Inquiry(_only_for(target, findings, toolbox)) if toolbox else None
 
     async def accept(answer: ProposedRepair) -> list[Repair]:
@@ -62,9 +64,11 @@ async def propose(
             keys_of(one.repairs) == keys_of(whole) for one in tried if not one.was_inconclusive
         ):
             raise InputError("exactly that was tried")
+        if repairs and (objection := earlier.objection(whole)):
+            raise InputError(objection)
         return repairs
 
-    lines = (_in_full if inquiry else _in_short)(context, findings, tried)
+    lines = (_in_full if inquiry else _in_short)(context, findings, tried) + earlier.lines()
     question = f"Repair {target}.\n{data(chr(10).join(lines))}"
     shape = InvestigatedRepair if inquiry else ProposedRepair
     return await loop.ask(ROLE, target, question, shape, accept, inquiry) or []
