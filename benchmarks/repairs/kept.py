@@ -1,4 +1,4 @@
-"""A run's exchanges in one file that can be read, committed and replayed."""
+"""A run's exchanges in one file that can be read, committed and replayed, with its patch beside it."""
 
 import json
 from collections.abc import Callable
@@ -35,9 +35,11 @@ def keep(run: Path, file: Path, score: Score, patch: str, hide: Callable[[str], 
             {"key": exchange["key"], "turns_as_before": same} | exchange | {"turns": turns[same:]}
         )
         before = turns
-    head = {"label": LABEL, "llm": RunFolder(run).record().llm, "score": asdict(score), "patch": hide(patch)}
-    text = yaml.dump(head | {"exchanges": exchanges}, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
-    write_files(file.parent, {file.name: text})
+    head = {"label": LABEL, "llm": RunFolder(run).record().llm, "score": asdict(score)}
+    text = yaml.dump(
+        head | {"exchanges": exchanges}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=160
+    )
+    write_files(file.parent, {file.name: text, f"{file.stem}.patch": hide(patch)})
 
 
 def restore(file: Path, run: Path) -> Path:

@@ -11,7 +11,7 @@ import openai
 import pytest
 
 from benchmarks.llm.endpoint import KEY, serve
-from benchmarks.llm.scripted import competent
+from benchmarks.llm.scripted import diligent
 from benchmarks.programs.cases import CASES
 from benchmarks.repairs import __main__ as command
 from benchmarks.repairs import kept
@@ -71,6 +71,20 @@ def test_a_conversation_goes_through_the_spool_and_each_turn_is_shown_once(tmp_p
     assert "The run is over" in answer("reply", "p01", said="late").stdout
 
 
+def test_an_answer_can_call_tools_and_then_sees_only_their_results(ask, answer):
+    tools = [{"type": "function", "function": {"name": "read_source", "parameters": {}}}]
+    first = ask(OPENING, tools=tools)
+    assert all(text in answer("next", "p01").stdout for text in ("read_source", '{"tool_calls": ['))
+    calls = {"tool_calls": [{"name": "read_source", "arguments": {"file": "app.py"}}]}
+    answer("reply", "p01", "--wait", "0", said=json.dumps(calls))
+    said = first.result().choices[0].message
+    (call,) = said.tool_calls
+    assert (call.function.name, json.loads(call.function.arguments)) == ("read_source", {"file": "app.py"})
+    ask([*OPENING, said, {"role": "tool", "tool_call_id": call.id, "content": "import os"}], tools=tools)
+    shown = answer("next", "p01").stdout
+    assert shown.endswith(f"=== tool {call.id}\nimport os\n") and "read_source" not in shown
+
+
 def test_a_request_that_the_sdk_sends_again_is_answered_once(tmp_path, ask, answer):
     both = [ask(OPENING), ask(OPENING)]
     answer("next", "p01")
@@ -101,10 +115,11 @@ def test_turns_that_were_rewritten_and_tools_that_were_withdrawn_are_shown():
     assert "first 3 turns" in shown and shown.endswith("=== tools\nnull\n\n=== user\nShort")
 
 
+@pytest.mark.slow
 def test_kept_exchanges_replay_with_no_provider(tmp_path, monkeypatch):
     app, run = shutil.copytree(ROOT / "examples/nginx", tmp_path / "app"), tmp_path / "run"
     flags = ["run", app, "--assume", "worst", "--json", "--out"]
-    with serve(competent) as endpoint:
+    with serve(diligent) as endpoint:
         for name, value in endpoint.environment.items():
             monkeypatch.setenv(name, value)
         first = seatrial(*flags, run, "--llm", "openai-chat:scripted").record
