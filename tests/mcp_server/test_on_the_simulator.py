@@ -89,7 +89,7 @@ async def test_findings_become_a_patch_and_the_edited_folder_is_proven(system):
         assert verdict.count("+  replicas: 2") == 2 and "preStop" not in verdict
         # A rejection leaves the proven patch standing.
         await agent.call("submit_patch", target=WEB, edits=[useless])
-        assert f"## {WEB}: single-replica (fixed)" in await agent.call("list_findings", target=WEB)
+        assert f"## {WEB}: single-replica (fixed)" in await agent.call("list_findings", target="web")
         assert (system / "app.yaml").read_text() == original
 
         assert (await agent.call("prove")).startswith("Verdict: Fix not proven: 2 findings still break")

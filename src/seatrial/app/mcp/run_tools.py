@@ -26,10 +26,11 @@ def run_tools(prepared: PreparedRun, consent: Consent, runner: TrialRunner | Non
     record, folder = prepared.record, prepared.folder
 
     async def list_findings(given: ListFindings) -> str:
-        targets = {"", *(one.target for one in record.findings), *(one.subject for one in record.workloads)}
-        if given.target not in targets:
+        targets = {one.target for one in record.findings} | {one.subject for one in record.workloads}
+        named = {one for one in targets if given.target in ("", one, one.partition("/")[2])}
+        if given.target and not named:
             raise InputError(f"{given.target} is not a target{near(given.target, targets)}")
-        return texts.findings(folder.redactor.record(record), folder, given.target)
+        return texts.findings(folder.redactor.record(record), folder, named)
 
     async def submit_patch(given: Any) -> str:
         assert runner

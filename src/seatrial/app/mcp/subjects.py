@@ -1,9 +1,11 @@
 """What differs between manifests and an agent app: the investigator's tools, and the form of a patch."""
 
+import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from seatrial.agents.proxy.secrets import secrets_of
 from seatrial.app.kube.outside_writes import may_write_outside
 from seatrial.app.kube.prepared import PreparedManifests
 from seatrial.app.prepared import PreparedRun
@@ -48,7 +50,7 @@ def of_manifests(prepared: PreparedRun, consent: Consent, runner: TrialRunner | 
         record=prepared.record,
         folder=prepared.folder,
         running_system=environment if isinstance(environment, Inspector) else None,
-        secrets=ManifestSecrets(prepared.system.tree),
+        secrets=ManifestSecrets(prepared.system.tree, secrets_of(os.environ)),
         scripts=prepared.scripts,
         consent=consent,
         needs_consent=lambda one: may_write_outside(config.model_copy(update={"journeys": {"": one}}), None),

@@ -1,6 +1,6 @@
 """The findings and verdicts, as a coding agent reads them. Every record here has been redacted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from seatrial.app.mcp.submission import Rejection
@@ -16,8 +16,8 @@ AFTER_THE_FINDINGS = (
 )
 
 
-def findings(record: Record, folder: RunFolder, target: str = "") -> str:
-    shown = [finding for finding in record.findings if target in ("", finding.target)]
+def findings(record: Record, folder: RunFolder, targets: Collection[str]) -> str:
+    shown = [finding for finding in record.findings if finding.target in targets]
     shown.sort(key=lambda finding: finding.status != "open")
     open_run = record.model_copy(update={"state": "done"})
     lines = [f"{facts.headline(open_run)} {facts.evidence(record)}", f"Run folder: {folder.path.resolve()}"]
