@@ -84,6 +84,7 @@ def test_half_a_fix_fails_unless_only_that_half_is_asked_about(run, proof_of, tm
     record = proof_of(run, half, only=["web"])
     assert (record.exit_status, outcomes(record)) == (0, {"web": "fixed"})
     assert record.proof.not_asked == {"Deployment/api single-replica": "--only leaves it out"}
+    assert "Deployment/api single-replica" not in [finding.key for finding in record.findings]
 
 
 def test_what_held_must_hold_again_whatever_only_says(run, proof_of):
@@ -225,3 +226,12 @@ def test_runs_of_format_1(tmp_path):
         run = unpacked(name, tmp_path / name)
         with pytest.raises(InputError, match=message):
             prove(run, run.parent / "app", SilentObserver(), out=tmp_path / "none")
+
+
+@pytest.mark.slow
+def test_a_finding_of_the_lab_is_proven_fixed_on_the_lab(lab, tmp_path, proof_of):
+    config = {"copies": 1, "rate": 10}
+    run = tried(tmp_path, WEAK[:2], config=config, lab=True, faults=("crash",))
+    record = proof_of(run, MENDED[:2], config)
+    assert (record.evidence, record.exit_status) == ("lab", 0)
+    assert facts.verdict(record) == "Fix proven for 1 finding"

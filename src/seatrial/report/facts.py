@@ -174,8 +174,13 @@ def how_known(record: Record) -> str:
 
 def figure_titles(record: Record) -> list[str]:
     if record.proof:
-        return [f"{how_known(record)} with your fix", "After a repair"]
+        return [f"{how_known(record)} with the fix"]
     return [f"{how_known(record)} {when}" for when in ("before", "after")]
+
+
+def figure_cells(record: Record, findings: Sequence[Finding]) -> list[str]:
+    """What stands under `figure_titles`."""
+    return list(before_and_after(record, findings)[: len(figure_titles(record))])
 
 
 def some(names: Sequence[str], most: int) -> str:
@@ -204,7 +209,7 @@ def summary_row(record: Record, group: FindingGroup) -> list[str]:
         if len(losses) < len(group.findings):
             entry += f" ({len(losses)} of {len(group.findings)})"
     entries = [entry] if has_entry_points(record) else []
-    return [group.cause, group.status, where, *entries, *before_and_after(record, group.findings)]
+    return [group.cause, group.status, where, *entries, *figure_cells(record, group.findings)]
 
 
 def surprises(record: Record) -> list[str]:

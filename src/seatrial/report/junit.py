@@ -52,6 +52,9 @@ def render(record: Record, plan: Plan | None) -> str:
     for scenario in decided:
         name, why = scenario.name, reason_of(record, scenario.name)
         names = (scenario.fault.target, name.removeprefix(f"{scenario.fault.target} "))
+        if proof and name not in record.proof_sizes:
+            # It was tried only to see that its target works.
+            continue
         if failing := [finding for finding in shown[name] if finding.fails_a_check]:
             case(*names, "failure", why, "\n".join([*map(describe, failing), facts.evidence(record)]))
         elif name in unsettled:

@@ -119,7 +119,7 @@ def _group(record: Record, group: FindingGroup) -> Iterator[str]:
         for finding in group.findings:
             trial = record.first_break(finding)
             first = f"Trial {trial.number}, {trial.scenario}: {trial.reason}" if trial else ""
-            yield [finding.subject, *facts.before_and_after(record, [finding]), first]
+            yield [finding.subject, *facts.figure_cells(record, [finding]), first]
 
     def each_once(lead: str, text_of: Callable[[Finding], str]) -> Iterator[str]:
         subjects: dict[str, list[str]] = {}

@@ -14,7 +14,9 @@ from seatrial.store.run_folder import RunFolder
 MASK = "[hidden]"
 NOTE = "Values that may be secret are hidden here. Apply fixes.patch, which is exact."
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
-_CODE = re.compile(r"\.(?:py|[mc]?js|ts|go|rb|java|rs|txt|md|j2|jinja|prompt)\W*$")
+_CODE = re.compile(
+    r"\.(?:py|[mc]?[jt]s|[jt]sx|go|rb|java|kt|scala|cs|php|rs|c|cc|cpp|h|exs?|txt|md|j2|jinja|prompt)\W*$"
+)
 _PAIR = re.compile(r"""(?P<lead>\s*(?:- +)*["']?(?P<key>[\w./-]+)["']?:(?:\s+|$))(?P<value>.*)""")
 _INLINE_PAIR = re.compile(
     r"""(?P<lead>(?P<quote>["']?)(?<![\w./-])(?P<key>[\w./-]+)(?P=quote):(?:\s+|(?<=["']:)))"""

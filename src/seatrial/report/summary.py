@@ -52,7 +52,7 @@ def _findings(record: Record) -> Iterator[str]:
             group.cause,
             group.status,
             facts.some([finding.subject for finding in group.findings], 3),
-            *facts.before_and_after(record, group.findings),
+            *facts.figure_cells(record, group.findings),
             remedies.with_the_reason(record, group.findings[0]),
         ]
         row = [_cut(cell) for cell in row]

@@ -121,7 +121,7 @@ def _substitutions(console: Console, record: Record) -> None:
 
 def _closing(console: Console, record: Record) -> None:
     say(console, f"{facts.headline(record)} {facts.evidence(record)}", "bold")
-    if record.confirm_with and not (record.proof and record.exit_status):
+    if record.confirm_with:
         say(console, facts.confirmation(record))
 
 

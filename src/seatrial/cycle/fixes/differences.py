@@ -6,6 +6,7 @@ from seatrial.core.comparison import confirmed
 from seatrial.core.coverage import BY_ONLY
 from seatrial.core.fix_proof import FixProof
 from seatrial.core.record import Record
+from seatrial.core.redaction.secrets import hide_credentials
 
 NOT_THE_REAL_THING = ("stand-in", "scripted", "replayed")
 """The kinds of substitution whose trials say nothing about the part that they replace."""
@@ -24,7 +25,7 @@ def add_differences(record: Record, proof: FixProof, earlier: Record) -> None:
     known = {(s, f.cause) for f in confirmed(earlier) for s in (f.subject, proof.renamed.get(f.subject))}
     unread = {subject for subject, why in earlier.skipped.items() if why == BY_ONLY}
     proof.new_findings = [
-        f"{finding.key}: {finding.explanation}"
+        f"{finding.key}: {hide_credentials(finding.explanation)}"
         for finding in confirmed(record)
         if finding.certain
         and not finding.accepted
@@ -42,13 +43,15 @@ def _new_substitutes(record: Record, proof: FixProof, earlier: Record) -> Iterat
         if one.kind in NOT_THE_REAL_THING
     }
     unseen = {subject for subject, why in earlier.skipped.items() if why == BY_ONLY}
+    again = ". That run had --build" if "--build" in earlier.repeat_with.split() else ""
     for one in record.substitutions:
         if (
             one.kind in NOT_THE_REAL_THING
             and (one.subject, one.part) not in before
             and one.subject not in unseen
         ):
-            yield f"{one.original} in {one.subject} was substituted ({one.kind}), and was not in {proof.run}"
+            what = f"{one.original} in {one.subject}"
+            yield f"{what} was substituted ({one.kind}), and was not in {proof.run}{again}"
 
 
 def _unread(record: Record, proof: FixProof, earlier: Record) -> Iterator[str]:

@@ -2,8 +2,9 @@
 
 from seatrial.core.finding import Finding, names_of
 from seatrial.core.fix_proof import AskedFinding, FixOutcome, FixProof
-from seatrial.core.methods.proof import ProofTolerance, fails_openly, proves
+from seatrial.core.methods.proof import ProofTolerance, proves
 from seatrial.core.record import Record
+from seatrial.core.redaction.secrets import hide_credentials
 from seatrial.core.verdict import Decision, JudgedTrial
 
 
@@ -29,7 +30,7 @@ def _outcome(record: Record, proof: FixProof, asked: AskedFinding) -> tuple[FixO
         return "inconclusive", "not tried, since the fix was refused"
     again = _same_finding(record, proof, finding)
     if finding.certain and again and (again.certain or not finding.from_files):
-        return "still breaks", again.explanation
+        return "still breaks", hide_credentials(again.explanation)
     decisions = {name: decide(record, name) for name in asked.scenarios}
     if broken := [name for name, decision in decisions.items() if decision == "finding"]:
         causes = [other.cause for other in record.findings if broken[0] in other.scenarios]
@@ -71,9 +72,7 @@ def _against(record: Record, scenario: str) -> list[JudgedTrial]:
 
 
 def _break(record: Record, scenario: str) -> str:
-    trials = _against(record, scenario)
-    openly = "; every failure was open, which is no cure" if all(map(fails_openly, trials)) else ""
-    return f"{scenario}: {trials[0].reason}{openly}"
+    return f"{scenario}: {_against(record, scenario)[0].reason.removesuffix('.')}"
 
 
 def _gap(record: Record, proof: FixProof, scenario: str) -> str:

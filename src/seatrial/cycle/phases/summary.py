@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from seatrial.core import coverage
+from seatrial.core.fix_proof import FixProof
 from seatrial.core.plan import Plan
 from seatrial.core.ranking import group_findings
 from seatrial.core.record import Record
@@ -24,6 +25,8 @@ from seatrial.cycle.phases.analysis import conclude, measure
 from seatrial.cycle.protocols import Environment, Workspace
 from seatrial.store.run_folder import RunFolder
 
+NOT_IN_THE_PROOF = "the proof has no scenario for it"
+
 
 def summarise(
     components: Components, record: Record, plan: Plan | None, folder: RunFolder, whole: Plan | None
@@ -43,8 +46,7 @@ def summarise(
         add_evidence(record, folder)
         add_dependencies(record, plan, folder)
     if record.proof:
-        add_differences(record, record.proof, RunFolder(Path(record.proof.run)).record())
-        judge_fix(record, record.proof)
+        _close_proof(record, record.proof)
     if record.command == "run" and record.state != "done":
         for finding in record.findings:
             if finding.status == "open" and not (finding.why_open or finding.contained or finding.accepted):
@@ -58,6 +60,15 @@ def summarise(
             folder.write(f"validation/{name}", text)
     if record.command == "run":
         _deliver(workspace, record, folder)
+
+
+def _close_proof(record: Record, proof: FixProof) -> None:
+    # What was not asked about was not tried, and a mere suspicion of it would understate the earlier run.
+    record.findings = [f for f in record.findings if f.status != "suspected" or f.key not in proof.not_asked]
+    add_differences(record, proof, RunFolder(Path(proof.run)).record())
+    judge_fix(record, proof)
+    if record.exit_status:
+        record.confirm_with = ""
 
 
 def _add_environment_reports(environment: Environment[Any], record: Record) -> None:
@@ -119,4 +130,4 @@ def _list_untried(record: Record, plan: Plan | None, whole: Plan | None) -> None
         absent = planned - {part.subject for part in record.workloads}
         renamed = {target.partition("/")[2] for target in absent}
         unplanned = [one for one in unplanned if one.partition("/")[2] not in renamed]
-        coverage.leave_out(record, unplanned, coverage.BY_PLAN)
+        coverage.leave_out(record, unplanned, NOT_IN_THE_PROOF if record.proof else coverage.BY_PLAN)

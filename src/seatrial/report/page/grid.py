@@ -18,6 +18,8 @@ class Cell(NamedTuple):
 class Grid(NamedTuple):
     faults: list[str]
     rows: dict[str, list[Cell]]
+    not_asked: frozenset[str] = frozenset()
+    """In a proof, the subjects that have a finding which it left alone."""
 
     @classmethod
     def of(cls, record: Record, plan: Plan | None) -> "Grid":
@@ -45,10 +47,14 @@ class Grid(NamedTuple):
             return Cell(result, f"{worst}: {reason_of(record, worst)}", after)
 
         subjects = dict.fromkeys([*(part.subject for part in record.workloads), *(s for s, _ in scenarios)])
-        return cls(faults, {s: [cell(scenarios.get((s, fault), [])) for fault in faults] for s in subjects})
+        rows = {s: [cell(scenarios.get((s, fault), [])) for fault in faults] for s in subjects}
+        left_alone = record.proof.not_asked if record.proof else ()
+        return cls(faults, rows, frozenset(key.partition(" ")[0] for key in left_alone))
 
     def without_finding(self, subject: str) -> str:
         """What to say of a part that has none, so that only trials that held read as good news."""
+        if subject in self.not_asked:
+            return "some not asked about"
         results = {cell.result for cell in self.rows[subject]} - {"not tried"}
         if results == {"held"}:
             return "no finding"
