@@ -12,10 +12,10 @@ def test_known_breaks_go_first_and_a_change_voids_the_coverage(tmp_path):
         flags = ("--memory", "--faults", faults, "--jobs", 1, "--yes", "--json", "--out", tmp_path / "run")
         return seatrial("check", app, *flags).record
 
-    (known,) = check("drop").findings[0].scenarios
+    (known,) = check("garble").findings[0].scenarios
     with (app / "app.py").open("a") as file:
         file.write("# changed\n")
-    again = check("duplicate,drop")
+    again = check("duplicate,garble")
     assert "1 still there" in again.memory[0]
     assert again.memory[1].endswith("voided the coverage of 1 scenario (Link/clerk->editor).")
-    assert (len(again.decisions), again.trials[0].scenario) == (2, known)
+    assert again.trials[0].scenario == known == list(again.decisions)[1]
