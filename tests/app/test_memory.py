@@ -81,6 +81,13 @@ def test_a_break_that_was_not_repeated_is_covered_and_the_plan_does_not_grow(tmp
     assert len({plan[-1] for plan in later}) == 3
 
 
+def test_faults_are_not_paired_where_one_alone_may_break(tmp_path, run):
+    app = write(tmp_path / "app", workload(replicas=2, **READY), service())
+    every, later = run(app, faults=("forced-delete", "graceful-delete", "eviction", "drain")), run(app)
+    assert {finding.status for finding in every.record.findings} == {"suspected"}
+    assert [name for name in names(later) if ", " in name] == []
+
+
 def test_a_proof_needs_no_memory_and_takes_the_measurements_of_its_run(tmp_path, run):
     app = write(tmp_path / "app", workload(replicas=2, **READY), service())
     measure_on_the_lab(app, tmp_path, ("Deployment/web", "stop_seconds", 0.0))

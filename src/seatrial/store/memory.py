@@ -62,6 +62,8 @@ class Results(_Stored):
     covered: dict[str, list[str]] = {}
     """For each scenario that was tried, its targets."""
     findings: list[KnownFinding] = []
+    suspected: list[str] = []
+    """The targets that broke by chance, or only under some assumptions."""
     rejected: list[EarlierAttempt] = []
 
 

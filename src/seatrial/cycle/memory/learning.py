@@ -38,6 +38,8 @@ def learn(
     for shown in (*changes.still_there, *changes.new):
         known[shown.key] = _as_known(shown, plan)
     results.findings = list(known.values())
+    doubted = {f.target for f in record.findings if f.status == "suspected" and f.scenarios}
+    results.suspected = sorted(doubted.union(results.suspected))
     _learn_rejections(results, record, hide)
 
 

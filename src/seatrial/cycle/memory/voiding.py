@@ -39,6 +39,7 @@ def void(results: Results, now: Fingerprints) -> Voided:
     )
     results.covered = {name: targets for name, targets in results.covered.items() if name not in covered}
     results.rejected = rejected
+    results.suspected = [one for one in results.suspected if not everything and one not in affected]
     results.calls = {caller: called for caller, called in results.calls.items() if caller not in changed}
     for finding in results.findings:
         targets = {fault.target for known in finding.scenarios.values() for fault in known.faults}

@@ -86,8 +86,8 @@ class Additions:
         singles = takewhile(lambda one: len(one) == 1, Space(self.system, kinds, horizons, plan.seed))
         if self.where == "cluster":
             return singles
-        # Two faults show nothing more where one is known to break.
-        broken = {finding.target for finding in results.findings if finding.scenarios}
+        # Two faults show nothing more where one is known or suspected to break.
+        broken = {finding.target for finding in results.findings if finding.scenarios} | {*results.suspected}
         orderly = {
             t: [kind for kind in some if kind in _ORDERLY] for t, some in kinds.items() if t not in broken
         }
