@@ -165,3 +165,14 @@ async def test_the_copy_is_examined_a_proof_is_cancelled_and_the_edited_files_ar
         (shop / "checkout/checkout.py").write_text(PROGRAM.replace(REPORT, SURVIVING))
         assert (await agent.call("prove")).startswith("Verdict: Fix proven for 1 finding")
         eventually(lambda: not copies_of_checkout(kubectl))
+
+
+async def test_edited_source_is_not_run_without_consent(lab, shop):
+    async with connected(shop, "--lab", "--build") as agent:
+        await agent.call("start_run", faults=["dependency-restart"])
+        agent.progress.clear()
+        verdict = await agent.call("submit_patch", **patch(REPORT, SURVIVING))
+        assert verdict.startswith("Verdict: not proven.")
+        assert "the user can add --yes to the `seatrial mcp` command" in verdict
+        assert not any(line.startswith("Trying") for line in agent.progress)
+        await agent.call("end_run")
