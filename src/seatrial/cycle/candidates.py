@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from seatrial.core.errors import InputError, SeatrialError
-from seatrial.core.finding import Repair
+from seatrial.core.finding import INCONCLUSIVE_PROOF, Repair
 from seatrial.core.verdict import JudgedTrial
 from seatrial.cycle.capabilities import ObservesBehaviour, RestrictsRepairs, VetsRepairs
 from seatrial.cycle.runner import TrialRunner
@@ -41,11 +41,14 @@ async def _adopt_and_compare(
             await environment.admit(candidate)
         except InputError as error:
             return f"it was not tried: {error}"
-        if not environment.has_observed(candidate):
-            await runner.adopt(target, base)
-            await environment.observe_before(runner.plan, candidate)
-        await runner.adopt(target, candidate)
-        return "; ".join(await environment.vet(runner.plan, candidate, fully=fully))
+        try:
+            if not environment.has_observed(candidate):
+                await runner.adopt(target, base)
+                await environment.observe_before(runner.plan, candidate)
+            await runner.adopt(target, candidate)
+            return "; ".join(await environment.vet(runner.plan, candidate, fully=fully))
+        except SeatrialError as error:
+            return f"{INCONCLUSIVE_PROOF} (its answers could not be compared: {error})"
     if not isinstance(environment, ObservesBehaviour):
         await runner.adopt(target, candidate)
         return ""

@@ -47,9 +47,11 @@ from seatrial.kube.cluster.preflight.capabilities import (
     borrowed_secrets,
     kinds_to_make,
 )
-from seatrial.kube.cluster.source.deployer import Builder, SourceDeployer
+from seatrial.kube.cluster.source.deployer import Builder, Consent, SourceDeployer
 from seatrial.kube.cluster.starvation import StarvationMonitor
-from seatrial.kube.cluster.vetting.vetter import Consent, Vetter
+from seatrial.kube.cluster.vetting.checks import BehaviourChecks
+from seatrial.kube.cluster.vetting.edits import EditVetter
+from seatrial.kube.cluster.vetting.fixes import FixVetter
 from seatrial.kube.faults.catalogue import CHECKS, KINDS
 from seatrial.kube.manifests.read import Tree
 from seatrial.kube.overrides import Overrides
@@ -71,10 +73,6 @@ SHARED_PROCESSES = (
 LOWER_RATE = "Each probe sends {:g} requests a second, and not {:g}, so the shortest losses may go unseen."
 
 
-async def _never(question: str, details: str) -> bool:
-    return False
-
-
 @asynccontextmanager
 async def on_cluster(
     source: Path,
@@ -85,7 +83,7 @@ async def on_cluster(
     *,
     tidy: bool,
     run: str = "",
-    consent: Consent = _never,
+    consent: Consent | None = None,
     builder: Builder | None = None,
 ) -> AsyncIterator["ClusterEnvironment"]:
     """Without `tidy` the copies are left standing, for a cluster that is about to be thrown away."""
@@ -101,11 +99,12 @@ async def on_cluster(
         cluster.hidden = ManifestSecrets(Tree(source, {}, tuple(lent)), variables)
         journal = UndoJournal.begin(address, settings.namespace, run=run)
         options = replace(
-            cluster.copy_options(overrides, borrowed), deployer=SourceDeployer(system.sources, builder)
+            cluster.copy_options(overrides, borrowed),
+            deployer=SourceDeployer(system.sources, consent, builder),
         )
         provisioner = CopyProvisioner(api, journal, system, cluster, options, say)
         try:
-            yield ClusterEnvironment(provisioner, say, consent)
+            yield ClusterEnvironment(provisioner, say)
         finally:
             try:
                 await provisioner.close()
@@ -128,9 +127,7 @@ class ClusterEnvironment(
     ReportsSubstitutions,
     ReportsLimits,
 ):
-    def __init__(
-        self, provisioner: CopyProvisioner, say: Callable[[str], None], consent: Consent = _never
-    ) -> None:
+    def __init__(self, provisioner: CopyProvisioner, say: Callable[[str], None]) -> None:
         system = self._system = provisioner.system
         self._provisioner = provisioner
         self._cluster = provisioner.capabilities
@@ -151,9 +148,9 @@ class ClusterEnvironment(
         self._subjects = {marks.tag(subject): subject for subject in system.workloads}
         self._substitutions: dict[tuple[str, str], Substitution] = {}
         self._stand_ins: set[str] = set()
-        self._vetter = Vetter(
-            system, self._pool, self._inspection, provisioner.deployer, consent, self._stand_ins
-        )
+        self._checks = BehaviourChecks(system, self._pool, self._inspection, self._collector.journeys)
+        parts = (system, self._pool, self._checks, provisioner.deployer, self._stand_ins)
+        self._edits, self._fixes = EditVetter(*parts), FixVetter(*parts)
         self._left_out: list[str] = []
         self._meshed: dict[str, str] = {}
         self._asked = [kind for kind in self._settings.faults if kind in KINDS]
@@ -257,22 +254,22 @@ class ClusterEnvironment(
         return [repair for some in carried.values() for repair in some]
 
     async def admit(self, repairs: Sequence[Repair]) -> None:
-        await self._vetter.admit(repairs, self._patch_with(repairs))
+        await self._edits.admit(repairs, self._patch_with(repairs))
 
     def has_observed(self, repairs: Sequence[Repair]) -> bool:
-        return self._vetter.has_observed(repairs)
+        return set(self._edits.hosts(repairs)) <= self._checks.before.keys()
 
     async def observe_before(self, plan: Plan, repairs: Sequence[Repair]) -> None:
-        await self._vetter.observe(plan, repairs, self._collector.journeys)
+        await self._checks.observe(plan, self._edits.hosts(repairs))
 
     async def vet(self, plan: Plan, repairs: Sequence[Repair], *, fully: bool) -> list[str]:
-        return await self._vetter.vet(plan, repairs, self._patch_with(repairs), fully=fully)
+        return await self._edits.vet(plan, repairs, self._patch_with(repairs), fully=fully)
 
     async def save_original(self, plan: Plan, findings: Sequence[Finding], folder: RunFolder) -> None:
-        await self._vetter.save_original(plan, findings, self._collector.journeys, folder)
+        await self._fixes.save_original(plan, findings, folder)
 
     async def vet_fix(self, plan: Plan, findings: Sequence[Finding], earlier: RunFolder) -> Vetting:
-        return await self._vetter.vet_fix(plan, earlier)
+        return await self._fixes.vet(plan, earlier)
 
     async def sample_response(self, service: str) -> str:
         return await self._inspection.answer(service)
@@ -326,7 +323,7 @@ class ClusterEnvironment(
         notes += self._starvation.notes()
         if self._lower_rate:
             notes.append(LOWER_RATE.format(self._lower_rate, self._settings.rate))
-        notes += dict.fromkeys([*self._provisioner.notes, *self._cluster.notes, *self._vetter.notes])
+        notes += dict.fromkeys([*self._provisioner.notes, *self._cluster.notes, *self._checks.notes])
         notes += differences(self._provisioner, self._collector.probes, self._meshed)
         return notes + (left_untried(self._system, self._baseline, self._settings) if self._baseline else [])
 

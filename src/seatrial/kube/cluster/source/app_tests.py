@@ -2,6 +2,7 @@
 
 import posixpath
 import secrets
+from collections.abc import Iterable
 from contextlib import AsyncExitStack
 
 from pydantic import BaseModel
@@ -32,17 +33,20 @@ class AppTests(BaseModel):
     """By their paths in the image, which often leaves tests out."""
     seconds: float
 
-    @classmethod
-    def of(cls, sources: Sources, source: WorkloadSource) -> "AppTests | None":
-        if not source.settings.test:
-            return None
-        return cls(
+
+def tests_of(sources: Sources, workloads: Iterable[str]) -> dict[str, AppTests]:
+    """For those of the workloads that have a command for their tests."""
+    return {
+        source.workload: AppTests(
             container=source.container,
             command=source.settings.test,
             folder=source.work_folder,
             files={place_of_test(source, name): text for name, text in sources.tests_of(source).items()},
             seconds=source.settings.test_timeout,
         )
+        for source in map(sources.of.__getitem__, workloads)
+        if source.settings.test
+    }
 
 
 def place_of_test(source: WorkloadSource, name: str) -> str:

@@ -13,11 +13,18 @@ from seatrial.kube.system.workload import Workload
 
 Builder = Callable[[WorkloadSource, Mapping[str, str]], Awaitable[str]]
 """Builds the workload's image with these files changed. Gives a name under which the nodes have it."""
+Consent = Callable[[str, str], Awaitable[bool]]
+"""Takes a question, and the text that it is about."""
+
+QUESTION = "Run this change of the source in the copy, with what the copy's pods can reach?"
+NO_CONSENT = "changed source runs only with your consent; with no terminal, give it with --yes"
 
 
 class SourceDeployer:
-    def __init__(self, sources: Sources, builder: Builder | None = None) -> None:
-        self._sources, self._builder = sources, builder
+    def __init__(
+        self, sources: Sources, consent: Consent | None = None, builder: Builder | None = None
+    ) -> None:
+        self._sources, self._consent, self._builder = sources, consent, builder
         self._images: dict[str, str] = {}
         self.not_in_image: dict[str, dict[str, str]] = {}
         """For each workload, files that the user changed after its image was built."""
@@ -28,6 +35,11 @@ class SourceDeployer:
         edited = sources.edited(workload.source_edits).items()
         own = {sources.name_in(sources.of[subject], name) or name: text for name, text in edited}
         return self.not_in_image.get(subject, {}) | own
+
+    async def ask_consent(self, change: str) -> None:
+        """Raises InputError unless the user gives it."""
+        if not (self._consent and await self._consent(QUESTION, change)):
+            raise InputError(NO_CONSENT)
 
     def is_built(self, image: str) -> bool:
         return image in self._images.values()

@@ -41,6 +41,11 @@ class Behaviour(BaseModel):
     """The values of healthy answers that the workload's program and settings hold as they are."""
 
     @property
+    def is_shallow(self) -> bool:
+        """Whether nothing but health checks was asked."""
+        return not self.scripts and all(probe.is_shallow for probe in self.requests.values())
+
+    @property
     def values(self) -> set[str]:
         return {value for parts in self.healthy.values() for value in literals(parts)}
 

@@ -18,6 +18,7 @@ from seatrial.kube.cluster.observe.logs import read_log, scrubbed
 from seatrial.kube.cluster.vetting.answers import STATUS, Parts, differences, parts_of, steady, written_in
 from seatrial.kube.cluster.vetting.behaviour import Behaviour, Failure, Outcome, Outcomes
 from seatrial.kube.cluster.vetting.steps import Answer, Step, StepFails, run_through, send, steps_of
+from seatrial.kube.faults.families.calls import DEPENDENCY_ERRORS
 from seatrial.kube.probes.choice import Probe
 from seatrial.kube.probes.journeys import involved_in, needed_by
 from seatrial.kube.repairs import edit
@@ -30,6 +31,7 @@ SAMPLES = 2
 COUNTED_RUNS = 2
 FAILING_SECONDS = 5.0
 MOST_REQUESTS = 12
+RELAY_TRIES = 2
 CRASHES = 2
 LOG_LINES = 12
 
@@ -147,8 +149,9 @@ class BehaviourObserver:
         # A health check may stop asking its dependency: that is the cure for one finding.
         steps = {s.name for some in steps_of(behaviour.requests) for s in some if not s.probe.is_shallow}
         scripts = {state.name for state in behaviour.scripts}
-        if steps:
-            with suppress(SeatrialError, StepFails):
+        capabilities = self._pool.slots[0].copy.capabilities
+        for _ in range(RELAY_TRIES if steps and DEPENDENCY_ERRORS.name in capabilities.faults else 0):
+            with suppress(SeatrialError):
                 relayed = await self._relayed(host, link, behaviour, steps, 0)
                 return relayed | await self._switched_off(host, link, behaviour, scripts)
         return await self._switched_off(host, link, behaviour, steps | scripts)

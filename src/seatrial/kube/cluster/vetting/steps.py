@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from seatrial.core.errors import SeatrialError
 from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.helpers.channel import ANSWER_SECONDS, request_for
 from seatrial.kube.probes.choice import Probe
@@ -37,7 +38,7 @@ class Answer(NamedTuple):
     """A journey's saved values and cookies, after the step."""
 
 
-class StepFails(Exception):
+class StepFails(SeatrialError):
     def __init__(self, step: Step, answer: Answer) -> None:
         super().__init__(f"{step.name}: {answer.problem}")
         self.step = step
