@@ -1,5 +1,6 @@
 """Waits for the healthy copies, and measures them."""
 
+import asyncio
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -9,8 +10,9 @@ from seatrial.core.errors import InputError, SeatrialError
 from seatrial.kube.client.waiting import until
 from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.copies.provisioner import CopyProvisioner
+from seatrial.kube.cluster.helpers.channel import request_for
 from seatrial.kube.cluster.observe.calls import observe_calls
-from seatrial.kube.cluster.observe.discovery import answers_only_by_service, discover, for_a_stand_in
+from seatrial.kube.cluster.observe.discovery import PAUSE, answers_only_by_service, discover, for_a_stand_in
 from seatrial.kube.cluster.observe.link_use import used_by
 from seatrial.kube.cluster.observe.startup_check import StartupCheck
 from seatrial.kube.cluster.observe.writes import vet_journey
@@ -22,6 +24,8 @@ from seatrial.kube.system.workload import Service
 MOST_PROBES = 3
 OTHERS_START = 10
 """Seconds for workloads outside --only to start, before calls are looked for."""
+CONNECTS_AGAIN = 2
+"""Seconds for a caller that was refused to try again."""
 UNREAD_SOCKETS = "The sockets of {} could not be read, so calls that the manifests do not name may be missed."
 ONLY_BY_SERVICE = (
     "The pods of {} do not answer at their own addresses, as under a mesh's strict mutual TLS. So recovery "
@@ -72,6 +76,7 @@ class BaselineCollector:
         # Services that no trial watches are asked too, since they may turn out to call a target.
         others = (s for name, s in system.services.items() if name not in self.probes | self.silent)
         guesses = [found[0] for s in others if (found := candidates(system, s, self._settings))]
+        await _wait_until_listening(slot.copy, guesses)
         asked = [*self.probes.values(), *guesses, *self.journeys.values()]
         up = [one for one in asked if one.target in slot.copy.hosts and not one.is_shallow]
         has_workers = any(not workload.services for workload in system.workloads.values())
@@ -187,3 +192,24 @@ class BaselineCollector:
                 capabilities.rule_out_network_faults(f"needs a helper that does not work here: {error}")
                 return await self._is_used(caller, link)
             return True
+
+
+async def _wait_until_listening(copy: Copy, probes: list[Probe]) -> None:
+    """A database with no readiness probe counts as ready while it starts, and nothing can call it yet."""
+    deadline = time.monotonic() + OTHERS_START
+
+    async def was_late(probe: Probe) -> bool:
+        request, tries = request_for(probe, copy.hosts[probe.target]) | {"type": "tcp", "contains": ""}, 0
+        while await copy.prober.ask("knock", request) != "ok":
+            if time.monotonic() > deadline:
+                return False
+            tries += 1
+            await asyncio.sleep(PAUSE)
+        return tries > 0
+
+    def is_ready(probe: Probe) -> bool:
+        backends = copy.system.services[probe.target].backends
+        return probe.target in copy.hosts and any(pod.ready for one in backends for pod in copy.pods.of(one))
+
+    if any(await together(map(was_late, filter(is_ready, probes)))):
+        await asyncio.sleep(CONNECTS_AGAIN)
