@@ -6,6 +6,8 @@ import subprocess
 import pytest
 from mcp_types import ElicitResult
 
+from seatrial.agents.original import OriginalApp
+from seatrial.store.run_folder import RunFolder
 from tests.agents.apps import TASKS, write_app
 from tests.mcp_server.client import connected, path_after
 
@@ -50,7 +52,8 @@ async def test_the_user_is_asked_before_the_app_and_each_edit_run(app, mode):
     async with connected(app, mode=mode, elicitation_callback=user.answer) as agent:
         assert "The user did not consent" in await agent.refusal("start_run", faults=["drop"])
         assert not (app / "ran.log").exists()
-        assert f"## {LINK}: unchecked-message (open)" in await agent.call("start_run", faults=["drop"])
+        findings = await agent.call("start_run", faults=["drop"])
+        assert f"## {LINK}: unchecked-message (open)" in findings
         assert (app / "ran.log").exists()
         assert "sk-planted" not in await agent.call("read_source", file="app.py")
         outside = [SOUND[0] | {"file": "../outside.py"}]
@@ -73,6 +76,10 @@ async def test_the_user_is_asked_before_the_app_and_each_edit_run(app, mode):
         verdict = await agent.call("submit_patch", target=LINK, edits=SOUND)
         assert verdict.startswith("Verdict: proven.")
         subprocess.run(["patch", "-p1", "-i", path_after("Patch", verdict)], cwd=app, check=True)
+        assert "app.py changed after" in await agent.refusal("submit_patch", target=LINK, edits=SOUND)
         user.answers = [ALLOW]
         assert (await agent.call("prove")).startswith("Verdict: Fix proven for 1 finding")
     assert len(user.questions) == 5
+    # The edit was made while the run was open, and must not pass for something that the app wrote.
+    original = OriginalApp.saved_in(RunFolder(path_after("Run folder", findings)))
+    assert (original.changed_in(app), original.state) == (["app.py"], [])

@@ -97,6 +97,7 @@ class Snapshot:
 
     def __init__(self, folder: Path, settings: Agents, policy: Policy, setup: SetupFiles) -> None:
         self._folder = folder
+        self._settled: OriginalApp | None = None
         code = [name for name in names_in(folder) if name.endswith(CODE)]
         names = sorted({*code, *setup.own, *setup.shared})
         self._written = {name: _written_at(folder / name) for name in names}
@@ -112,7 +113,15 @@ class Snapshot:
             variables=sorted({variable for name in code for variable in _variables_in(folder / name)}),
         )
 
+    def settle(self, run: RunFolder) -> OriginalApp:
+        """What changes from now on is an edit of the app, and not something that it wrote."""
+        self._settled = self._settled or self._less_its_state(run)
+        return self._settled
+
     def save(self, run: RunFolder) -> None:
+        run.write(FILE, self.settle(run).model_dump_json(indent=2) + "\n")
+
+    def _less_its_state(self, run: RunFolder) -> OriginalApp:
         app, folder = self._app, self._folder
         rewritten = {name for name, at in self._written.items() if _written_at(folder / name) != at}
         # A check that was edited while the run went on is still a check.
@@ -123,7 +132,7 @@ class Snapshot:
             "texts": {n: t for n, t in app.texts.items() if n not in state and run.redactor.text(t) == t},
             "state": sorted(name for name in state if name.endswith(CODE)),
         }
-        run.write(FILE, app.model_copy(update=changes).model_dump_json(indent=2) + "\n")
+        return app.model_copy(update=changes)
 
 
 def _settings_digests(settings: Agents) -> dict[str, str]:

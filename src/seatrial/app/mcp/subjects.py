@@ -70,12 +70,24 @@ class _TryAppPatch(for_agents.AppPatch):
 
 
 def of_an_agent_app(prepared: PreparedRun, consent: Consent, runner: TrialRunner | None) -> Subject:
+    from seatrial.agents.environment import AgentEnvironment
     from seatrial.app.agents.prepared import PreparedAgents
 
     assert isinstance(prepared, PreparedAgents)
     source, allowed = prepared.source, set[bytes]()
 
+    environment = runner.components.environment if runner else None
+    original = (
+        environment.snapshot.settle(prepared.folder) if isinstance(environment, AgentEnvironment) else None
+    )
+
     async def may_run(repairs: Sequence[Repair]) -> bool:
+        # A scratch copy is made from the folder, so it would have edits that are no part of the patch.
+        if original and (edited := original.changed_in(source.folder)):
+            raise InputError(
+                f"{', '.join(edited)} changed after the run had its findings. Put that back to try a patch, "
+                "or call `prove` to have the files judged as they stand"
+            )
         question = "Run this edit of the coding agent's in a scratch copy, with your keys and tools?"
         if (diff := source.diff(repairs)) not in allowed and await consent(
             question, diff.decode(errors="replace")
