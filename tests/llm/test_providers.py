@@ -7,7 +7,8 @@ import time
 import pytest
 
 from benchmarks.llm.endpoint import KEY, Failure
-from benchmarks.llm.scripted import competent
+from benchmarks.llm.scripted import competent, diligent
+from seatrial.llm.model_names import SUGGESTED
 from tests.commands import seatrial
 from tests.systems import EXAMPLES, sound, write
 
@@ -35,15 +36,15 @@ def authors(record):
 @pytest.mark.parametrize(
     "llm",
     [
-        "openai:gpt-4.1-mini",
-        "anthropic:claude-sonnet-4-5",
+        SUGGESTED["OpenAI"],
+        SUGGESTED["Anthropic"],
         "anthropic:claude-3-haiku-20240307",
-        "google:gemini-2.5-pro",
+        SUGGESTED["Gemini"],
         "ollama:any",
     ],
 )
 def test_each_provider_drives_every_phase(app, provider, advised, llm):
-    endpoint = provider()
+    endpoint = provider(everyone=diligent)
     outcome, folder = advised(app, "--instructions", "only the web server", llm=llm)
     record = outcome.record
     assert [(step.role, step.taken_by) for step in record.steps] == [(role, "llm") for role in ROLES]

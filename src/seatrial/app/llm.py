@@ -4,11 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from seatrial.app.kube.outside_writes import may_write_outside
+from seatrial.app.kube.investigation import context_of
 from seatrial.app.kube.prepared import PreparedManifests
 from seatrial.app.protocols import UserReviewer
 from seatrial.cycle.capabilities import Inspector
-from seatrial.investigation.context import KubeContext
 from seatrial.kube.manifests.read import Tree
 from seatrial.kube.system.secrets import ManifestSecrets
 from seatrial.llm.adviser import LanguageModel, RepairsOnly
@@ -41,14 +40,14 @@ def build_coder(
     say: Callable[[str], None],
 ) -> Coder:
     record, source = prepared.record, prepared.source
-    by_pattern = ManifestSecrets(Tree(source.folder, {}, ()), keys_in_use()).scrub
+    secrets = ManifestSecrets(Tree(source.folder, {}, ()), keys_in_use())
     record.instructions = scrub(record.instructions)
-    read = partial(read_files, source, by_pattern)
+    read = partial(read_files, source, secrets.scrub)
     log = _exchange_log(prepared, scrub)
     loop = AnswerLoop(
         log, record, read, say, base_prompt="ground_agents", max_steps=prepared.config.max_steps
     )
-    return Coder(loop, record, source, user.consent, lambda text: by_pattern(scrub(text)))
+    return Coder(loop, record, source, user.consent, lambda text: secrets.scrub_known(scrub(text)))
 
 
 def build_repair_adviser(
@@ -71,19 +70,7 @@ def build_adviser(
     exchange_log = _exchange_log(prepared, secrets.scrub_known)
 
     def adviser_for(inspector: Inspector | None) -> LanguageModel:
-        context = KubeContext(
-            system=prepared.system,
-            settings=config,
-            record=record,
-            folder=prepared.folder,
-            running_system=inspector,
-            secrets=secrets,
-            scripts=prepared.scripts,
-            consent=user.consent,
-            needs_consent=lambda journey: may_write_outside(
-                config.model_copy(update={"journeys": {"": journey}}), None
-            ),
-        )
+        context = context_of(prepared, inspector, user.consent, keys_in_use())
         return role(AnswerLoop(exchange_log, record, context.read, say, max_steps=config.max_steps), context)
 
     return adviser_for

@@ -6,6 +6,7 @@ from seatrial.agents.app_files import AppFiles, FileEdit
 from seatrial.agents.planning.repairs import EDIT
 from seatrial.core.errors import InputError
 from seatrial.core.finding import UNKNOWN_PREMISE, Finding, Repair
+from seatrial.core.redaction.secrets import hide_credentials
 from seatrial.cycle.runner import TrialRunner
 from seatrial.investigation.toolbox import Arguments, Tool, Toolbox
 from seatrial.investigation.tools.patches import PatchTrials
@@ -51,10 +52,14 @@ def agent_toolbox(
     runner: TrialRunner,
     source: AppFiles,
     finding: Finding,
-    scrub: Callable[[str], str],
+    hide_known: Callable[[str], str],
     may_run: Callable[[Sequence[Repair]], Awaitable[bool]],
 ) -> Toolbox:
     """For the repair of one finding. `may_run` asks the user, since an edit runs with their keys."""
+
+    def scrub(text: str) -> str:
+        return hide_credentials(hide_known(text))
+
     trials, patches = TrialReader(lambda: runner, scrub), PatchTrials(scrub)
 
     async def try_patch(given: AppPatch) -> str:
@@ -71,5 +76,5 @@ def agent_toolbox(
         run=try_patch,
         read_only=False,
     )
-    reading = SourceReader(source.editable, scrub).tools()
-    return Toolbox([*reading, trials.list_trials(), trials.read_trace(), trying], scrub)
+    reading = SourceReader(source.editable, hide_known).tools()
+    return Toolbox([*reading, trials.list_trials(), trials.read_trace(), trying], hide_known)

@@ -111,14 +111,15 @@ def standing(repairs: Sequence[Repair]) -> Iterator[str]:
         yield f"Proven already, and kept beside your repair: {'; '.join(one.summary for one in repairs)}"
         yield from _edits(repairs)
     if any(one.is_free_edit for one in repairs):
-        yield "  To change what such an edit wrote, give an edit whose `old` includes all of that edit's `old`."
+        yield "  To replace one of them, give an edit whose `old` includes all of its `old`."
 
 
 def attempts(context: KubeContext, tried: Sequence[Attempt], kept: Sequence[Repair]) -> Iterator[str]:
     """The last is given whole, so that it can be amended. The repairs that are `kept` are left out."""
     for attempt in tried:
         own = [repair for repair in attempt.repairs if repair not in kept] or attempt.repairs
-        yield f"Tried: {'; '.join(one.summary for one in own)}. Rejected: {context.secrets.scrub(attempt.reason)}"
+        summaries = "; ".join(repair.summary for repair in own)
+        yield f"Tried: {summaries}. Rejected: {context.secrets.scrub(attempt.reason)}"
         if attempt.mended:
             yield f"  It did mend: {'; '.join(attempt.mended)}"
         if attempt is tried[-1]:

@@ -85,7 +85,7 @@ class KubeContext:
 
     @cached_property
     def source(self) -> SourceReader:
-        return SourceReader(lambda: self.system.sources.texts, self.secrets.scrub, self._remark_on)
+        return SourceReader(lambda: self.system.sources.texts, self.secrets.scrub_known, self._remark_on)
 
     def is_test(self, file: str) -> bool:
         sources = self.system.sources

@@ -56,12 +56,12 @@ class Coder:
         record: Record,
         source: AppFiles,
         consent: Callable[[str, str], Awaitable[bool]],
-        scrub: Callable[[str], str],
+        hide_known: Callable[[str], str],
     ) -> None:
         self._loop, self._record, self._source, self._consent = loop, record, source, consent
         self.written: dict[str, str] = {}
         self._writing, self._declined = asyncio.Lock(), False
-        self._scrub, self._allowed = scrub, list[list[Repair]]()
+        self._hide_known, self._allowed = hide_known, list[list[Repair]]()
         self._runner: TrialRunner | None = None
 
     def attach(self, runner: TrialRunner) -> None:
@@ -107,7 +107,9 @@ class Coder:
         earlier = AlreadyTried(record.rejected_earlier, target)
         inquiry = None
         if self._loop.with_tools and self._runner:
-            inquiry = Inquiry(agent_toolbox(self._runner, self._source, finding, self._scrub, self._may_run))
+            inquiry = Inquiry(
+                agent_toolbox(self._runner, self._source, finding, self._hide_known, self._may_run)
+            )
 
         async def accept(answer: Patch) -> list[Repair]:
             patch: AppPatch = answer

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from seatrial.core.documents import near
 from seatrial.core.errors import InputError
+from seatrial.investigation.source_secrets import hide_in_source
 from seatrial.investigation.toolbox import LONGEST_RESULT, Arguments, Tool
 
 MOST_MATCHES = 80
@@ -36,15 +37,18 @@ class SourceReader:
     def __init__(
         self,
         texts: Callable[[], Mapping[str, str]],
-        scrub: Callable[[str], str],
+        hide_known: Callable[[str], str],
         remark_on: Callable[[str], str] = lambda name: "",
     ) -> None:
-        self._original, self._scrub, self._remark_on = texts, scrub, remark_on
+        self._original, self._hide_known, self._remark_on = texts, hide_known, remark_on
 
     @cached_property
     def texts(self) -> dict[str, str]:
         """Whole files are scrubbed, so that neither a search nor a range of lines can give a secret away."""
-        return {name: self._scrub(text) for name, text in sorted(self._original().items())}
+        return {
+            name: hide_in_source(name, self._hide_known(text))
+            for name, text in sorted(self._original().items())
+        }
 
     def tools(self) -> list[Tool]:
         return [

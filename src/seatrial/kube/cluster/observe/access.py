@@ -63,6 +63,9 @@ class ClusterAccess(CopyAccess):
         lines = []
         for event in events:
             about = event["involvedObject"]
+            if "{seatrial-" in about.get("fieldPath", ""):
+                # It is about a helper container of ours.
+                continue
             if _is_named_for(about["name"], manifest.name) and not any(
                 _is_named_for(about["name"], other) for other in longer
             ):
