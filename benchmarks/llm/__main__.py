@@ -52,6 +52,7 @@ def run(app: str | Path, model: str, *more: str, lab: bool) -> dict:
         model,
         "--out",
         folder,
+        "--no-memory",
         *environment,
         *more,
     ]

@@ -32,9 +32,11 @@ def competent(question: Question) -> dict:
                 re.findall(r"(Service/\S+):\S+ \(entry\)", text) or re.findall(r"(Service/\S+):", text)
             )[0]
             script = VISIT.format(host=service.removeprefix("Service/"))
+            offered = re.findall(r"Faults: (.*)\.", text)[-1].split(", ")
+            kind = "graceful-delete" if "graceful-delete" in offered else offered[0]
             story = {
                 "title": "A bad release",
-                "faults": [{"kind": "graceful-delete", "target": workloads[0]}],
+                "faults": [{"kind": kind, "target": workloads[0]}],
             }
             return {
                 "steady_states": [{"name": "visit", "service": service, "k6": script}],

@@ -70,6 +70,8 @@ async def propose(
 
     lines = (_in_full if inquiry else _in_short)(context, findings, tried) + earlier.lines()
     question = f"Repair {target}.\n{data(chr(10).join(lines))}"
+    if inquiry and not (context.copy and context.system.sources):
+        question += "\nThis run can try no `source_edits`."
     shape = InvestigatedRepair if inquiry else ProposedRepair
     return await loop.ask(ROLE, target, question, shape, accept, inquiry) or []
 
@@ -117,5 +119,6 @@ def _in_full(context: KubeContext, findings: Sequence[Finding], tried: Sequence[
         *briefing.standing(standing),
         *briefing.attempts(context, tried, standing),
         *(f"=== {one}\n{context.whole_object(one).rstrip()}" for one in dict.fromkeys([*subjects, target])),
-        *briefing.code(context, near),
+        # In the simulator, neither source nor a ConfigMap has any effect.
+        *(briefing.code(context, near) if context.record.evidence != "model" else ()),
     ]
