@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from benchmarks.llm.endpoint import serve
 from seatrial.agents.app_files import AppFiles
 from seatrial.agents.apps.setup_tree import SetupTree
 from seatrial.agents.guards.policy import Policy
@@ -22,7 +23,7 @@ from seatrial.app.spec import RunSpec
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Repair
 from seatrial.report import facts
-from tests.agents.apps import python, write_app
+from tests.agents.apps import python, try_app, write_app
 from tests.builders import write_files
 
 CHAIN = """
@@ -222,3 +223,26 @@ async def test_tool_servers_run_the_original_of_a_shared_module(tmp_path):
         env = stack.env_for("task")
         await stack.processes.run([env["STDIO"]], app, env, "", 60)
     assert [(tmp_path / name).read_text() for name in tools] == ["original", "original"]
+
+
+@pytest.mark.slow
+def test_in_a_run_too_the_check_has_the_original_module_and_the_copys_state(tmp_path, monkeypatch):
+    edits = iter([("forms.py", "part in text", "True"), ("app.py", "+ note", '+ note + " " + task')])
+
+    def answer(question):
+        if question.role == "patch" and (edit := next(edits, None)):
+            return json.dumps(
+                {"edits": [dict(zip(("file", "old", "new"), edit, strict=True), summary=edit[0])]}
+            )
+        return json.dumps(
+            {"patch": {}, "summary": {"text": "Done."}}.get(question.role, {"summary": "A chain."})
+        )
+
+    app = write_app(tmp_path, CHAIN, files=FILES, tasks=TASKS, reset=python("reset.py"))
+    with serve(answer) as endpoint:
+        for name in ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"):
+            monkeypatch.setenv(name, endpoint.environment[name])
+        record = try_app("run", app, "drop", "--llm", "anthropic:claude-sonnet-4-5", "--no-tools")[0].record
+    assert [attempt.repairs[0].params["file"] for attempt in record.rejected] == ["forms.py"]
+    assert "-m verify" in record.rejected[0].reason
+    assert [repair.params["file"] for repair in record.repairs] == ["app.py"]
