@@ -17,8 +17,8 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 LONGEST_TRIAL = 180
 CAPABILITIES = {
     "simulator": {"ReportsFacts", "ReportsLimits"},
-    "agents": {"ObservesBehaviour", "ReportsSubstitutions"},
-    "replay": {"ObservesBehaviour", "ReportsSubstitutions"},
+    "agents": {"ObservesBehaviour", "ReportsSubstitutions", "VetsFixes"},
+    "replay": {"ObservesBehaviour", "ReportsSubstitutions", "VetsFixes"},
     "cluster": {
         "FitsLoad",
         "Inspector",

@@ -11,7 +11,6 @@ from seatrial.app.kube.prepared import PreparedManifests
 from seatrial.app.prepared import PreparedRun
 from seatrial.core.errors import InputError
 from seatrial.core.finding import Finding, Repair
-from seatrial.core.redaction.secrets import hide_credentials
 from seatrial.cycle.capabilities import Inspector
 from seatrial.cycle.runner import TrialRunner
 from seatrial.investigation import agent_toolbox as for_agents
@@ -101,7 +100,7 @@ def of_an_agent_app(prepared: PreparedRun, consent: Consent, runner: TrialRunner
             cast(TrialRunner, runner),
             source,
             cast(Finding, finding),
-            lambda text: hide_credentials(prepared.folder.redactor.text(text)),
+            prepared.folder.redactor.text,
             may_run,
         )
 
