@@ -21,7 +21,8 @@ from seatrial.kube.source.files import WorkloadSource
 from seatrial.kube.system.graph import System
 from seatrial.store.run_folder import RunFolder
 
-ORIGINAL = "original/cluster.json"
+ORIGINAL = "original/cluster-{}.json"
+"""Each shard of a run saves its own, and a merged run has them all."""
 NOTHING_SAVED = "The earlier run saved no healthy answers and no tests, so only trials judge the fix."
 ONLY_IF_BUILT = "These changed files of {} count only if its image was built anew: {}."
 
@@ -34,6 +35,16 @@ class Original(BaseModel):
     tests: dict[str, AppTests] = {}
     files: dict[str, dict[str, str]] = {}
     """The digest of each file of its source."""
+
+
+def saved_original(run: RunFolder) -> Original:
+    whole = Original()
+    for file in sorted(run.path.glob(ORIGINAL.format("*"))):
+        part = parse(Original, run.read(str(file.relative_to(run.path))), str(file))
+        whole.behaviour |= part.behaviour
+        whole.tests |= part.tests
+        whole.files |= part.files
+    return whole
 
 
 class FixVetter:
@@ -61,12 +72,11 @@ class FixVetter:
         }
         original = Original(behaviour=self._checks.before, tests=tests_of(sources, sources.of), files=files)
         if original != Original():
-            folder.write(ORIGINAL, original.model_dump_json(exclude_none=True) + "\n")
+            folder.write(ORIGINAL.format(digest(sorted(original.behaviour))), original.model_dump_json(exclude_none=True) + "\n")
 
     async def vet(self, plan: Plan, earlier: RunFolder) -> Vetting:
-        if not (earlier.path / ORIGINAL).exists():
+        if (original := saved_original(earlier)) == Original():
             return Vetting([], [NOTHING_SAVED])
-        original = parse(Original, earlier.read(ORIGINAL), str(earlier.path / ORIGINAL))
         before, tests, notes = {}, {}, []
         for host, behaviour in original.behaviour.items():
             if workload := self._system.find(host):
