@@ -120,7 +120,8 @@ APPS = [EXAMPLES / "nginx", EXAMPLES / "shop"] + [
 def test_a_cycle_repeats_and_leaves_nothing_more_to_propose(tmp_path, monkeypatch, source, assume):
     def run(where, name, hash_seed):
         monkeypatch.setenv("PYTHONHASHSEED", hash_seed)
-        outcome = seatrial("run", where, "--assume", assume, "--seed", 7, "--json", "--out", tmp_path / name)
+        flags = ("--assume", assume, "--seed", 7, "--no-memory", "--json", "--out", tmp_path / name)
+        outcome = seatrial("run", where, *flags)
         assert (outcome.status, outcome.record.state) == (0, "done")
         return outcome.record, (tmp_path / name / "fixes.patch").read_bytes()
 
