@@ -76,7 +76,7 @@ def test_a_saved_run_is_replayed_with_no_provider(app, provider, advised, monkey
 
 def test_it_stops_at_the_limit_and_resumes_without_paying_twice(app, provider, advised):
     endpoint = provider()
-    whole, _ = advised(app, llm="openai-chat:gpt-4o", out="whole")
+    whole, _ = advised(app, "--no-memory", llm="openai-chat:gpt-4o", out="whole")
     asked = len(endpoint.questions)
     endpoint.questions.clear()
 
