@@ -62,10 +62,11 @@ def test_a_journey_and_a_retry_are_proven_where_a_blind_probe_and_a_canned_answe
     assert {step.taken_by for step in record.steps} == {"llm"}
 
     assert "cannot fail: it passes with Service/storefront switched off" in record.steps[1].refusals[0]
-    assert "browse with Service/api switched off: fails, now passes" in record.rejected[0].reason
+    assert "it hides an error: when Service/api" in record.rejected[0].reason
     assert not any("return 200" in key for trial in record.trials for key in trial.repairs)
 
-    assert [(repair.kind, repair.proposed_by) for repair in record.repairs][2:] == [("edit", "llm")] * 2
+    edits = [repair for repair in record.repairs if repair.kind == "edit"]
+    assert [repair.proposed_by for repair in edits] == ["llm"] * 2
     assert "proxy_pass http://api;" in (folder.path / "fixed/storefront.yaml").read_text()
     proofs = [trial for trial in record.after("Deployment/api crash") if trial.verdict == "held"]
     assert len(proofs) >= 3
