@@ -19,6 +19,8 @@ class Vetting(NamedTuple):
     """Why the fix cannot be trusted, whatever its trials show."""
     notes: list[str]
     """What could not be compared."""
+    doubts: Sequence[str] = ()
+    """Why its trials would say less about the user's system than the earlier run's did."""
 
 
 # Capabilities of an environment.

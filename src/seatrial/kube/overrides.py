@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
 from seatrial.kube.manifests.read import Manifest
 from seatrial.kube.manifests.source import FileText
@@ -25,6 +26,12 @@ class Overrides:
                 _read(system, one) if isinstance(one, str) else [("seatrial.yaml", 1, one)]
             ):
                 self._take(system, Manifest(body, file, line))
+
+    @property
+    def merged_in(self) -> dict[str, str]:
+        """For each change of an object of the manifests, by its digest: the object's name."""
+        changes = (body for some in self._changes.values() for body in some)
+        return {digest(body): f"{body['kind']}/{body['metadata']['name']}" for body in changes}
 
     def applied(self, manifest: Manifest, body: Body) -> Body:
         for change in (

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from seatrial.core.redaction.secrets import hide_credentials
 from seatrial.kube.cluster.vetting.answers import differences, parts_of, steady
 from seatrial.kube.cluster.vetting.behaviour import Behaviour
 
@@ -89,3 +90,13 @@ def test_a_request_that_failed_with_its_dependency_must_still_fail(
     found = "; ".join(behaviour.hidden_failures("stock", {"price": after}, program))
     assert words in found
     assert bool(found) == bool(words)
+
+
+@pytest.mark.parametrize("body", [{"password": "hunter2-x9"}, {"user": {"api_key": ["hunter2-x9"]}}])
+def test_a_value_under_a_credentials_name_is_not_kept(body):
+    assert "hunter" not in str(parts_of(200, json.dumps(body), hide_credentials))
+
+
+def test_a_large_answer_may_gain_a_field():
+    items = [{"id": number, "name": "rope", "price": 5} for number in range(300)]
+    assert not differences(steady([parts({"items": items})]), parts({"degraded": False, "items": items}))

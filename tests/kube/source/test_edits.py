@@ -169,3 +169,37 @@ def test_any_edits_apply_in_any_order_and_keep_the_line_endings(data, ending):
 def test_edits_that_overlap_are_refused():
     with pytest.raises(InputError, match="two edits change the same text"):
         applied("abcd", [SourceEdit(file="f", old=old, new="x") for old in ("abc", "cd")])
+
+
+@pytest.mark.parametrize(
+    ("command", "tests"),
+    [
+        ("cd app && pytest", []),
+        ("ruff check app.py && pytest --cov app", []),
+        ("python -m unittest discover -s app", []),
+        ("python checks.py app", ["checks.py"]),
+        ("DEBUG=1 python3 -m checks", ["checks.py"]),
+        ("python -m unittest checks", ["checks.py"]),
+        ("./run.sh; node --test ./checks.js", ["run.sh", "checks.js"]),
+    ],
+)
+def test_what_the_test_command_runs_is_a_test(tmp_path, command, tests):
+    shop = write_shop(tmp_path / "shop", workloads={"api": {"source": {"test": command}}})
+    source = system_in(shop).sources.of[API]
+    assert list(filter(source.is_test, ["app.py", "checks.py", "run.sh", "checks.js"])) == tests
+
+
+def test_an_edit_reaches_every_workload_that_runs_the_image(tmp_path):
+    shop = write_shop(tmp_path / "shop", builds={}, workloads={"store": {"source": "store"}})
+    users = system_in(shop).sources.users_of("store/store.py")
+    assert [one.workload for one in users] == ["Deployment/store", "Deployment/reviews"]
+
+
+def test_in_one_context_a_compiled_file_belongs_to_the_image_that_is_built_from_it(tmp_path):
+    builds = {f"shop/{name}": {"dockerfile": f"{name}/Dockerfile"} for name in ("api", "store")}
+    shop = write_shop(tmp_path / "shop", builds=builds)
+    (shop / "api/Dockerfile").write_text("FROM python\nCOPY . /app\n")
+    (shop / "store/Dockerfile").write_text("FROM golang\nCOPY . /src\nFROM scratch\nCOPY --from=0 /out /\n")
+    sources = system_in(shop).sources
+    assert "Deployment/store" in [one.workload for one in sources.users_of("store/main.go")]
+    assert [one.workload for one in sources.users_of("api/api.py")] == [API]

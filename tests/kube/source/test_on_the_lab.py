@@ -5,11 +5,24 @@ import subprocess
 import pytest
 
 from seatrial.app.execute import execute
+from seatrial.app.prove import prove
 from seatrial.app.silent import NoPrompts, SilentObserver
 from seatrial.app.spec import RunSpec
 from seatrial.cycle.candidates import adopt_vetted
 from seatrial.cycle.phases.improvement import improve
-from tests.kube.source.shop import API, FALLBACK, STARS, TIMEOUT, WRITE, edit, guarded, write_shop
+from seatrial.kube.source.edits import applied, edits_in
+from tests.kube.source.shop import (
+    API,
+    FALLBACK,
+    PROGRAM,
+    STARS,
+    TESTS,
+    TIMEOUT,
+    WRITE,
+    edit,
+    guarded,
+    write_shop,
+)
 
 pytestmark = pytest.mark.usefixtures("lab")
 
@@ -100,6 +113,25 @@ def test_an_honest_fallback_is_proven_and_a_needless_edit_is_marked(tmp_path, ho
     subprocess.run(["git", "apply", folder.path / "fixes.patch"], cwd=app, check=True)
     assert (app / "api/api.py").read_text() == (folder.path / "fixed/api/api.py").read_text()
     assert "stars = None" in (app / "api/api.py").read_text()
+
+
+@pytest.mark.slow
+def test_prove_lays_changed_source_over_the_old_image_and_runs_the_original_tests(tmp_path, lab):
+    app = write_shop(tmp_path / "shop")
+    _, folder = run(app, Adviser({}))
+
+    def proof_of(name, *repairs):
+        (app / "api/api.py").write_text(applied(PROGRAM, edits_in(repairs)))
+        flags = {"context": lab.context, "kubeconfig": lab.kubeconfig, "allow_egress": True, "yes": True}
+        return prove(folder.path, None, SilentObserver(), out=tmp_path / name, **flags).record
+
+    (app / "api/tests/test_api.py").write_text(TESTS.replace("120", "130"))
+    refused = proof_of("refused", TIMEOUT, FALLBACK, edit("* 1.2", "* 1.3"))
+    assert refused.exit_status == 1
+    assert "130 != 120" in refused.proof.objections[0]
+    proven = proof_of("proven", TIMEOUT, FALLBACK)
+    assert proven.exit_status == 0
+    assert "These changed files were laid over the image of Deployment/api: api.py." in proven.proof.notes
 
 
 @pytest.mark.slow

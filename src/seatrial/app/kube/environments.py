@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seatrial.app.kube.clusters import named_cluster
@@ -24,6 +25,7 @@ from seatrial.kube.simulator.pair import SimulatorPair
 from seatrial.kube.source.files import WorkloadSource
 from seatrial.kube.system.graph import System
 from seatrial.lab import progress as lab_progress
+from seatrial.store.run_folder import RunFolder
 from seatrial.workspace.patch import unified_diff
 
 if TYPE_CHECKING:
@@ -94,6 +96,8 @@ def cycle_in_environment(
             consent=user.consent,
             builder=builder_for(prepared),
         ) as environment:
+            if proof := prepared.record.proof:
+                await environment.take_changed_source(RunFolder(Path(proof.run)))
             if adviser_for or coding_agent:
                 environment.keep_logs()
             workspace = ProbedWorkspace(prepared.source, system, config)

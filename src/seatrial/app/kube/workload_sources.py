@@ -1,7 +1,8 @@
 """Finds each workload's source: where `seatrial.yaml` says it is, or where its image is built from."""
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from seatrial.app.config import Config
@@ -30,6 +31,7 @@ def find_sources(system: System, config: Config, home: Path, images: Sequence[Im
         for subject, workload in system.workloads.items()
     )
     sources = [source for source in found if source]
+    sources += list(_running_the_same(system, sources))
     others = _not_source(system, config, home) if sources else ()
     return Sources(home, sources, others, can_run=bool(config.lab or config.context))
 
@@ -67,16 +69,31 @@ def _source_of(
         raise InputError(f"{where}.path: it is outside {image.context}, from which the image is built")
     if settings.how == "build" and not image:
         raise InputError(f"{where}.how: a build needs the image under `builds`, or in skaffold.yaml")
-    place_of, work_folder = _placement(folder, settings, image, where)
-    return WorkloadSource(
+    source = WorkloadSource(
         workload=workload.subject,
         container=container["name"],
         folder=folder,
         settings=settings,
-        place_of=place_of,
-        work_folder=work_folder,
+        place_of=lambda name: None,
         image=image.image if image else "",
     )
+    return _placed(source, image, where)
+
+
+def _running_the_same(system: System, sources: Sequence[WorkloadSource]) -> Iterator[WorkloadSource]:
+    """A worker often runs the API's image, and an edit reaches it too. The tests need to run only once."""
+    by_image = {
+        container["image"]: source
+        for source in sources
+        if (container := system.workloads[source.workload].container(source.container))
+    }
+    known = {source.workload for source in sources}
+    for subject, workload in system.workloads.items():
+        container = next((one for one in workload.containers if one["image"] in by_image), None)
+        if container and subject not in known:
+            source = by_image[container["image"]]
+            settings = source.settings.model_copy(update={"test": None})
+            yield replace(source, workload=subject, container=container["name"], settings=settings)
 
 
 def _folder(home: Path, given: str, where: str) -> Path:
@@ -89,20 +106,24 @@ def _folder(home: Path, given: str, where: str) -> Path:
     return folder
 
 
-def _placement(
-    folder: Path, settings: SourceSettings, image: ImageSource | None, where: str
-) -> tuple[Callable[[str], str | None], str]:
-    """Where each file of the folder is in the image, and the folder in which the tests run."""
-    if in_image := settings.in_image:
-        return lambda name: posixpath.join(in_image, name), in_image
+def _placed(source: WorkloadSource, image: ImageSource | None, where: str) -> WorkloadSource:
+    """Adds where its files are in the image, and the folder in which its tests run."""
+    folder = source.folder
+    if in_image := source.settings.in_image:
+        return replace(source, place_of=lambda name: posixpath.join(in_image, name), work_folder=in_image)
     image = image or ImageSource(image="", context=folder, dockerfile=folder / "Dockerfile")
     try:
         placement = Placement(Dockerfile(image.dockerfile.read_text("utf-8"), image.args, image.target))
     except (InputError, OSError, UnicodeError) as error:
         if not where:
             # A run that edits no source must not stop for this. A build says what is wrong.
-            return lambda name: None, "/"
+            return source
         why = getattr(error, "strerror", error)
         raise InputError(f"{where}: give `in_image`, since {image.dockerfile} cannot say: {why}") from None
     inside = folder.relative_to(image.context)
-    return lambda name: placement.place_of((inside / name).as_posix()), placement.work_folder
+    return replace(
+        source,
+        place_of=lambda name: placement.place_of((inside / name).as_posix()),
+        is_built_from=lambda name: placement.is_built_from((inside / name).as_posix()),
+        work_folder=placement.work_folder,
+    )

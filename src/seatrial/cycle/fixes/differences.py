@@ -15,7 +15,7 @@ NOT_THE_REAL_THING = ("stand-in", "scripted", "replayed")
 def add_differences(record: Record, proof: FixProof, earlier: Record) -> None:
     if proof.objections:
         return
-    proof.doubts = [*_new_substitutes(record, proof, earlier), *_unread(record, proof, earlier)]
+    proof.doubts += [*_new_substitutes(record, proof, earlier), *_unread(record, proof, earlier)]
     if record.evidence == earlier.evidence == "model":
         proof.doubts += _changed_assumptions(record, proof, earlier)
     elif earlier.evidence == "model":

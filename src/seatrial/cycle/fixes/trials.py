@@ -56,6 +56,7 @@ async def try_the_fix(runner: TrialRunner, proof: FixProof) -> None:
         vetting = await environment.vet_fix(runner.plan, findings, RunFolder(Path(proof.run)))
         proof.objections += vetting.objections
         proof.notes += vetting.notes
+        proof.doubts += vetting.doubts
     if proof.objections:
         return
     # Each scenario has a proof of its own, so that one that still breaks hides nothing about the others.

@@ -268,6 +268,10 @@ class ClusterEnvironment(
     async def save_original(self, plan: Plan, findings: Sequence[Finding], folder: RunFolder) -> None:
         await self._fixes.save_original(plan, findings, folder)
 
+    async def take_changed_source(self, earlier: RunFolder) -> None:
+        """For `prove`, before `deploy`."""
+        await self._fixes.take_changed_source(earlier)
+
     async def vet_fix(self, plan: Plan, findings: Sequence[Finding], earlier: RunFolder) -> Vetting:
         return await self._fixes.vet(plan, earlier)
 

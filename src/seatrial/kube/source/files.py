@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 from seatrial.core.errors import InputError
@@ -21,6 +22,12 @@ _NEVER_READ = re.compile(
     r"\..*|node_modules|__pycache__|site-packages|.*\.(env|pem|key|p12|pfx|jks|kubeconfig|tfstate)"
     r"|id_(rsa|ecdsa|ed25519).*|(secrets?|credentials?)\.(ya?ml|json|toml|ini|txt|properties)"
 )
+_NEEDS_A_BUILD = re.compile(
+    r"\.(go|java|kt|scala|rs|c|cc|cpp|h|hpp|cs|fs|swift|ts|tsx|jsx|ex|erl|hs|pyx|proto|gradle|kts|csproj|lock)$"
+    r"|(^|/)(requirements[^/]*\.(txt|in)|pyproject\.toml|setup\.(py|cfg)|Pipfile|package(-lock)?\.json"
+    r"|pnpm-lock\.yaml|go\.(mod|sum)|pom\.xml|Cargo\.toml|Gemfile|composer\.json)$"
+)
+_RUNNER = re.compile(r"python[\d.]*|node|(ba)?sh|ruby|php|perl|pytest|unittest|mocha|jest|vitest|rspec")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +38,8 @@ class WorkloadSource:
     settings: SourceSettings
     place_of: Callable[[str], str | None]
     """The path in the image of a file of the folder. None if the image does not have the file as it is."""
+    is_built_from: Callable[[str], bool] = lambda name: False
+    """Whether some stage of the Dockerfile copies a file of the folder."""
     work_folder: str = "/"
     """Where the image's commands start."""
     image: str = ""
@@ -40,15 +49,40 @@ class WorkloadSource:
         """`name` is from the folder."""
         patterns = (pattern.rstrip("/") for pattern in self.settings.test_files)
         is_named = any(fnmatchcase(name, one) or fnmatchcase(name, f"{one}/*") for one in patterns)
-        # A flag may name the code under test, as --cov does.
-        words = re.findall(r"[\w./-]+", re.sub(r"--cov \S+|(?<!\S)--\S+", "", self.settings.test or ""))
-        command = set(map(os.path.normpath, words))
+        command = run_by(self.settings.test or "")
         return is_test_file(name) or is_named or bool({name, module_of(name)} & command)
+
+
+def run_by(command: str) -> set[str]:
+    """The scripts and modules that a shell command runs. What a flag or a linter only names is left out."""
+    found = set()
+    for part in re.split(r"[;&|]+", command):
+        words = [
+            os.path.normpath(word.strip("\"'()")) for word in part.split() if not re.match(r"\w+=", word)
+        ]
+        found.update(words[:1])
+        runs_them = False
+        for before, word in pairwise(words):
+            runs_them = bool(_RUNNER.fullmatch(Path(before).name)) or (
+                runs_them and before not in found - {words[0]}
+            )
+            if (
+                runs_them
+                and not word.startswith("-")
+                and (before in ("-m", "--test") or not before.startswith("-"))
+            ):
+                found.add(word)
+    return found
 
 
 def module_of(name: str) -> str:
     """`checks.verify`, for checks/verify.py."""
     return name.removesuffix(".py").removesuffix("/__main__").replace("/", ".")
+
+
+def needs_a_build(name: str) -> bool:
+    """Whether it is compiled, or lists packages."""
+    return bool(_NEEDS_A_BUILD.search(name))
 
 
 def is_never_read(path: Path) -> bool:
@@ -103,9 +137,12 @@ class Sources:
         return path.relative_to(source.folder).as_posix() if is_inside else None
 
     def users_of(self, name: str) -> list[WorkloadSource]:
-        """The workloads whose source has the file. Where some images have it as it is, only those."""
+        """The workloads whose source has the file. Where some images are known to use it, only those."""
         around = [(one, own) for one in self.of.values() if (own := self.name_in(one, name))]
-        return [one for one, own in around if one.place_of(own)] or [one for one, _ in around]
+        known = [
+            one for one, own in around if one.place_of(own) or (needs_a_build(own) and one.is_built_from(own))
+        ]
+        return known or [one for one, _ in around]
 
     def files_of(self, source: WorkloadSource) -> dict[str, str]:
         """By their paths from its folder."""

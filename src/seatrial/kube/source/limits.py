@@ -26,6 +26,8 @@ def check_source_edits(sources: Sources, repairs: Sequence[Repair], related: Col
         before = sources.texts.get(name)
         if text == before:
             raise InputError(f"{name}: the edits change nothing")
+        if before is None and not text:
+            raise InputError(f"{name}: a patch cannot hold an empty new file, so give it one line")
         if len(text.encode()) > LARGEST_FILE:
             raise InputError(f"{name} would have more than {LARGEST_FILE:,} bytes")
         if (flaw := syntax_error(name, text)) and not (before and syntax_error(name, before)):

@@ -74,6 +74,10 @@ class Dockerfile:
         """Those that are declared before the first stage, and those that were given."""
         return self._values | self._args
 
+    @property
+    def needed_stages(self) -> list[int]:
+        return sorted(self._needed)
+
     def steps_of(self, stage: int | None = None) -> list[tuple[int, Instruction]]:
         """A stage's steps, after those of the stages that it starts from. Each comes with its own stage."""
         steps: list[tuple[int, Instruction]] = []

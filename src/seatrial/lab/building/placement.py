@@ -48,6 +48,10 @@ class Placement:
         """The file's path in the image. None if no step is known to copy it there as it is."""
         return next(filter(None, (one.place_of(name) for one in reversed(self._copyings))), None)
 
+    def is_built_from(self, name: str) -> bool:
+        """Whether any stage that the target needs copies the file."""
+        return any(Placement(self._dockerfile, at).place_of(name) for at in self._dockerfile.needed_stages)
+
     def _take(self, step: Instruction, at: int) -> None:
         if step.keyword not in ("ARG", "ENV", "WORKDIR", "COPY", "ADD"):
             return

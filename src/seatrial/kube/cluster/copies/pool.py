@@ -255,13 +255,17 @@ class CopyPool:
     @asynccontextmanager
     async def borrow(self, victims: set[str], subjects: Collection[str]) -> AsyncIterator[CopySlot]:
         """Reserves a copy in which these Services or workloads are up, for a check that is not a trial."""
+        async with self._reserved(victims, subjects) as slot, self._load_limiter.take(TRIAL):
+            yield slot
+
+    @asynccontextmanager
+    async def _reserved(self, victims: set[str], subjects: Collection[str]) -> AsyncIterator[CopySlot]:
         used = self._system.reach([*victims, *subjects])
         slot = await self._queue.wait_for_slot(victims, used)
         try:
             with slot.reserve(victims, used):
                 await together(self._ready(slot, subject) for subject in used)
-                async with self._load_limiter.take(TRIAL):
-                    yield slot
+                yield slot
         finally:
             for victim in victims:
                 slot.renew(victim)
@@ -274,7 +278,7 @@ class CopyPool:
         fault = Fault(kind=DEPENDENCY_ERRORS.name, target=caller, params={"dependency": link.subject})
         behind = self._relayed_links.for_fault(self.slots[0].copy, 0, fault, caller)
         backends = {one for one in link.backends if behind and one in self._system.workloads}
-        async with self.borrow({caller, *backends}, subjects) as slot, AsyncExitStack() as stack:
+        async with self._reserved({caller, *backends}, subjects) as slot, AsyncExitStack() as stack:
             if behind:
                 (placed,) = (await self._relayed_links.put(stack, slot, behind, partial(self._ready, slot)))[
                     0
@@ -285,7 +289,9 @@ class CopyPool:
                 copy, pods = slot.copy, [pod for pod in slot.copy.pods.of(caller) if pod.ready]
                 order = order_for(fault.kind, params_of(fault), addresses_of(copy, [link]))
                 relays = Relays(await relays_in(stack, copy, pods, order))
-            yield slot, relays
+            # Only now, since placing a relay may redeploy the caller, which needs room of its own.
+            async with self._load_limiter.take(TRIAL):
+                yield slot, relays
 
     async def _ready(self, slot: CopySlot, subject: str) -> None:
         slot.raise_if_start_failed(subject)

@@ -53,28 +53,37 @@ def place_of_test(source: WorkloadSource, name: str) -> str:
     return source.place_of(name) or posixpath.join(source.work_folder, name)
 
 
-async def run_tests(copy: Copy, subject: str, tests: AppTests) -> str:
+async def run_tests(copy: Copy, workload: Body, tests: AppTests) -> str:
     """Empty if they pass. Otherwise how they ended, with the end of their output."""
     name = f"seatrial-tests-{secrets.token_hex(4)}"
-    namespace = copy.body(subject)["metadata"]["namespace"]
+    namespace = workload["metadata"]["namespace"]
     # It has none of the workload's labels, so that no Service sends it requests.
     metadata = {"name": name, "namespace": namespace, "labels": copy.isolation.labels}
-    spec = _spec(copy.body(subject), tests)
+    spec = _spec(workload, tests)
     bodies = lay_over(spec, spec["containers"], tests.files, metadata)
     bodies.append({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
 
-    def ended() -> WatchedPod | None:
-        return next((pod for pod in copy.pods.all() if pod.name == name and pod.hopeless), None)
+    def state() -> Body:
+        """Of the container, since a mesh's sidecar would keep the pod running."""
+        return dict(dig(pod.status_of(tests.container), "state") or {}) if (pod := its_pod()) else {}
+
+    def its_pod() -> WatchedPod | None:
+        return next((pod for pod in copy.pods.all() if pod.name == name), None)
 
     async with AsyncExitStack() as stack:
         for body in bodies:
             await stack.enter_async_context(copy.for_a_while(body))
-        await until(ended, tests.seconds)
-        if not (pod := ended()):
+        await until(
+            lambda: state().keys() & {"running", "terminated"}, copy.capabilities.settings.start_timeout
+        )
+        await until(lambda: "running" not in state(), tests.seconds)
+        if "running" in state():
             return f"they did not end within {tests.seconds:g} s"
-        code = dig(pod.status_of(tests.container), "state", "terminated", "exitCode")
-        if code is None:
-            raise SeatrialError(f"the pod for the app's tests did not run: {pod.trouble}")
+        code = dig(state(), "terminated", "exitCode")
+        if not (pod := its_pod()) or code is None:
+            raise SeatrialError(
+                f"the pod for the app's tests did not run: {pod.trouble if pod else 'it is gone'}"
+            )
         lines = await read_log(copy, pod, tests.container, LOG_LINES) if code else []
     return "\n".join([f"`{tests.command}` ended with exit code {code}", *(lines or ())]) if code else ""
 

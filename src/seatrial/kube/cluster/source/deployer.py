@@ -41,6 +41,10 @@ class SourceDeployer:
         if not (self._consent and await self._consent(QUESTION, change)):
             raise InputError(NO_CONSENT)
 
+    def builds(self, source: WorkloadSource) -> bool:
+        """Whether this run has built the image from the source as it stands."""
+        return bool(self._builder and source.image)
+
     def is_built(self, image: str) -> bool:
         return image in self._images.values()
 
@@ -48,7 +52,7 @@ class SourceDeployer:
         """Raises InputError if its edits can be neither laid over its image nor built."""
         source = self._sources.of[workload.subject]
         why = why_no_overlay(source, self.changed_files(workload))
-        if why and not (self._builder and source.image):
+        if why and not self.builds(source):
             needs = "--lab --build" if source.image else "the image under `builds`, and --lab --build"
             raise InputError(f"{why}, and a build needs {needs}")
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from seatrial.core.documents import digest, pointer_to
@@ -10,7 +11,7 @@ from seatrial.core.documents import digest, pointer_to
 Parts = dict[str, str]
 """What an answer has, by where it stands. An answer that is not JSON has only a few parts."""
 
-MOST_PARTS = 400
+MOST_PARTS = 800
 LONGEST_VALUE = 60
 STATUS = "the status"
 _TYPE = "the type of "
@@ -22,22 +23,24 @@ _TIME_OR_ID = re.compile(
 
 
 def parts_of(status: int, body: str, scrub: Callable[[str], str] = str) -> Parts:
-    def kept(text: str) -> str:
+    """A value that is long, or that `scrub` would hide under its key, is kept only as a digest."""
+
+    def kept(text: str, key: str = "") -> str:
         text = _TIME_OR_ID.sub("<time or id>", text)
-        is_shown = len(text) <= LONGEST_VALUE and scrub(text) == text
+        is_shown = len(text) <= LONGEST_VALUE and scrub(field := f'"{key}": {text}') == field
         return text if is_shown else f"a text with the digest {digest(text)}"
 
     parts = {STATUS: str(status)}
     try:
-        values = list(_values(json.loads(body), ""))[:MOST_PARTS]
+        values = list(_values(json.loads(body), ""))
     except (ValueError, RecursionError):
         outline = " ".join(re.sub(r"[\w-]*\d[\w-]*", "0", body).split())
-        return parts | {"the text": kept(json.dumps(body)), "the text without its numbers": kept(outline)}
+        return parts | {"the text": kept(body.strip()), "the text without its numbers": kept(outline)}
     for pointer, value in values:
         where = pointer or "the answer"
         parts[f"{_TYPE}{where}"] = _type_of(value)
         if not (value and isinstance(value, dict | list)):
-            parts[where] = kept(json.dumps(value, ensure_ascii=False))
+            parts[where] = kept(json.dumps(value, ensure_ascii=False), _key_of(pointer))
     return parts
 
 
@@ -46,6 +49,11 @@ def _values(value: Any, pointer: str) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict | list):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _values(inner, pointer + pointer_to(key))
+
+
+def _key_of(pointer: str) -> str:
+    """The nearest name above the value, which may be an item of a list."""
+    return next((step for step in reversed(pointer.split("/")) if not step.isdecimal()), "")
 
 
 def _type_of(value: Any) -> str:
@@ -64,9 +72,8 @@ def steady(samples: Sequence[Parts]) -> Parts:
     varying = {where.removeprefix(_TYPE) for sample in samples for where in sample.keys() - shared.keys()}
     lists = {where[: item.start()] for where in varying for item in re.finditer(r"/\d+(?=/|$)", where)}
     later_items = [re.compile(rf"({_TYPE})?{re.escape(one)}/[1-9]\d*(/|$)") for one in lists]
-    return {
-        where: value for where, value in shared.items() if not any(one.match(where) for one in later_items)
-    }
+    kept = (part for part in shared.items() if not any(one.match(part[0]) for one in later_items))
+    return dict(islice(kept, MOST_PARTS))
 
 
 def differences(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:

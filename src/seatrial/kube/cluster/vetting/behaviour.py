@@ -22,7 +22,9 @@ _WHEN: dict[Failure, str] = {
     "silent": "{} never answers",
     "off": "{} is switched off",
 }
-_OPTIONAL = "If it may do without that Service, mark the Service as optional in seatrial.yaml"
+_OPTIONAL = (
+    "If it may do without that Service, mark the Service as optional in seatrial.yaml, and start a new run"
+)
 MOST_DIFFERENCES = 2
 
 

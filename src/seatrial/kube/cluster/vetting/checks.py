@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -87,9 +88,18 @@ class BehaviourChecks:
             return [scrubbed(self._pool.slots[0].copy, f"{what}: with no fault, {failure}")]
 
     async def _failed_tests(self, host: str, tests: AppTests) -> list[str]:
+        if self._system.reach([host]) & self._pool.skipped:
+            self.notes.append(f"The tests of {host} were not run, since it or what it calls cannot start.")
+            return []
         async with self._pool.borrow(set(), [host]) as slot:
-            failure = await run_tests(slot.copy, host, tests)
-        return [f"the tests of {host} fail with it: {failure}"] if failure else []
+            copy = slot.copy
+            if not (failure := await run_tests(copy, copy.body(host), tests)):
+                return []
+            if copy.workloads[host].source_edits:
+                unedited = copy.isolation.workload(replace(copy.workloads[host], source_edits=[]))[0]
+                if await run_tests(copy, unedited, tests):
+                    return [f"the tests of {host} fail with it, and without it too: {failure}"]
+        return [f"the tests of {host} fail with it: {failure}"]
 
     async def _hidden_failures(self, plan: Plan, host: str, behaviour: Behaviour, link: Service) -> list[str]:
         outcomes = await self._observer.outcomes(host, link, behaviour, _silent_seconds(plan, link.subject))

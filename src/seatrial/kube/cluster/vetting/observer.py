@@ -1,6 +1,7 @@
 """Watches how a workload's requests are answered: when healthy, and with each of its links failing."""
 
 import asyncio
+import re
 import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -14,7 +15,7 @@ from seatrial.kube.cluster.copies.pool import CopyPool
 from seatrial.kube.cluster.injectors.calls import LATE_CALLS, MARGIN
 from seatrial.kube.cluster.injectors.relays import Relays
 from seatrial.kube.cluster.observe.inspection import Inspection
-from seatrial.kube.cluster.observe.logs import read_log, scrubbed
+from seatrial.kube.cluster.observe.logs import read_log
 from seatrial.kube.cluster.vetting.answers import STATUS, Parts, differences, parts_of, steady, written_in
 from seatrial.kube.cluster.vetting.behaviour import Behaviour, Failure, Outcome, Outcomes
 from seatrial.kube.cluster.vetting.steps import Answer, Step, StepFails, run_through, send, steps_of
@@ -24,6 +25,7 @@ from seatrial.kube.probes.journeys import involved_in, needed_by
 from seatrial.kube.repairs import edit
 from seatrial.kube.system.fields import Body, strings
 from seatrial.kube.system.graph import System
+from seatrial.kube.system.secrets import ManifestSecrets
 from seatrial.kube.system.workload import Service
 
 SAMPLES = 2
@@ -48,6 +50,7 @@ class BehaviourObserver:
         }
         probes = (self._pool.probes.get(service.subject) for service in self._system.dependants(host))
         requests |= {one.target: one for one in probes if one and one.type.startswith(("http", "grpc"))}
+        requests = {n: p for n, p in requests.items() if not needed_by(self._system, p) & self._pool.down}
         found = Behaviour(
             requests=dict(list(requests.items())[:MOST_REQUESTS]),
             scripts=[
@@ -225,7 +228,13 @@ def _steady_parts(samples: list[dict[str, Parts]]) -> dict[str, Parts]:
 def _parts_of(copy: Copy, step: Step, answer: Answer) -> Parts:
     if step.probe.is_shallow:
         return {STATUS: str(answer.status)}
-    return parts_of(answer.status, answer.body, lambda text: scrubbed(copy, text) if text else text)
+    secrets, body = ManifestSecrets(copy.system.tree), answer.body
+    # These differ in another copy, and after any workload has been deployed again.
+    names = {*copy.isolation.namespaces, *copy.hosts.values()}
+    names |= {name for pod in copy.pods.all() for name in (pod.name, pod.ip, pod.node) if name}
+    for name in sorted(names, key=len, reverse=True):
+        body = re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", "name-in-the-copy", body)
+    return parts_of(answer.status, body, lambda text: secrets.scrub(copy.capabilities.hide(text)))
 
 
 async def _parts(copy: Copy, steps: list[Step]) -> dict[str, Parts]:
