@@ -181,3 +181,20 @@ def test_bad_input_stops_the_server_at_once(system):
 def test_help_does_not_import_the_protocol():
     code = "import sys, seatrial.cli.app; sys.exit('mcp' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+async def test_each_failed_edit_lengthens_the_proof_and_an_edit_given_twice_counts_once(system):
+    def setting(path, value):
+        return {"summary": "It helps", "action": "set", "object": WEB, "path": path, "value": value}
+
+    async with connected(system) as agent:
+        await agent.to_the_end("start_run", **CRASH)
+        for seconds in ("601", "602"):
+            useless = setting("/spec/progressDeadlineSeconds", seconds)
+            verdict, _ = await agent.to_the_end("submit_patch", target=WEB, edits=[useless])
+            assert "not proven" in verdict
+        verdict, _ = await agent.to_the_end(
+            "submit_patch", target=WEB, edits=[setting("/spec/replicas", "2")] * 2
+        )
+    assert "held 7/7" in verdict
+    assert "+  replicas: 2" in verdict

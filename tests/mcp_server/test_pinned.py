@@ -77,3 +77,29 @@ def test_the_tasks_of_an_agent_app_are_fixed(tmp_path):
     pinned = read(tmp_path, settings)
     settings["agents"]["tasks"].pop()
     assert pinned.changed_in(read(tmp_path, settings)) == ["agents"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        ({}, "journeys.page"),
+        ({"journeys": {"page": {"service": "web", "steps": [{"path": "/health"}]}}}, "journeys.page"),
+        (JOURNEYS | {"services": {"db": {"optional": True}}}, "services.db.optional"),
+        (
+            {"journeys": JOURNEYS["journeys"] | {"new": JOURNEYS["journeys"]["page"] | {"optional": ["db"]}}},
+            "journeys.new.optional",
+        ),
+    ],
+)
+def test_the_users_journeys_stay_and_nothing_becomes_optional(tmp_path, edit, words):
+    pinned = read(tmp_path, JOURNEYS)
+    with pytest.raises(InputError, match=f"after the server started: {words}"):
+        pinned.check_for_a_run(read(tmp_path, edit))
+
+
+def test_the_contents_of_a_script_are_fixed(tmp_path):
+    settings = {"scripts": [{"file": "check.py", "service": "web"}]}
+    (tmp_path / "check.py").write_text("def check():\n    assert visit()\n")
+    pinned = read(tmp_path, settings)
+    (tmp_path / "check.py").write_text("def check():\n    pass\n")
+    assert pinned.changed_in(read(tmp_path, settings)) == ["scripts"]

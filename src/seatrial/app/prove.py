@@ -37,10 +37,17 @@ _REPEATABLE = ("values", "set", "override")
 
 
 def prove(
-    run: Path, source: Path | None, observer: RunObserver, prompts: Prompts | None = None, **flags: Any
+    run: Path,
+    source: Path | None,
+    observer: RunObserver,
+    prompts: Prompts | None = None,
+    *,
+    failed_tries: int = 0,
+    **flags: Any,
 ) -> FinishedRun:
     """`flags` are fields of `RunSpec`. With no `source`, it tries what `run` tried.
 
+    `failed_tries` counts the fixes that broke in earlier proofs of the run, and lengthens this one.
     The verdict is the record's `proof`, and its `exit_status`.
     """
     folder = RunFolder(run)
@@ -59,7 +66,7 @@ def prove(
                 f"the findings of {run} were observed on a cluster, so the simulator cannot prove them "
                 "fixed. Name a cluster with --context NAME, or use --lab"
             )
-        terms.set_terms(record, proof, earlier, plan, least=spec.trials or 1)
+        terms.set_terms(record, proof, earlier, plan, least=spec.trials or 1, failed_tries=failed_tries)
         if inherited:
             proof.notes.append(f"Taken from {run}: {', '.join(map(flag, inherited))}.")
         if isinstance(prepared, PreparedManifests) and record.evidence == "model":

@@ -12,6 +12,7 @@ from seatrial.core.verdict import Prediction
 
 INCONCLUSIVE_PROOF = "the proof was inconclusive"
 UNKNOWN_PREMISE = "Not known, since no rule wrote this repair: review it."
+_FREE_KINDS = ("edit", "source")
 _BROADER = dict.fromkeys(
     ("no-timeout", "timeout-exceeds-callers", "stalls-other-requests", "stays-overloaded"), "slow-dependency"
 )
@@ -66,7 +67,7 @@ class Repair(Frozen):
     @property
     def is_free_edit(self) -> bool:
         """It can say anything, so only trying it shows what it does."""
-        return self.kind in ("edit", "source")
+        return self.kind in _FREE_KINDS
 
     @property
     def key(self) -> str:
@@ -75,6 +76,15 @@ class Repair(Frozen):
 
 def keys_of(repairs: Iterable[Repair]) -> list[str]:
     return sorted(repair.key for repair in repairs)
+
+
+def is_key_of_an_edit(key: str) -> bool:
+    return key.partition(" {")[0].rpartition(" ")[2] in _FREE_KINDS
+
+
+def each_once(repairs: Iterable[Repair]) -> list[Repair]:
+    """A repair that stood twice would cancel itself out of the variant's name."""
+    return list({repair.key: repair for repair in repairs}.values())
 
 
 def variant_of(repairs: Iterable[Repair], toggled_in: str = "") -> str:

@@ -1,11 +1,11 @@
 """A proof: a number of trials fixed beforehand. A break fails it once that break has repeated."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from seatrial.core.concurrency import stop
-from seatrial.core.finding import Cause
-from seatrial.core.methods.proof import ProofTolerance
+from seatrial.core.finding import Cause, Repair, is_key_of_an_edit, keys_of
+from seatrial.core.methods.proof import TRIALS_PER_FAILED_TRY, ProofTolerance
 from seatrial.core.plan import Scenario
 from seatrial.core.verdict import JudgedTrial
 from seatrial.cycle.runner import TrialRunner
@@ -29,6 +29,17 @@ def set_terms(runner: TrialRunner, broke: Iterable[str], others: Iterable[str]) 
         if terms.tolerance is not None:
             record.leeway[name] = terms.tolerance
     return recheck.size
+
+
+def lengthen_proofs(runner: TrialRunner, sizes: Mapping[str, int], candidate: Sequence[Repair]) -> None:
+    """Makes the proof of a free edit longer than `sizes`, for each other edit that let a scenario break."""
+    if runner.method.reaches_users or not any(repair.is_free_edit for repair in candidate):
+        return
+    own = keys_of(candidate)
+    for name, size in sizes.items():
+        broken = (t.repairs for t in runner.record.trials_of(name, "proof") if t.verdict == "broken")
+        failed = {tuple(keys) for keys in broken if keys != own and any(map(is_key_of_an_edit, keys))}
+        runner.record.proof_sizes[name] = size + TRIALS_PER_FAILED_TRY * len(failed)
 
 
 async def prove(runner: TrialRunner, sizes: Mapping[str, int], counts: Counts) -> list[JudgedTrial]:

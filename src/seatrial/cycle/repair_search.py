@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from seatrial.core.finding import INCONCLUSIVE_PROOF, Attempt, Cause, Finding, Repair, keys_of
+from seatrial.core.finding import INCONCLUSIVE_PROOF, Attempt, Cause, Finding, Repair, each_once, keys_of
 from seatrial.core.methods.proof import does_harm, fails_openly
 from seatrial.core.verdict import JudgedTrial, Prediction
 from seatrial.cycle.candidates import adopt_vetted, mended_by
@@ -11,7 +11,7 @@ from seatrial.cycle.combining import added_to
 from seatrial.cycle.corrections import NO_CORRECTION, cause_of, correct
 from seatrial.cycle.forecast import screen
 from seatrial.cycle.objections import Objection, RulesOutRepairs, ScreensRepairs
-from seatrial.cycle.proof import holds_throughout, prove, set_terms
+from seatrial.cycle.proof import holds_throughout, lengthen_proofs, prove, set_terms
 from seatrial.cycle.protocols import Adviser
 from seatrial.cycle.pruning import mark_unproven, prune
 from seatrial.cycle.runner import TrialRunner
@@ -47,6 +47,7 @@ class RepairSearch:
         """The findings that no repair of this target was proven to fix."""
         broke = [name for finding in self.findings for name in finding.scenarios]
         self._rechecks = set_terms(runner, broke, self._scenarios)
+        self._terms = {name: runner.record.proof_sizes[name] for name in broke}
 
     @property
     def answered(self) -> list[Finding]:
@@ -195,7 +196,7 @@ class RepairSearch:
         for _ in range(MOST_ADVISED):
             if not (more := await adviser.repair(runner.baseline, findings)):
                 break
-            proposal = added_to(standing, more) if adviser.repairs_first else standing + more
+            proposal = added_to(standing, more) if adviser.repairs_first else each_once(standing + more)
             against = await self._attempt(proposal, standing)
             if against is None or await self._prove_containment(against) is None:
                 self._take_up(findings)
@@ -349,6 +350,7 @@ class RepairSearch:
         return await prove(self._runner, sizes, lambda trial: trial.repairs == keys)
 
     async def _prove(self, candidate: list[Repair]) -> list[JudgedTrial]:
+        lengthen_proofs(self._runner, self._terms, candidate)
         if against := await self._against(candidate, self.sizes):
             self._reject(candidate, _reason(against))
         return against

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from seatrial.agents.app_files import AppFiles, FileEdit
 from seatrial.agents.planning.repairs import EDIT
 from seatrial.core.errors import InputError
-from seatrial.core.finding import UNKNOWN_PREMISE, Finding, Repair
+from seatrial.core.finding import UNKNOWN_PREMISE, Finding, Repair, each_once
 from seatrial.core.redaction.secrets import hide_credentials
 from seatrial.cycle.runner import TrialRunner
 from seatrial.investigation.toolbox import Arguments, Tool, Toolbox
@@ -43,7 +43,7 @@ def repairs_of(patch: AppPatch, source: AppFiles, target: str) -> list[Repair]:
         )
         for one in patch.edits
     ]
-    if repairs:
+    if repairs := each_once(repairs):
         source.check(repairs)
     return repairs
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from seatrial.core.errors import InputError
-from seatrial.core.finding import UNKNOWN_PREMISE, Repair
+from seatrial.core.finding import UNKNOWN_PREMISE, Repair, each_once
 from seatrial.investigation.context import KubeContext
 from seatrial.investigation.toolbox import Arguments
 from seatrial.kube.manifests.read import load_yaml
@@ -65,7 +65,7 @@ def repairs_of(proposal: Proposal, context: KubeContext, baseline: KubeBaseline,
             for one in proposal.source_edits
         ),
     ]
-    if repairs:
+    if repairs := each_once(repairs):
         check_repairs(context.system, target, repairs)
     return [repair.model_copy(update={"proposed_by": "llm"}) for repair in repairs]
 

@@ -14,9 +14,10 @@ _COMMENTS = {
 """Only languages in which text cannot stand outside a string or a comment, as it can in a here document."""
 _BEFORE_AN_EXPRESSION = r"(?P<operator>[=:]+)(?=[ \t]*[A-Za-z_\[!&*])"
 _LITERALS = [
-    # With a type, or a prefix such as the b of b"abc", or in a list.
+    # As a key, with a type, with a prefix such as the b of b"abc", in a list, or in a wrapper for secrets.
     re.compile(
-        rf"""(?i:{WORD})\w{{0,40}}(?:: ?\w+)? ?:?= ?(?:[A-Za-z]{{1,2}}|\[)?["'](?P<secret>[^"'\n]+)["']"""
+        rf"""(?i:{WORD})\w{{0,40}}(?:["']\]|: ?[\w.\[\], |]{{1,40}}?| string)? ?:?= ?"""
+        r"""(?:[A-Za-z]{1,2}|\[|Secret\w*\(|Field\((?:default=)?)?["'](?P<secret>[^"'\n]+)["']"""
     ),
     # The default for an environment variable.
     re.compile(
@@ -24,6 +25,7 @@ _LITERALS = [
         r"""["']?[\])]? ?(?:,|\|\||\?\?|or) ?["'](?P<secret>[^"'\n]+)["']"""
     ),
 ]
+_DOCKERFILE_VARIABLE = re.compile(rf"(?im)^(ENV[ \t]+\w*(?:{WORD})\w*[ \t]+)\S.*")
 _MARK = "\0"
 """Put before an operator, it keeps the patterns for `name = value` from matching there."""
 
@@ -32,7 +34,7 @@ def hide_in_source(name: str, text: str) -> str:
     """In `cache_key = order.id` the value is code, which a repair may need. In `key = "abc"` it is not."""
     comments = _COMMENTS.get(name.rpartition(".")[2])
     if comments is None or _MARK in text:
-        return hide_credentials(text)
+        return hide_credentials(_DOCKERFILE_VARIABLE.sub(rf"\1{HIDDEN}", text))
 
     for pattern in _LITERALS:
         text = pattern.sub(_hidden, text)

@@ -17,6 +17,8 @@ class Start:
     settings: PinnedSettings
     prove: PinnedRun | None = None
     """The run whose findings the files should now mend."""
+    failed_tries: int = 0
+    """The earlier proofs of that run in which a trial broke."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Ended:
     reply: Reply
     run: PinnedRun | None = None
     """The finished run, if it got as far as its findings."""
+    broke: bool = False
+    """It was a proof, and one of its trials broke."""
 
 
 Request = Start | Call | Cancel | End | Answer

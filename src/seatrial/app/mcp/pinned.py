@@ -13,8 +13,10 @@ from seatrial.core.documents import digest
 from seatrial.core.errors import InputError
 from seatrial.kube.system.fields import items
 
-FREE_BETWEEN_RUNS = ("journeys", "services", "faults", "only", "seed")
+FREE_BETWEEN_RUNS = ("faults", "only", "seed")
 """These say what to try in the copy. Any other key, a future one too, may decide what the copy can reach."""
+_ONLY_ADDED_TO = ("journeys", "services")
+"""The user's own entries are the bar, and only the user says what the system may do without."""
 _JUDGED_BY = ("plan.yaml", "result.json", "original", "histories")
 
 
@@ -22,6 +24,10 @@ _JUDGED_BY = ("plan.yaml", "result.json", "original", "histories")
 class PinnedSettings:
     digests: dict[str, str]
     """Of each setting that takes effect, and of the files that settings name."""
+    entries: dict[str, str]
+    """Of each journey, and each entry under `services`."""
+    optional: set[str]
+    """Those of them that mark a Service as optional."""
 
     @classmethod
     def read(cls, spec: RunSpec) -> "PinnedSettings":
@@ -30,12 +36,23 @@ class PinnedSettings:
         flags = spec.flags() | {"only": None, "faults": None}
         config = (load_agent_config if is_agent_app(source) else load_config)(source, flags)
         values = config.model_dump(mode="json")
+        entries = {
+            f"{key}.{name}": one for key in _ONLY_ADDED_TO for name, one in values.get(key, {}).items()
+        }
         if isinstance(config, Config):
+            values["scripts"] = [
+                values["scripts"],
+                *(_contents(home_of(source) / s.file) for s in config.scripts),
+            ]
             files = [home_of(source) / one for one in config.override if isinstance(one, str)]
             values["override"] = [values["override"], *map(_contents, files)]
             if config.context:
                 values["context"] = [config.context, _cluster_of(config.context, spec.kubeconfig)]
-        return cls({key: digest(value) for key, value in values.items()})
+        return cls(
+            {key: digest(value) for key, value in values.items()},
+            {name: digest(entry) for name, entry in entries.items()},
+            {name for name, entry in entries.items() if entry["optional"]},
+        )
 
     def changed_in(self, now: "PinnedSettings") -> list[str]:
         if ("agents" in self.digests) != ("agents" in now.digests):
@@ -43,11 +60,14 @@ class PinnedSettings:
         return [key for key, value in self.digests.items() if now.digests[key] != value]
 
     def check_for_a_run(self, now: "PinnedSettings") -> None:
-        if fixed := [key for key in self.changed_in(now) if key not in FREE_BETWEEN_RUNS]:
+        fixed = [key for key in self.changed_in(now) if key not in (*FREE_BETWEEN_RUNS, *_ONLY_ADDED_TO)]
+        fixed += [name for name, entry in self.entries.items() if now.entries.get(name) != entry]
+        if fixed := fixed + [f"{name}.optional" for name in sorted(now.optional - self.entries.keys())]:
             raise InputError(
                 f"These settings changed after the server started: {', '.join(fixed)}. Only the user can "
                 "change them, by starting the server again. Put seatrial.yaml, and the files that it names, "
-                f"back as they were. Between runs you may change: {', '.join(FREE_BETWEEN_RUNS)}."
+                f"back as they were. Between runs you may change: {', '.join(FREE_BETWEEN_RUNS)}; and add "
+                "journeys, and entries under `services`, that mark nothing as optional."
             )
 
 

@@ -1,5 +1,6 @@
 """The runs of one server: at most one is open, and the last that ended is the one that `prove` repeats."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ class Runs:
     def __init__(self, spec: RunSpec, home: Path) -> None:
         self._spec, self._home, self._settings = spec, home, PinnedSettings.read(spec)
         self._run: Worker | None = None
+        self._failed_tries: Counter[Path] = Counter()
 
     async def start(self, only: tuple[str, ...], faults: tuple[str, ...], job: Job) -> Reply:
         if self._run and not self._run.ended:
@@ -46,5 +48,9 @@ class Runs:
             return reply
         if not (self._run.ended and (run := self._run.ended.run)):
             raise InputError(f"the run did not finish, so `prove` cannot repeat it: {reply.text}")
-        start = Start(replace(self._spec, only=only or None), self._settings, prove=run)
-        return await Worker(self._home).request(start, job)
+        start = Start(
+            replace(self._spec, only=only or None), self._settings, run, self._failed_tries[run.folder]
+        )
+        reply = await (worker := Worker(self._home)).request(start, job)
+        self._failed_tries[run.folder] += bool(worker.ended and worker.ended.broke)
+        return reply

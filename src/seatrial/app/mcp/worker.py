@@ -88,8 +88,15 @@ def _prove(start: Start, run: PinnedRun, link: Link) -> Ended:
     if is_agent_app(opened(start.spec.source)):
         prompts.allow_the_app()
     flags = {name: value for name, value in start.spec.flags().items() if name not in _NOT_FOR_A_PROOF}
-    record, folder = prove(run.folder, start.spec.source, _Observer(link, check), prompts, **flags)
-    return Ended(Reply(texts.proof(record, folder)))
+    record, folder = prove(
+        run.folder,
+        start.spec.source,
+        _Observer(link, check),
+        prompts,
+        failed_tries=start.failed_tries,
+        **flags,
+    )
+    return Ended(Reply(texts.proof(record, folder)), broke=any(t.verdict == "broken" for t in record.trials))
 
 
 def main(connection: Connection) -> None:

@@ -9,6 +9,9 @@ from pydantic import BaseModel
 from seatrial.core.outcome import HARMLESS
 from seatrial.core.verdict import JudgedTrial
 
+TRIALS_PER_FAILED_TRY = 2
+"""There is no end to the edits that can be proposed, and one of them would at last pass by luck."""
+
 
 class ProofTolerance(BaseModel):
     """The breaks that a proof forgives."""

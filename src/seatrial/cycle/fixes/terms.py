@@ -7,7 +7,7 @@ from seatrial.core.errors import InputError
 from seatrial.core.finding import Finding
 from seatrial.core.fix_proof import AskedFinding, FixProof
 from seatrial.core.methods.choice import method_of
-from seatrial.core.methods.proof import ProofTerms
+from seatrial.core.methods.proof import TRIALS_PER_FAILED_TRY, ProofTerms
 from seatrial.core.plan import Plan
 from seatrial.core.record import Record
 
@@ -66,13 +66,16 @@ def _asked(earlier: Record, plan: Plan, finding: Finding, before: str) -> AskedF
     return AskedFinding(finding=finding, before=before, scenarios=broke, needs_one_of=needs_one_of)
 
 
-def set_terms(record: Record, proof: FixProof, earlier: Record, plan: Plan, *, least: int) -> None:
+def set_terms(
+    record: Record, proof: FixProof, earlier: Record, plan: Plan, *, least: int, failed_tries: int
+) -> None:
     """The sizes and tolerances that `run` would give a repair of its own, with `least` trials or more."""
     method = method_of(plan)
     experiment = [trial for trial in earlier.trials if trial.stage == "experiment"]
     terms: dict[str, ProofTerms] = dict.fromkeys(proof.held, method.recheck_terms(experiment))
     for name in (name for asked in proof.findings for name in asked.scenarios):
-        terms[name] = method.proof_terms(earlier.before(name), experiment)
+        usual = method.proof_terms(earlier.before(name), experiment)
+        terms[name] = usual._replace(size=usual.size + TRIALS_PER_FAILED_TRY * failed_tries)
     record.command, record.proof = "prove", proof
     record.proof_sizes = {name: max(one.size, least) for name, one in terms.items()}
     record.leeway = {name: one.tolerance for name, one in terms.items() if one.tolerance}

@@ -53,6 +53,7 @@ class CopyPool:
         self._whole_outages: set[str] = set()
         """The scenarios that have had a broken trial run on, to measure the whole outage."""
         self._relayed_links = RelayedLinks()
+        self._written_to: set[tuple[CopySlot, str]] = set()
         self.unused_links: dict[str, bool] = {}
         """For each scenario, whether all its trials found that no request makes a call on its link."""
         self.shared_processes: set[str] = set()
@@ -71,6 +72,13 @@ class CopyPool:
     def down(self) -> set[str]:
         """The workloads that cannot start, or that do not work even with no fault."""
         return {*self._provisioner.skipped, *self._collector.unstarted, *self._collector.starts.failures}
+
+    def renew_before_next_trial(self, slot: CopySlot, subjects: Collection[str]) -> None:
+        """An investigator's write may have changed a setting, for which a patch must not get the credit.
+
+        Until then the write stays, so that it can be read back.
+        """
+        self._written_to.update((slot, subject) for subject in subjects)
 
     @asynccontextmanager
     async def reserve_trial(
@@ -107,6 +115,8 @@ class CopyPool:
             yield CompletedTrial(self._with_failures(History(scenario=scenario.name), scenario, used))
             return
         victims -= set(self._provisioner.skipped)
+        while self._written_to:
+            CopySlot.renew(*self._written_to.pop())
         slot = await self._slot_with_no_back_off(victims, used)
         began = time.monotonic()
         async with self._trial(plan, scenario, attempt, slot, targets, victims, used, relayed) as reserved:

@@ -18,6 +18,7 @@ from seatrial.kube.copy_access import CopyAccess
 from seatrial.kube.planning.baseline import KubeBaseline
 from seatrial.kube.probes.choice import Probe
 from seatrial.kube.probes.journeys import needed_by
+from seatrial.kube.probes.scripts.journey import READING_METHODS
 from seatrial.kube.system.graph import System
 
 MOST_PODS = 3
@@ -78,6 +79,8 @@ class ClusterAccess(CopyAccess):
     async def send(self, request: Probe) -> str:
         self._refuse_if_down({request.target})
         async with self._pool.borrow(set(), [request.target]) as slot:
+            if (request.method or "GET") not in READING_METHODS:
+                self._pool.renew_before_next_trial(slot, self._system.reach([request.target]))
             order = request_for(request, slot.copy.hosts[request.target])
             return scrubbed(slot.copy, await slot.copy.prober.ask("fetch", order))
 
@@ -87,6 +90,8 @@ class ClusterAccess(CopyAccess):
         needed = needed_by(self._system, journey)
         self._refuse_if_down({journey.target, *needed})
         async with self._pool.borrow(set(), [journey.target, *needed]) as slot:
+            if journey.journey and journey.journey.may_change_something:
+                self._pool.renew_before_next_trial(slot, needed)
             await vet_journey(slot.copy, name, journey)
         self._vetted.add(key)
 

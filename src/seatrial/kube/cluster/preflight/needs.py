@@ -66,7 +66,8 @@ async def find_missing(api: Api, system: System, isolation: Isolation) -> Missin
         )
 
     for subject, workload in system.workloads.items():
-        body = isolation.workload(workload)[0]
+        body, *its_own = isolation.workload(workload)
+        brought |= {(b["kind"], b["metadata"]["namespace"], b["metadata"]["name"]): b for b in its_own}
         namespace, spec = body["metadata"]["namespace"], dig(body, "spec", "template", "spec") or body["spec"]
         claims = [*items(body, "spec", "volumeClaimTemplates")]
         for kind, name in dict.fromkeys(references(spec)) if workload.replicas != 0 else ():

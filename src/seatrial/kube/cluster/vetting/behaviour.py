@@ -22,9 +22,7 @@ _WHEN: dict[Failure, str] = {
     "silent": "{} never answers",
     "off": "{} is switched off",
 }
-_OPTIONAL = (
-    "If it may do without that Service, mark the Service as optional in seatrial.yaml, and start a new run"
-)
+_OPTIONAL = "Only the user can allow that, by marking the Service as optional in seatrial.yaml for a new run"
 MOST_DIFFERENCES = 2
 
 
