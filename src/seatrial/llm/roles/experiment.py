@@ -112,11 +112,13 @@ async def follow_up(
             new[scenario.name] = scenario.model_copy(update={"steady_states": watched})
         return [scenario for name, scenario in new.items() if name not in {s.name for s in plan.scenarios}]
 
+    if not (kinds := allowed_kinds(context, baseline)):
+        return []
     lines = [
         f"{target}: {', '.join(s.name.removeprefix(f'{target} ') for s in some)}"
         for target, some in plan.by_target.items()
     ]
     repairs = [f"{repair.target}: {repair.summary}" for repair in patch]
     listed = "\n".join(["Scenarios:", *lines[:MOST_LINES], "Repairs:", *repairs[:MOST_LINES]])
-    question = f"{data(listed)}\nFaults: {', '.join(allowed_kinds(context, baseline))}."
+    question = f"{data(listed)}\nFaults: {', '.join(kinds)}."
     return await loop.ask(FOLLOW_UP, "", question, FollowUp, accept) or []

@@ -51,7 +51,9 @@ async def keep_evidence(
             container = copy.workloads[subject].main["name"]
             pods = [pod for pod in copy.pods.of(subject) if container not in pod.stand_ins]
             for pod in pods[:MOST_PODS]:
-                log = excerpt(await read_log(copy, pod, container, LINES_READ) or [])
+                # An error from before the fault, as at its start, explains nothing.
+                seconds = recorder.now() - recorder.history.injected_at
+                log = excerpt(await read_log(copy, pod, container, LINES_READ, seconds=seconds) or [])
                 if log.error:
                     keep_log(subject, recorder.now(), log)
                     return

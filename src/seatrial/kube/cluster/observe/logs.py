@@ -1,5 +1,6 @@
 """Reads the end of a container's log, with secrets hidden."""
 
+import math
 from contextlib import suppress
 
 from seatrial.core.errors import SeatrialError
@@ -13,10 +14,18 @@ _BYTES_A_LINE = 2000
 
 
 async def read_log(
-    copy: Copy, pod: WatchedPod, container: str, lines: int, *, of_last_run: bool = False
+    copy: Copy,
+    pod: WatchedPod,
+    container: str,
+    lines: int,
+    *,
+    of_last_run: bool = False,
+    seconds: float | None = None,
 ) -> list[str] | None:
-    """None if it could not be read."""
+    """With `seconds`, only what is no older than that. None if it could not be read."""
     query = {"container": container, "tailLines": str(lines), "limitBytes": str(lines * _BYTES_A_LINE)}
+    if seconds is not None:
+        query["sinceSeconds"] = str(math.ceil(seconds) + 1)
     runs_again = of_last_run and dig(pod.status_of(container), "state", "running")
     for previous in ("true", "false") if runs_again else ("false", "true"):
         with suppress(SeatrialError):
