@@ -183,7 +183,7 @@ def test_help_does_not_import_the_protocol():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-async def test_each_failed_edit_lengthens_the_proof_and_an_edit_given_twice_counts_once(system):
+async def test_failed_edits_lengthen_the_proof_and_are_remembered_and_a_double_edit_counts_once(system):
     def setting(path, value):
         return {"summary": "It helps", "action": "set", "object": WEB, "path": path, "value": value}
 
@@ -196,5 +196,8 @@ async def test_each_failed_edit_lengthens_the_proof_and_an_edit_given_twice_coun
         verdict, _ = await agent.to_the_end(
             "submit_patch", target=WEB, edits=[setting("/spec/replicas", "2")] * 2
         )
-    assert "held 7/7" in verdict
-    assert "+  replicas: 2" in verdict
+        assert "held 7/7" in verdict
+        assert "+  replicas: 2" in verdict
+        await agent.to_the_end("end_run")
+        findings, _ = await agent.to_the_end("start_run", **CRASH)
+    assert f"{WEB}: Tried in an earlier run: It helps" in findings

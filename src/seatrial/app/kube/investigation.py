@@ -15,13 +15,14 @@ def context_of(
     inspector: Inspector | None,
     consent: Callable[[str], Awaitable[bool]],
     keys: Iterable[str] = (),
+    kind: type[KubeContext] = KubeContext,
 ) -> KubeContext:
     """`keys` are hidden as the manifests' secrets are."""
 
     def needs_consent(journey: Journey) -> bool:
         return may_write_outside(prepared.config.model_copy(update={"journeys": {"": journey}}), None)
 
-    return KubeContext(
+    return kind(
         system=prepared.system,
         settings=prepared.config,
         record=prepared.record,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from seatrial.agents.proxy.secrets import secrets_of
-from seatrial.app.kube.outside_writes import may_write_outside
+from seatrial.app.kube.investigation import context_of
 from seatrial.app.kube.prepared import PreparedManifests
 from seatrial.app.prepared import PreparedRun
 from seatrial.core.errors import InputError
@@ -19,7 +19,6 @@ from seatrial.investigation.kube_toolbox import kube_toolbox
 from seatrial.investigation.proposal import Proposal, repairs_of
 from seatrial.investigation.toolbox import Arguments, Toolbox
 from seatrial.kube.copy_access import CopyAccess
-from seatrial.kube.system.secrets import ManifestSecrets
 
 Consent = Callable[..., Awaitable[bool]]
 
@@ -42,19 +41,10 @@ class _BeforeTheCopy(KubeContext):
 
 def of_manifests(prepared: PreparedRun, consent: Consent, runner: TrialRunner | None) -> Subject:
     assert isinstance(prepared, PreparedManifests)
-    config, environment = prepared.config, runner.components.environment if runner else None
-    context = (KubeContext if runner else _BeforeTheCopy)(
-        system=prepared.system,
-        settings=config,
-        record=prepared.record,
-        folder=prepared.folder,
-        running_system=environment if isinstance(environment, Inspector) else None,
-        secrets=ManifestSecrets(prepared.system.tree, secrets_of(os.environ)),
-        scripts=prepared.scripts,
-        consent=consent,
-        needs_consent=lambda one: may_write_outside(config.model_copy(update={"journeys": {"": one}}), None),
-        attached=runner,
-    )
+    environment = runner.components.environment if runner else None
+    inspector = environment if isinstance(environment, Inspector) else None
+    kind = KubeContext if runner else _BeforeTheCopy
+    context = replace(context_of(prepared, inspector, consent, secrets_of(os.environ), kind), attached=runner)
 
     async def repairs(given: Any) -> tuple[str, list[Repair]]:
         target = context.workload(given.target).subject

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from seatrial.app.mcp.submission import Rejection
+from seatrial.core.earlier import AlreadyTried
 from seatrial.core.finding import Finding
 from seatrial.core.record import Record
 from seatrial.report import facts, fixes, shared_patch, untried
@@ -24,6 +25,8 @@ def findings(record: Record, folder: RunFolder, targets: Collection[str]) -> str
     lines += _limits(record)
     for finding in shown:
         lines += ["", *_finding(record, finding)]
+    for target in dict.fromkeys(finding.target for finding in shown):
+        lines += [f"{target}: {line}" for line in AlreadyTried(record.rejected_earlier, target).lines()]
     return "\n".join(lines)
 
 
