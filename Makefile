@@ -1,7 +1,7 @@
 PYTHON ?= python3
 UV_VERSION := 0.13.15
 BIN := .venv/bin
-SLOW_GROUPS := 16
+SLOW_GROUPS := 24
 
 .PHONY: demo demo-agents test test-lab test-slow test-rotation test-cgroup2 coverage lint setup small-model small-model-agents
 
@@ -44,7 +44,7 @@ coverage: setup
 	$(BIN)/pytest -n auto --dist worksteal -m 'not lab and not slow' --cov --cov-report term:skip-covered
 
 small-model: setup
-	benchmarks/small_model.sh $(BIN)/python -m benchmarks.llm openai-chat:SmolLM2-360M-Instruct $(ARGS)
+	benchmarks/small_model.sh $(BIN)/python -m benchmarks.llm openai-chat:SmolLM2-360M-Instruct --no-tools $(ARGS)
 
 small-model-agents: setup
 	MODEL=SmolLM2-1.7B-Instruct TOOLS=1 SEED=-1 benchmarks/small_model.sh $(BIN)/seatrial check examples/stock \

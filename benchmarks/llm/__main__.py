@@ -112,13 +112,14 @@ def main() -> int:
     parser.add_argument("--lab", action="store_true", help="otherwise the simulator, with --assume worst")
     parser.add_argument("--judge", help="a second language model, to score each phase")
     parser.add_argument("--max-cost")
+    parser.add_argument("--no-tools", action="store_true", help="for a model that cannot call tools")
     parser.add_argument("--app", action="append", type=Path, help="in place of the examples; repeatable")
     given = parser.parse_args()
-    results = {}
+    results, flags = {}, ["--max-cost", given.max_cost] if given.max_cost else []
+    if given.no_tools:
+        flags.append("--no-tools")
     for app in given.app or kubernetes_examples():
-        record = run(
-            app, given.model, *(["--max-cost", given.max_cost] if given.max_cost else []), lab=given.lab
-        )
+        record = run(app, given.model, *flags, lab=given.lab)
         results[app.name] = summary(record)
         if given.judge:
             results[app.name][f"scores, model-labelled by {given.judge}"] = asyncio.run(
