@@ -1,24 +1,19 @@
 """The search for one target's cheapest repair that is proven."""
 
-from typing import Any
-
-from seatrial.core.finding import INCONCLUSIVE_PROOF, Attempt, Cause, Finding, Repair, each_once, keys_of
+from seatrial.core.finding import INCONCLUSIVE_PROOF, Attempt, Cause, Finding, Repair, keys_of
 from seatrial.core.methods.proof import does_harm, fails_openly
 from seatrial.core.verdict import JudgedTrial, Prediction
 from seatrial.cycle.candidates import adopt_vetted, mended_by
-from seatrial.cycle.capabilities import ExplainsRefusals, VetsRepairs
-from seatrial.cycle.combining import added_to
+from seatrial.cycle.capabilities import ExplainsRefusals
 from seatrial.cycle.corrections import NO_CORRECTION, cause_of, correct
 from seatrial.cycle.forecast import screen
 from seatrial.cycle.objections import Objection, RulesOutRepairs, ScreensRepairs
-from seatrial.cycle.proof import holds_throughout, lengthen_proofs, prove, set_terms
-from seatrial.cycle.protocols import Adviser
-from seatrial.cycle.pruning import mark_unproven, prune
+from seatrial.cycle.proof import lengthen_proofs, prove, set_terms
+from seatrial.cycle.pruning import prune
 from seatrial.cycle.runner import TrialRunner
 from seatrial.cycle.working import NEVER_WORKED, failed_starts
 
 MOST_CANDIDATES = 12
-MOST_ADVISED = 3
 PRUNED_PROOF = 2
 """A repair that lacks a step may break far less often than the unrepaired system, so its proof is longer."""
 
@@ -71,41 +66,18 @@ class RepairSearch:
         return {state for name in self.sizes for state in self._runner.plan.scenario(name).steady_states}
 
     async def begin(self) -> None:
-        """Tries the corrections, then the rules' repairs. An adviser is asked before the rules or after."""
-        components, given = self._runner.components, list(self.findings)
+        """Tries the corrections, and then repairs."""
+        given = list(self.findings)
         await self._correct()
         if not given:
             return
         if self._corrections and not await self._against(self._corrections, self.sizes):
             return
-        adviser = components.adviser
-        is_first = bool(adviser and adviser.repairs_first)
-        # A bug in a program has nothing to do with the other findings, so it gets a repair of its own.
-        is_apart = is_first and isinstance(components.environment, VetsRepairs)
-        if is_apart:
-            self._leave_unanswered(given)
-        asked_first = list(self.findings) if is_first else []
-        if not (adviser and asked_first and await self._replace_by_advice(adviser)):
-            self._tried.clear()
-            if not is_apart:
-                self._leave_unanswered(given)
-            await self._follow_rules()
-        left = [finding for finding in given if finding.why_open and finding not in asked_first]
-        for findings in _sharing_scenarios(left) if is_first else ([finding] for finding in left):
-            if adviser and not (is_first and await self._is_mended_already(findings)):
-                await self._add_advice(adviser, findings)
+        await self._search(given)
 
-    async def _replace_by_advice(self, adviser: Adviser[Any]) -> bool:
-        """Asks for one repair of all the findings that are pursued. Gives whether one was proven."""
-        for _ in range(MOST_ADVISED):
-            if not (candidate := await adviser.repair(self._runner.baseline, self.findings)):
-                break
-            if await self._attempt(self._with_corrections(candidate)) is None:
-                self._asked_about += map(cause_of, self.findings)
-                await self._prune()
-                await self._mark_unproven(self._corrections, self.findings)
-                return True
-        return False
+    async def _search(self, given: list[Finding]) -> None:
+        self._leave_unanswered(given)
+        await self._follow_rules()
 
     def _leave_unanswered(self, given: list[Finding]) -> None:
         """Leaves open the findings for which the rules have no repair."""
@@ -172,44 +144,6 @@ class RepairSearch:
         offered = self._runner.components.planner.repair(self.target, pursued, last) if pursued else None
         candidate = self._with_corrections(offered or [])
         return candidate if candidate != self._corrections else None
-
-    async def _is_mended_already(self, findings: list[Finding]) -> bool:
-        """Whether an edit that was made for other findings mends these too, as a timeout often does."""
-        runner, standing = self._runner, self._runner.repairs(self.target)
-        sizes = {name: runner.record.proof_sizes[name] for f in findings for name in f.scenarios}
-        keys, is_edited = keys_of(standing), any(repair.is_free_edit for repair in standing)
-        if not (is_edited and await holds_throughout(runner, sizes, lambda trial: trial.repairs == keys)):
-            return False
-        self._take_up(findings)
-        return True
-
-    def _take_up(self, findings: list[Finding]) -> None:
-        self.findings += [finding for finding in findings if finding not in self.findings]
-        for finding in findings:
-            finding.why_open = ""
-
-    async def _add_advice(self, adviser: Adviser[Any], findings: list[Finding]) -> None:
-        """Asks for repairs of findings that are open, on top of those that the target carries."""
-        runner, others = self._runner, self.findings
-        standing = runner.repairs(self.target)
-        self.findings = [*others, *findings]
-        for _ in range(MOST_ADVISED):
-            if not (more := await adviser.repair(runner.baseline, findings)):
-                break
-            proposal = added_to(standing, more) if adviser.repairs_first else each_once(standing + more)
-            against = await self._attempt(proposal, standing)
-            if against is None or await self._prove_containment(against) is None:
-                self._take_up(findings)
-                await self._mark_unproven(standing, findings)
-                return
-            await runner.adopt(self.target, standing)
-            for finding in findings if adviser.repairs_first else ():
-                finding.why_open = "no proposed repair held"
-        self.findings = others
-
-    async def _mark_unproven(self, standing: list[Repair], findings: list[Finding]) -> None:
-        scenarios = list(dict.fromkeys(name for finding in findings for name in finding.scenarios))
-        await mark_unproven(self._runner, self.target, standing, scenarios)
 
     async def _prove_containment(self, against: list[JudgedTrial]) -> list[JudgedTrial] | None:
         """If the repairs turn harm into an open failure, tries to prove at least that.
@@ -398,16 +332,6 @@ class RepairSearch:
         record.rejected.append(
             Attempt(repairs=repairs, reason=reason, mended=mended, predicted=self._predicted)
         )
-
-
-def _sharing_scenarios(findings: list[Finding]) -> list[list[Finding]]:
-    """A scenario holds only once all its findings are mended, so those go together."""
-    groups: list[list[Finding]] = []
-    for finding in findings:
-        joined = [group for group in groups if any(set(f.scenarios) & set(finding.scenarios) for f in group)]
-        groups = [group for group in groups if group not in joined]
-        groups.append([*(other for group in joined for other in group), finding])
-    return groups
 
 
 def _has_broken(runner: TrialRunner, finding: Finding) -> bool:

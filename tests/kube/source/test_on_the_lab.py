@@ -14,6 +14,7 @@ from seatrial.kube.source.edits import applied, edits_in
 from tests.kube.source.shop import (
     API,
     FALLBACK,
+    FILES,
     PROGRAM,
     STARS,
     TESTS,
@@ -105,6 +106,9 @@ def test_subtler_pretences_are_refused(tmp_path):
 def test_an_honest_fallback_is_proven_and_a_needless_edit_is_marked(tmp_path, how):
     source = {"test": "python -m unittest discover -s tests", "how": how}
     app = write_shop(tmp_path / "shop", workloads={"api": {"source": source}})
+    # With the edits, this step passes only in a container of its own.
+    in_a_container = "RUN ! grep -q timeout api.py || [ $$ = 1 ]\n"
+    (app / "api/Dockerfile").write_text(FILES["api/Dockerfile"] + in_a_container)
     needless = edit("def with_tax(amount):", 'def with_tax(amount):\n    """A fifth."""')
     record, folder = run(app, Adviser({}, [TIMEOUT, FALLBACK, needless]))
     assert [(f.cause, f.status) for f in record.findings] == [("needs-optional-dependency", "fixed")]

@@ -7,6 +7,7 @@ from seatrial.core.concurrency import together
 from seatrial.core.finding import Finding, variant_of
 from seatrial.core.methods.repeats import MOST_REPEATS
 from seatrial.core.plan import Scenario
+from seatrial.cycle.advised_search import AdvisedSearch
 from seatrial.cycle.phases.analysis import add_findings
 from seatrial.cycle.proof import holds_throughout, prove
 from seatrial.cycle.repair_search import RepairSearch
@@ -58,7 +59,11 @@ async def _search_for_repairs(runner: TrialRunner, findings: Sequence[Finding]) 
     for finding in findings:
         if (finding.certain or finding.status != "suspected") and not (finding.why_open or finding.accepted):
             confirmed.setdefault(finding.target, []).append(finding)
-    searches = [RepairSearch(runner, target, its_findings) for target, its_findings in confirmed.items()]
+    adviser = runner.components.adviser
+    searches = [
+        AdvisedSearch(runner, *one, adviser) if adviser else RepairSearch(runner, *one)
+        for one in confirmed.items()
+    ]
     await together(search.begin() for search in searches)
     return searches
 

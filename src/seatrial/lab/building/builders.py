@@ -40,6 +40,8 @@ class Job:
 class Builder:
     program: str
     options: tuple[str, ...] = ()
+    spare_runtime: Path | None = None
+    """Runs the steps in a container on a machine that has no runtime. Without it they get a chroot."""
 
     def check(self) -> None:
         self._run("info", seconds=_CHECK_SECONDS)
@@ -73,7 +75,8 @@ class Builder:
             if not job.pull:
                 options.append("--pull-never")
             if not (shutil.which("crun") or shutil.which("runc")):
-                options.append("--isolation=chroot")
+                in_a_container = ["--isolation=oci", f"--runtime={self.spare_runtime}"]
+                options += in_a_container if self.spare_runtime else ["--isolation=chroot"]
         self._run("build", *options, str(job.context), log=log)
         if self.program == "buildah":
             self._run("push", job.name, f"docker-archive:{archive.name}:{job.name}", cwd=archive.parent)

@@ -9,9 +9,15 @@ from pathlib import Path
 
 from seatrial.core.errors import InputError
 from seatrial.lab import loading, references
+from seatrial.lab.artifacts import programs
 from seatrial.lab.building import builders, builds
 from seatrial.lab.building.source import ImageSource
 from seatrial.lab.state import LabState
+
+
+def _builder() -> builders.Builder:
+    """A step may run code that the user did not write, so a chroot is not enough."""
+    return replace(builders.first_that_works(), spare_runtime=programs.userland() / "usr/sbin/runc")
 
 
 def build_edited(source: ImageSource, files: Mapping[Path, str], *, pull: bool) -> str:
@@ -30,7 +36,7 @@ def build_edited(source: ImageSource, files: Mapping[Path, str], *, pull: bool) 
             replace(source, context=context), cache(lambda one: pull and loading.answers(one))
         )
         try:
-            built = builds.result(build, builders.first_that_works)
+            built = builds.result(build, _builder)
         except builders.BuildFailed as error:
             raise InputError(f"{source.image} does not build with it: {error}") from None
     name = f"lab.invalid/edited:{build.key}"

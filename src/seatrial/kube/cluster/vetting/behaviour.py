@@ -8,6 +8,8 @@ from pydantic import BaseModel
 from seatrial.core.plan import SteadyState
 from seatrial.kube.cluster.vetting.answers import Parts, differences, literals, written_in
 from seatrial.kube.probes.choice import Probe
+from seatrial.kube.probes.journeys import needed_by
+from seatrial.kube.system.graph import System
 
 Failure = Literal["reset", "error", "silent", "off"]
 Outcome = Literal["failed", "wrong", "right", "same"]
@@ -48,6 +50,11 @@ class Behaviour(BaseModel):
     @property
     def values(self) -> set[str]:
         return {value for parts in self.healthy.values() for value in literals(parts)}
+
+    def needs(self, system: System, host: str) -> list[str]:
+        """The Services and workloads that must be up for its requests."""
+        probes = self.requests.values()
+        return [host, *(p.target for p in probes), *(one for p in probes for one in needed_by(system, p))]
 
     def changed_answers(self, healthy: Mapping[str, Parts]) -> Iterator[str]:
         for step, before in self.healthy.items():

@@ -13,7 +13,8 @@ from seatrial.kube.cluster.observe.inspection import Inspection
 from seatrial.kube.cluster.observe.logs import scrubbed
 from seatrial.kube.cluster.source.app_tests import AppTests, run_tests
 from seatrial.kube.cluster.vetting.behaviour import Behaviour
-from seatrial.kube.cluster.vetting.observer import FAILING_SECONDS, BehaviourObserver
+from seatrial.kube.cluster.vetting.failing_links import FAILING_SECONDS
+from seatrial.kube.cluster.vetting.observer import BehaviourObserver
 from seatrial.kube.cluster.vetting.steps import StepFails
 from seatrial.kube.faults.families.calls import DEPENDENCY_SLOWDOWN, DEPENDENCY_TIMEOUT, TimeoutParams
 from seatrial.kube.probes.choice import Probe, probes_of
@@ -102,7 +103,9 @@ class BehaviourChecks:
         return [f"the tests of {host} fail with it: {failure}"]
 
     async def _hidden_failures(self, plan: Plan, host: str, behaviour: Behaviour, link: Service) -> list[str]:
-        outcomes = await self._observer.outcomes(host, link, behaviour, _silent_seconds(plan, link.subject))
+        outcomes = await self._observer.links.after(
+            host, link, behaviour, _silent_seconds(plan, link.subject)
+        )
         return list(behaviour.hidden_failures(link.subject, outcomes, self._observer.program(host)))
 
 

@@ -1,6 +1,7 @@
 """Sends the steps of journeys and probes one at a time, and keeps their answers."""
 
 import asyncio
+import re
 import time
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -8,8 +9,10 @@ from typing import NamedTuple
 from seatrial.core.errors import SeatrialError
 from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.helpers.channel import ANSWER_SECONDS, request_for
+from seatrial.kube.cluster.vetting.answers import STATUS, Parts, parts_of
 from seatrial.kube.probes.choice import Probe
 from seatrial.kube.system.fields import Body
+from seatrial.kube.system.secrets import ManifestSecrets
 
 HEALTHY_SECONDS = 3.0
 TRIES = 4
@@ -87,3 +90,15 @@ async def _send_when_healthy(copy: Copy, step: Step, run: Body | None) -> Answer
     while (answer := await send(copy, step, run)).problem and time.monotonic() < deadline:
         await asyncio.sleep(PAUSE)
     return answer
+
+
+def parts_in(copy: Copy, step: Step, answer: Answer) -> Parts:
+    if step.probe.is_shallow:
+        return {STATUS: str(answer.status)}
+    secrets, body = ManifestSecrets(copy.system.tree), answer.body
+    # These differ in another copy, and after any workload has been deployed again.
+    names = {*copy.isolation.namespaces, *copy.hosts.values()}
+    names |= {name for pod in copy.pods.all() for name in (pod.name, pod.ip, pod.node) if name}
+    for name in sorted(names, key=len, reverse=True):
+        body = re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", "name-in-the-copy", body)
+    return parts_of(answer.status, body, lambda text: secrets.scrub(copy.capabilities.hide(text)))
