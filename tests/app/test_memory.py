@@ -167,7 +167,7 @@ def test_a_change_voids_the_workload_and_its_callers_and_nothing_else(tmp_path, 
 )
 def test_settings_and_source_void_what_they_bear_on(tmp_path, run, config, file, voided):
     objects, usual = (
-        [*sound("api"), *sound()],
+        [*sound("api", image="shop/api:1"), *sound()],
         {"workloads": {"api": {"source": {"path": "api", "in_image": "/app"}}}},
     )
     app = write(tmp_path / "app", *objects, config=usual)

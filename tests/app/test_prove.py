@@ -164,7 +164,7 @@ def test_a_stand_in_proves_nothing_about_a_program_that_ran_as_itself(run, proof
         Substitution(subject="Deployment/api", part="main", original="api:2", kind="stand-in")
     ]
     for before, status, verdict in (([], 3, "Inconclusive"), (record.substitutions, 0, "with stand-ins")):
-        earlier.substitutions = before
+        earlier.substitutions, record.proof.doubts = before, []
         add_differences(record, record.proof, earlier)
         judge_fix(record, record.proof)
         assert record.exit_status == status
