@@ -148,7 +148,7 @@ class ClusterEnvironment(
         self._subjects = {marks.tag(subject): subject for subject in system.workloads}
         self._substitutions: dict[tuple[str, str], Substitution] = {}
         self._stand_ins: set[str] = set()
-        self._checks = BehaviourChecks(system, self._pool, self._inspection, self._collector.journeys)
+        self._checks = BehaviourChecks(system, self._pool, self._inspection, self._collector)
         parts = (system, self._pool, self._checks, provisioner.deployer, self._stand_ins)
         self._edits, self._fixes = EditVetter(*parts), FixVetter(*parts)
         self._left_out: list[str] = []

@@ -9,6 +9,7 @@ from typing import TypeVar
 from seatrial.core.errors import SeatrialError
 from seatrial.core.plan import Plan
 from seatrial.kube.cluster.copies.pool import CopyPool
+from seatrial.kube.cluster.observe.baseline import BaselineCollector
 from seatrial.kube.cluster.observe.inspection import Inspection
 from seatrial.kube.cluster.observe.logs import scrubbed
 from seatrial.kube.cluster.source.app_tests import AppTests, run_tests
@@ -17,7 +18,7 @@ from seatrial.kube.cluster.vetting.failing_links import FAILING_SECONDS
 from seatrial.kube.cluster.vetting.observer import BehaviourObserver
 from seatrial.kube.cluster.vetting.steps import StepFails
 from seatrial.kube.faults.families.calls import DEPENDENCY_SLOWDOWN, DEPENDENCY_TIMEOUT, TimeoutParams
-from seatrial.kube.probes.choice import Probe, probes_of
+from seatrial.kube.probes.choice import probes_of
 from seatrial.kube.system.graph import System
 from seatrial.kube.system.workload import Service
 
@@ -30,8 +31,10 @@ NOTHING_ASKED = (
 
 
 class BehaviourChecks:
-    def __init__(self, system: System, pool: CopyPool, inspection: Inspection, journeys: Mapping[str, Probe]):
-        self._system, self._pool, self._journeys = system, pool, journeys
+    def __init__(
+        self, system: System, pool: CopyPool, inspection: Inspection, collector: BaselineCollector
+    ) -> None:
+        self._system, self._pool, self._collector = system, pool, collector
         self._observer = BehaviourObserver(system, pool, inspection)
         self.before: dict[str, Behaviour] = {}
         """By workload."""
@@ -43,7 +46,8 @@ class BehaviourChecks:
         # A journey stands in a plan under several names, with `verify` under only one of them.
         planned.sort(key=lambda one: one[1].verifies)
         journeys = {" ".join(name.split()[:2]): probe for name, probe in planned}
-        journeys |= {f"journey {name}": probe for name, probe in self._journeys.items()}
+        # These include the ones that an adviser has written since the run began.
+        journeys |= {f"journey {name}": probe for name, probe in self._collector.journeys.items()}
         for host in (host for host in hosts if host not in self.before):
             if self._system.reach([host]) & self._pool.down:
                 self.before[host] = Behaviour()
