@@ -134,7 +134,8 @@ async def test_checkout_is_made_to_survive_a_restart_of_redis(lab, kubectl, shop
         assert "+        except OSError:" in verdict
         assert any(line.endswith("held") for line in agent.progress)
         assert (shop / "checkout/checkout.py").read_text() == PROGRAM
-        assert copies_of_checkout(kubectl)
+        # The copy stays. Its checkout is being deployed again, without the patch.
+        eventually(lambda: copies_of_checkout(kubectl))
         subprocess.run(["patch", "-p1", "-i", path_after("Patch", verdict)], cwd=shop, check=True)
         assert (shop / "checkout/checkout.py").read_text() == PROGRAM.replace(REPORT, SURVIVING)
 
