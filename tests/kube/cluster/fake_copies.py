@@ -22,6 +22,7 @@ from seatrial.kube.client.pods import WatchedPod
 from seatrial.kube.cluster.copies.pool import CopyPool
 from seatrial.kube.cluster.copies.slot import CopySlot
 from seatrial.kube.cluster.load_limiter import TRIAL, LoadLimiter
+from seatrial.kube.cluster.observe.exits import Exit
 from seatrial.kube.cluster.starvation import StarvationMonitor
 from seatrial.kube.manifests.read import parse_tree
 from seatrial.kube.system.graph import System
@@ -90,6 +91,10 @@ def replicas(name, count):
     return [Repair(kind="replicas", target=subject(name), params={"count": count}, summary="", cost="")]
 
 
+def _restart(pod):
+    pod.status_of("main")["restartCount"] += 1
+
+
 class FakeCopy:
     def __init__(self):
         self.system, self.workloads = SYSTEM, {}
@@ -100,7 +105,11 @@ class FakeCopy:
         self._pods, self._uids = {}, itertools.count()
         self.exits_without_callee = set()
         self.restarts_as_it_starts = set()
-        self.exits = SimpleNamespace(of=lambda subject, since: [])
+        self.seconds_to_exit = 0
+        """How long such a caller takes to give up."""
+        self.earlier_exits = {}
+        """For each workload that has exited before the test's trials, its exit code."""
+        self.exits = SimpleNamespace(of=self._exits_of)
         self.prober = SimpleNamespace(lease=self._lease)
         self.lease_seconds = 0
         self.failing_rebuilds = Counter()
@@ -121,7 +130,7 @@ class FakeCopy:
             self.restart(workload.subject)
         for caller in self.exits_without_callee & self._pods.keys():
             if (SYSTEM.reach([caller]) - {caller}) & self.down:
-                self.restart(caller)
+                asyncio.get_running_loop().call_later(self.seconds_to_exit, _restart, self._pods[caller][0])
         await asyncio.sleep(REBUILD_SECONDS)
         if self.failing_rebuilds[workload.subject]:
             self.failing_rebuilds[workload.subject] -= 1
@@ -141,7 +150,13 @@ class FakeCopy:
 
     def restart(self, subject):
         """One of its two pods."""
-        self._pods[subject][0].status_of("main")["restartCount"] += 1
+        _restart(self._pods[subject][0])
+
+    def _exits_of(self, subject, since=0):
+        if since or subject not in self.earlier_exits:
+            return []
+        code, (pod, _) = self.earlier_exits[subject], self._pods[subject]
+        return [Exit(at=0, pod=pod, container="main", is_init=False, code=code, reason="Error", seconds=1)]
 
     def wanted(self, subject):
         return self.workloads[subject].replicas
@@ -200,7 +215,7 @@ class FakeCluster:
             starts=SimpleNamespace(failures={}),
             unstarted=set(),
             start_seconds={},
-            measured_at=0,
+            measured_at=1,
         )
         self.said = []
         self.starvation = StarvationMonitor(self.load_limiter, self.said.append)

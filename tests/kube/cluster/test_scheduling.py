@@ -8,6 +8,7 @@ import pytest
 
 from seatrial.core.concurrency import stop, together
 from seatrial.kube.cluster.load_limiter import CAPACITY, TRIAL, LoadLimiter
+from seatrial.kube.cluster.observe.exits import KILLED
 from tests.kube.cluster.fake_copies import CALLS, HITS_ALL, FakeCluster, Span, now, on_the_fake_clock, subject
 
 
@@ -137,6 +138,32 @@ async def test_a_caller_that_exits_without_its_callee_is_renewed_after_it():
     copy.rebuilds.clear()
     assert (await cluster.trial("web")).restarted == set()
     assert [rebuilt for rebuilt, _, _ in copy.rebuilds] == [subject("db"), subject("web")]
+
+
+@on_the_fake_clock
+async def test_a_caller_that_is_slow_to_exit_without_its_callee_does_not_exit_in_the_next_trial():
+    cluster = await FakeCluster.deployed()
+    (copy,) = cluster.copies
+    copy.exits_without_callee.add(subject("web"))
+    copy.seconds_to_exit, copy.earlier_exits[subject("web")] = 5, 1
+    await cluster.trial("web", spoils=True)
+    await cluster.at_rest()
+    pods = copy.pods.of(subject("web"))
+    await cluster.trial("web")
+    assert [pod.restarts for pod in pods] == [0, 0]
+
+
+@pytest.mark.parametrize("exits", [{}, {subject("web"): KILLED}])
+@on_the_fake_clock
+async def test_a_caller_that_has_not_exited_by_itself_is_renewed_together_with_its_callee(exits):
+    cluster = await FakeCluster.deployed()
+    (copy,) = cluster.copies
+    copy.earlier_exits = exits
+    copy.rebuilds.clear()
+    await cluster.trial("web", spoils=True)
+    await cluster.at_rest()
+    (_, _, end_of_first), (_, start_of_second, _) = copy.rebuilds
+    assert start_of_second < end_of_first
 
 
 @on_the_fake_clock

@@ -15,6 +15,7 @@ from seatrial.core.plan import Scenario, SteadyState, is_a_check
 from seatrial.cycle.capabilities import ReportsWaits, WaitListener
 from seatrial.cycle.protocols import IsSettled
 from seatrial.kube.client.waiting import until
+from seatrial.kube.cluster.copies.copy import ROUTING_LAG
 from seatrial.kube.cluster.copies.slot import CopySlot
 from seatrial.kube.cluster.delay_watch import DelayWatch
 from seatrial.kube.cluster.helpers.helper_pod import HelperPod
@@ -36,7 +37,7 @@ from seatrial.kube.cluster.observe.evidence import keep_evidence
 from seatrial.kube.cluster.observe.mesh import proxy_doubts
 from seatrial.kube.cluster.observe.sampling import IN_FLIGHT, sampling
 from seatrial.kube.cluster.observe.stops import StopWatch
-from seatrial.kube.cluster.observe.timeline import ROUTING_LAG, timeline
+from seatrial.kube.cluster.observe.timeline import timeline
 from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.cluster.write_check import reading_seconds, redeploy_if_stuck, verify_writes
 from seatrial.kube.faults.catalogue import KINDS, params_of

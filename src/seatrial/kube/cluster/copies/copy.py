@@ -26,6 +26,8 @@ from seatrial.kube.system.workload import Workload
 REMOVAL_SECONDS = 120
 QUOTA_SECONDS = 30
 CATCH_UP_SECONDS = 60
+ROUTING_LAG = 1.0
+"""kube-proxy rewrites its rules at most once a second by default."""
 
 
 class Copy:

@@ -11,7 +11,7 @@ from seatrial.core.errors import SeatrialError
 from seatrial.core.finding import Repair, each_once, variant_of
 from seatrial.kube.client.pods import WatchedPod
 from seatrial.kube.client.waiting import until
-from seatrial.kube.cluster.copies.copy import Copy
+from seatrial.kube.cluster.copies.copy import ROUTING_LAG, Copy
 from seatrial.kube.cluster.load_limiter import POD_START, LoadLimiter
 from seatrial.kube.cluster.observe.exits import restarts_that_count
 from seatrial.kube.repairs.catalogue import repaired
@@ -193,6 +193,16 @@ class CopySlot:
         is_quiet = self.undisturbed(callees) and all(o in copy.workloads and copy.whole(o) for o in callees)
         return sum(self.disturbances[other] for other in callees) if is_quiet else None
 
+    async def _wait_for_callees(self, subject: str) -> None:
+        """A program that starts without its callees may pass for ready, and exit only in the next trial.
+
+        Starting in turn takes longer, so only a program that has exited by itself waits.
+        """
+        callees = self.callees(subject)
+        if callees and not all(one.could_be_injected for one in self.copy.exits.of(subject)):
+            await until(lambda: not any(map(self.renewing, callees)))
+            await asyncio.sleep(ROUTING_LAG)
+
     async def _renew(self, subject: str) -> None:
         copy, system = self.copy, self.copy.system
         original = system.workloads[subject]
@@ -205,6 +215,7 @@ class CopySlot:
 
         while subject in self._stale:
             await until(lambda: not self._users[subject])
+            await self._wait_for_callees(subject)
             wanted = repaired(original, self._wanted.get(subject, []))
             if wanted.has_placement_rules:
                 await until(lambda: not self._cordoning())

@@ -11,12 +11,11 @@ from seatrial.core.errors import SeatrialError
 from seatrial.kube.client.api import ApiError, collection, path_of
 from seatrial.kube.client.pods import WatchedPod
 from seatrial.kube.cluster.copies import policies
-from seatrial.kube.cluster.copies.copy import Copy
+from seatrial.kube.cluster.copies.copy import ROUTING_LAG, Copy
 from seatrial.kube.cluster.helpers.channel import HelperChannel
 from seatrial.kube.cluster.helpers.unprivileged import beside_workload
 from seatrial.kube.cluster.injectors.network import addresses_of
 from seatrial.kube.cluster.observe.sockets import read_sockets
-from seatrial.kube.cluster.observe.timeline import ROUTING_LAG
 from seatrial.kube.system.fields import Body, selects
 from seatrial.kube.system.sidecars import mesh_of
 from seatrial.kube.system.workload import Service

@@ -10,12 +10,11 @@ from seatrial.core.concurrency import together
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.plan import Plan, SteadyState
 from seatrial.kube.client.waiting import POLL, until
-from seatrial.kube.cluster.copies.copy import Copy
+from seatrial.kube.cluster.copies.copy import ROUTING_LAG, Copy
 from seatrial.kube.cluster.copies.pool import CopyPool
 from seatrial.kube.cluster.copies.slot import CopySlot
 from seatrial.kube.cluster.helpers.channel import request_for
 from seatrial.kube.cluster.observe.sampling import IN_FLIGHT, sampling
-from seatrial.kube.cluster.observe.timeline import ROUTING_LAG
 from seatrial.kube.cluster.observe.writes import vet_journey
 from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.cluster.trial import PROBE_START, ClusterTrial

@@ -10,15 +10,13 @@ from seatrial.core.events import EventKind
 from seatrial.core.history import TrialEvent
 from seatrial.kube.client import marks
 from seatrial.kube.client.pods import WatchedPod
-from seatrial.kube.cluster.copies.copy import Copy
+from seatrial.kube.cluster.copies.copy import ROUTING_LAG, Copy
 from seatrial.kube.cluster.observe.discovery import ask_pod, probes_for_pods
 from seatrial.kube.cluster.observe.kubelet_events import killed_by_probe, waits_for_volume
 from seatrial.kube.cluster.recorder import Recorder
 from seatrial.kube.probes.choice import Probe
 from seatrial.kube.system.fields import dig
 
-ROUTING_LAG = 1.0
-"""kube-proxy rewrites its rules at most once a second by default."""
 ASK_EVERY = 0.2
 _NO_ROOM = ("Insufficient", "Too many pods")
 
