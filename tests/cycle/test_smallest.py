@@ -8,6 +8,7 @@ from seatrial.core.finding import Cause, Repair
 from seatrial.core.history import Sample
 from seatrial.core.methods.availability import proof_size, repeats_after_a_break
 from seatrial.core.methods.proof import ProofTolerance, proves
+from seatrial.cycle.phases import analysis
 from tests.cycle import conftest
 from tests.cycle.conftest import Office
 from tests.cycle.test_run import needs, patch, statuses
@@ -98,6 +99,14 @@ async def test_an_open_finding_that_another_targets_repair_answers_is_fixed(cycl
     assert (set(statuses(record).values()), patch(folder)) == ({"fixed"}, {"ann": 3})
     assert len(record.after("stone busy-line")) == 6
     assert not any(finding.why_open for finding in record.findings)
+    assert "gives-up-on-busy-line in stone is fixed by the other repairs." in record.notes
+
+
+async def test_a_finding_whose_tasks_still_fail_openly_is_not_said_to_be_fixed(cycle, monkeypatch):
+    monkeypatch.setattr(analysis, "fails_openly", lambda trial: trial.scenario == "stone busy-line")
+    record = await cycle(["ann", "stone"], lambda _, fault, has, __: fault == "busy-line" and has["ann"] < 3)
+    assert {one.subject: one.standing for one in record.findings} == {"ann": "fixed", "stone": "contained"}
+    assert not [note for note in record.notes if "is fixed" in note]
 
 
 async def test_an_open_finding_that_still_breaks_costs_one_trial(cycle):

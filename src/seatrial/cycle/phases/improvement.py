@@ -8,7 +8,7 @@ from seatrial.core.finding import Finding, variant_of
 from seatrial.core.methods.repeats import MOST_REPEATS
 from seatrial.core.plan import Scenario
 from seatrial.cycle.advised_search import AdvisedSearch
-from seatrial.cycle.phases.analysis import add_findings
+from seatrial.cycle.phases.analysis import add_findings, conclude
 from seatrial.cycle.proof import holds_throughout, prove_on_patch
 from seatrial.cycle.repair_search import RepairSearch
 from seatrial.cycle.runner import TrialRunner
@@ -114,16 +114,23 @@ async def _try_open_findings(
     for name in {name for some in by_target.values() for f in some for name in f.scenarios} - proven:
         record.proof_sizes[name] *= UNAIMED_PROOF
         record.leeway[name].open_failures = False
+    held: list[Finding] = []
 
     async def try_again(target: str) -> None:
         starts = failed_starts(runner, target)
         for finding in by_target[target]:
             sizes = {name: record.proof_sizes.get(name, 1) for name in (*starts, *finding.scenarios)}
             if await holds_throughout(runner, sizes, lambda trial: record.counts(trial, record.variant)):
-                finding.why_open = ""
-                record.notes.append(f"{finding.cause} in {finding.subject} is fixed by the other repairs.")
+                held.append(finding)
 
     await together(map(try_again, by_target))
+    # Trials that hold may still leave a finding only contained.
+    conclude(record, runner.plan)
+    for finding in held:
+        if finding.is_repaired:
+            finding.why_open = ""
+        if finding.status == "fixed":
+            record.notes.append(f"{finding.cause} in {finding.subject} is fixed by the other repairs.")
 
 
 async def _no_longer_holding(runner: TrialRunner, searches: list[RepairSearch]) -> list[Scenario]:
