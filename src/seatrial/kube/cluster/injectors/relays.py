@@ -50,6 +50,10 @@ class Relays:
     async def close_connections(self) -> int:
         return sum(await together(one.result("close", {}) for one in self._channels))
 
+    async def felt(self) -> int:
+        """How often the caller's traffic has met a fault. Unlike `counts`, it accepts a relay that lags."""
+        return sum(one["felt"] for one in await together(one.result("counts", {}) for one in self._channels))
+
     async def counts(self) -> Counts:
         each = await together(one.result("counts", {}) for one in self._channels)
         refuse_lag(max(one["lag"] for one in each))

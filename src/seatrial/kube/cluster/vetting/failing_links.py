@@ -35,7 +35,7 @@ class FailingLinks:
         capabilities = self._pool.slots[0].copy.capabilities
         for _ in range(RELAY_TRIES if steps and DEPENDENCY_ERRORS.name in capabilities.faults else 0):
             with suppress(SeatrialError):
-                relayed = await self._relayed(host, link, behaviour, steps, 0)
+                relayed, _ = await self._relayed(host, link, behaviour, steps, 0)
                 return relayed | await self._switched_off(host, link, behaviour, scripts)
         return await self._switched_off(host, link, behaviour, steps | scripts)
 
@@ -45,14 +45,21 @@ class FailingLinks:
         wanted = {step for step, its in earlier.items() if set(its.values()) != {"same"}}
         switched_off = {step for step in wanted if "off" in earlier[step]}
         found = await self._switched_off(host, link, before, switched_off)
-        if wanted - switched_off:
-            found |= await self._relayed(host, link, before, wanted - switched_off, silent_seconds)
+        for _ in range(RELAY_TRIES if wanted - switched_off else 0):
+            relayed, is_clear = await self._relayed(host, link, before, wanted - switched_off, silent_seconds)
+            found |= relayed
+            if is_clear:
+                break
         return found
 
     async def _relayed(
         self, host: str, link: Service, behaviour: Behaviour, wanted: Collection[str], silent_seconds: float
-    ) -> Outcomes:
-        """With no `silent_seconds`, this is the first look, which also finds the steps that make calls."""
+    ) -> tuple[Outcomes, bool]:
+        """With no `silent_seconds`, this is the first look, which also finds the steps that make calls.
+
+        Also gives False if a step succeeded while no call met the fault. Either the program no longer makes
+        the call, or its connection went past the relay. Only the first recurs with new pods and relays.
+        """
         async with self._pool.relayed(host, link, behaviour.needs(self._system, host)) as (slot, relays):
             copy = slot.copy
             await self._inspection.wait_for_routes(slot, behaviour.needs(self._system, host))
@@ -72,17 +79,21 @@ class FailingLinks:
             # Every journey is brought up to its step first, since a program may not recover from a failure.
             runs = {(f, s.name): await _run_up_to(copy, before) for f in failures for s, before in chosen}
             found: Outcomes = {step.name: {} for step, _ in chosen}
+            is_clear = True
             for failure in failures:
+                felt = await relays.felt()
                 seconds = silent_seconds if failure == "silent" else FAILING_SECONDS
                 await relays.start(len(chosen) * seconds + MARGIN, failure)
                 sending = (send(copy, step, runs[failure, step.name], seconds) for step, _ in chosen)
                 answers = await together(sending) if failure == "silent" else [await one for one in sending]
                 for (step, _), answer in zip(chosen, answers, strict=True):
                     found[step.name][failure] = _outcome(copy, step, answer, behaviour)
+                if await relays.felt() == felt and any(its[failure] != "failed" for its in found.values()):
+                    is_clear = False
             await relays.end()
             if not relays.alive:
                 raise SeatrialError(f"a relay on the link to {link.subject} ended too soon")
-            return found
+            return found, is_clear
 
     async def _switched_off(
         self, host: str, link: Service, behaviour: Behaviour, wanted: Collection[str]
