@@ -188,6 +188,22 @@ async def test_processes_are_shared_only_by_an_unkillable_victim_in_its_crash():
     assert [span.shared for span in spans] == [{subject("db")}, set(), set()] * 3
 
 
+@pytest.mark.parametrize("is_deleted", [True, False])
+@on_the_fake_clock
+async def test_a_pod_that_has_ended_fails_a_start_unless_it_is_being_deleted(is_deleted):
+    cluster = await FakeCluster.deployed()
+    (copy,), (slot,), docs = cluster.copies, cluster.slots, subject("docs")
+    slot.renew(docs)
+    await asyncio.sleep(1)
+    pod = copy.pods.of(docs)[0]
+    pod.body["status"]["phase"] = "Failed"
+    pod.body["metadata"] |= {"deletionTimestamp": "now"} if is_deleted else {}
+    ready_at = now() + 10
+    copy.whole = lambda _: now() > ready_at
+    await cluster.at_rest()
+    assert slot.start_failed(docs) != is_deleted
+
+
 @on_the_fake_clock
 async def test_a_failed_rebuild_voids_one_trial_and_is_tried_again():
     cluster = await FakeCluster.deployed()

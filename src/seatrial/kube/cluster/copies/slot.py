@@ -140,7 +140,7 @@ class CopySlot:
         copy = self.copy
 
         def decided() -> bool:
-            return copy.whole(subject) or any(pod.hopeless for pod in copy.pods.of(subject))
+            return copy.whole(subject) or self._cannot_start(subject)
 
         async with self._load_limiter.take(POD_START * copy.wanted(subject)):
             await copy.rebuild(copy.workloads[subject])
@@ -184,6 +184,10 @@ class CopySlot:
         if new and new.node and not (old and old.node) and self._cordoning():
             self._placed_in_a_cordon.add(new.uid)
 
+    def _cannot_start(self, subject: str) -> bool:
+        """A pod that is being deleted may be left from the deployment before, so it says nothing."""
+        return any(pod.hopeless and not pod.stopping for pod in self.copy.pods.of(subject))
+
     def _accept_restarts(self, subject: str) -> None:
         self._own_restarts |= {pod.uid: restarts_that_count(pod) for pod in self.copy.pods.of(subject)}
 
@@ -208,10 +212,9 @@ class CopySlot:
         original = system.workloads[subject]
 
         def decided() -> bool:
-            hopeless = any(pod.hopeless for pod in copy.pods.of(subject))
             if self.misplaced(subject):
                 self._stale.add(subject)
-            return subject in self._stale or copy.whole(subject) or hopeless
+            return subject in self._stale or copy.whole(subject) or self._cannot_start(subject)
 
         while subject in self._stale:
             await until(lambda: not self._users[subject])
