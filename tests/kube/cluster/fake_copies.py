@@ -114,6 +114,7 @@ class FakeCopy:
         self.lease_seconds = 0
         self.failing_rebuilds = Counter()
         self.down = set(SYSTEM.workloads)
+        self.waits_for_exit = []
         self.rebuilds = []
         """The workload, the start and the end of each."""
 
@@ -122,7 +123,8 @@ class FakeCopy:
         await asyncio.sleep(self.lease_seconds)
         yield None
 
-    async def rebuild(self, workload):
+    async def rebuild(self, workload, *, wait_for_exit=False):
+        self.waits_for_exit.append(wait_for_exit)
         self.down.add(workload.subject)
         self.rebuilds.append((workload.subject, now(), now() + REBUILD_SECONDS))
         self._pods[workload.subject] = [self._new_pod(workload.subject) for _ in range(2)]

@@ -74,6 +74,21 @@ async def test_adopt_waits_for_a_trial_under_way_and_later_trials_meet_the_repai
 
 
 @on_the_fake_clock
+async def test_old_pods_must_exit_after_a_repair_or_a_check_but_not_after_a_trial():
+    cluster = await FakeCluster.deployed()
+    (copy,), (slot,), docs = cluster.copies, cluster.slots, subject("docs")
+    copy.waits_for_exit.clear()
+    await cluster.adopt("docs", 2)
+    await cluster.at_rest()
+    slot.renew(docs)
+    await cluster.at_rest()
+    async with cluster.pool.borrow({docs}, [docs]):
+        pass
+    await cluster.at_rest()
+    assert copy.waits_for_exit == [True, False, True]
+
+
+@on_the_fake_clock
 async def test_adopt_does_not_wait_for_a_trial_of_something_else():
     cluster = await FakeCluster.deployed()
     under_way = asyncio.create_task(cluster.trial("docs"))

@@ -7,12 +7,11 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from seatrial.core.errors import InputError, SeatrialError
-from seatrial.kube.client import marks
 from seatrial.kube.client.api import Api, ApiError, collection, collection_of, path_of
-from seatrial.kube.client.waiting import until
 from seatrial.kube.cluster.copies import policies
 from seatrial.kube.cluster.copies.isolation import SERVICE_FIELDS, Isolation, is_custom
 from seatrial.kube.cluster.copies.namespaces import Namespaces
+from seatrial.kube.cluster.copies.workload_remover import REMOVAL_SECONDS, WorkloadRemover
 from seatrial.kube.cluster.helpers.helper_pod import HelperPod, container
 from seatrial.kube.cluster.helpers.probers import Probers
 from seatrial.kube.cluster.helpers.script_pod import ScriptPod
@@ -23,7 +22,6 @@ from seatrial.kube.system.fields import Body, dig, items
 from seatrial.kube.system.graph import System
 from seatrial.kube.system.workload import Workload
 
-REMOVAL_SECONDS = 120
 QUOTA_SECONDS = 30
 CATCH_UP_SECONDS = 60
 ROUTING_LAG = 1.0
@@ -41,6 +39,7 @@ class Copy:
         self.images, helpers = capabilities.settings.helper_images, capabilities.settings.helpers
         self.pods = self._namespaces.pods
         self.exits = Exits(self.pods)
+        self.remover = WorkloadRemover(api, self._namespaces)
         containers = [
             container("k6", self.images.k6, cpu="100m", memory="256Mi"),
             container("python", self.images.python, cpu="50m", memory="48Mi"),
@@ -194,18 +193,18 @@ class Copy:
             with suppress(ApiError):
                 await self._namespaces.delete(body)
 
-    async def rebuild(self, workload: Workload) -> None:
+    async def rebuild(self, workload: Workload, *, wait_for_exit: bool = False) -> None:
         """Deploys the workload afresh, with none of its old pods and none of their data."""
         subject = workload.subject
         if subject in self.workloads:
-            await self.unmake(self.workloads[subject])
+            await self.unmake(self.workloads[subject], wait_for_exit=wait_for_exit)
         was_interrupted = self._interruptions_at_deploy.get(subject, self.interruptions) != self.interruptions
         await self.make(workload)
         if was_interrupted and workload.kind != "Pod":
             # For a while after the API server's return, controllers act on what they saw before. So they
             # may bring back the pods of the deleted workload, which would serve beside the new ones.
             await self._wait_for_controllers(subject)
-            await self.unmake(workload)
+            await self.unmake(workload, wait_for_exit=wait_for_exit)
             await self.make(workload)
 
     async def _wait_for_controllers(self, subject: str) -> None:
@@ -299,7 +298,8 @@ class Copy:
                 return
             await asyncio.sleep(0.3)
 
-    async def unmake(self, workload: Workload) -> None:
+    async def unmake(self, workload: Workload, *, wait_for_exit: bool = False) -> None:
+        """Without `wait_for_exit` it is quicker, but the old programs may still answer when it returns."""
         subject, namespace = workload.subject, self.isolation.namespace(workload.manifest)
         claims = collection("v1", "PersistentVolumeClaim", namespace)
         used = {
@@ -308,20 +308,7 @@ class Copy:
             for volume in items(pod.body, "spec", "volumes")
             if (name := dig(volume, "persistentVolumeClaim", "claimName"))
         }
-        for body in self._objects[subject]:
-            await self._namespaces.delete(body, propagationPolicy="Background")
-        ours = f"{marks.WORKLOAD}={marks.tag(subject)}"
-        # A deleted controller may still replace a pod for a moment, so repeat until none is left.
-        for _ in range(REMOVAL_SECONDS):
-            await self.api.delete(collection("apps/v1", "ReplicaSet", namespace), labelSelector=ours)
-            pods = collection("v1", "Pod", namespace)
-            await self.api.delete(pods, labelSelector=ours, gracePeriodSeconds="0")
-            if await until(lambda: not self.pods.of(subject), 1) and not await self.api.every(
-                pods, labelSelector=ours
-            ):
-                break
-        else:
-            raise SeatrialError(f"the old pods of {subject} do not go away")
+        await self.remover.remove(subject, self._objects[subject], wait_for_exit=wait_for_exit)
         mounted = {
             f"{claims}/{dig(volume, 'persistentVolumeClaim', 'claimName')}"
             for pod in self.pods.all()

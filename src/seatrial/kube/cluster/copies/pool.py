@@ -279,7 +279,8 @@ class CopyPool:
                 yield slot
         finally:
             for victim in victims:
-                slot.renew(victim)
+                # Such a check has no control, which would show that an old pod still answers.
+                slot.renew(victim, wait_for_exit=True)
 
     @asynccontextmanager
     async def relayed(

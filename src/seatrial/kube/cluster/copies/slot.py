@@ -37,6 +37,7 @@ class CopySlot:
         self._renewals: dict[str, asyncio.Task[None]] = {}
         self._earlier_renewals: dict[str, asyncio.Task[None]] = {}
         self._stale: set[str] = set()
+        self._must_exit: set[str] = set()
         self._wanted: dict[str, Sequence[Repair]] = {}
         self._carried: dict[str, Sequence[Repair]] = {}
         self.disturbances: Counter[str] = Counter()
@@ -110,7 +111,7 @@ class CopySlot:
         """Returns once the copy carries the repairs, which is before their pods are ready."""
         if variant_of(repairs) != variant_of(self._wanted.get(subject, [])):
             self._wanted[subject] = repairs
-            self.renew(subject)
+            self.renew(subject, wait_for_exit=True)
             await until(
                 lambda: self._carried.get(subject) is self._wanted[subject] or not self.renewing(subject)
             )
@@ -119,7 +120,10 @@ class CopySlot:
         self._wanted[subject] = repairs
         self.renew(subject)
 
-    def renew(self, subject: str) -> None:
+    def renew(self, subject: str, *, wait_for_exit: bool = False) -> None:
+        """`wait_for_exit` is for when an answer from an old pod would be taken for that of a new one."""
+        if wait_for_exit:
+            self._must_exit.add(subject)
         self._stale.add(subject)
         self.disturbances[subject] += 1
         if not self.renewing(subject):
@@ -140,7 +144,7 @@ class CopySlot:
         copy = self.copy
 
         def decided() -> bool:
-            return copy.whole(subject) or self._cannot_start(subject)
+            return copy.whole(subject) or self.cannot_start(subject)
 
         async with self._load_limiter.take(POD_START * copy.wanted(subject)):
             await copy.rebuild(copy.workloads[subject])
@@ -184,7 +188,7 @@ class CopySlot:
         if new and new.node and not (old and old.node) and self._cordoning():
             self._placed_in_a_cordon.add(new.uid)
 
-    def _cannot_start(self, subject: str) -> bool:
+    def cannot_start(self, subject: str) -> bool:
         """A pod that is being deleted may be left from the deployment before, so it says nothing."""
         return any(pod.hopeless and not pod.stopping for pod in self.copy.pods.of(subject))
 
@@ -214,7 +218,7 @@ class CopySlot:
         def decided() -> bool:
             if self.misplaced(subject):
                 self._stale.add(subject)
-            return subject in self._stale or copy.whole(subject) or self._cannot_start(subject)
+            return subject in self._stale or copy.whole(subject) or self.cannot_start(subject)
 
         while subject in self._stale:
             await until(lambda: not self._users[subject])
@@ -224,13 +228,15 @@ class CopySlot:
                 await until(lambda: not self._cordoning())
             async with self._load_limiter.take(POD_START * (wanted.replicas or 1)):
                 self._stale.remove(subject)
+                must_exit = subject in self._must_exit
+                self._must_exit.discard(subject)
                 self._carried[subject] = self._wanted.get(subject, [])
                 copy.isolation.shared_processes.discard(subject)
                 began = time.monotonic()
                 # At first everything starts together, and a program may need what it is not known to call.
                 callees = self._state_of_callees(subject) if subject in copy.workloads else None
                 try:
-                    await copy.rebuild(repaired(original, self._carried[subject]))
+                    await copy.rebuild(repaired(original, self._carried[subject]), wait_for_exit=must_exit)
                 except SeatrialError:
                     # Another renewal was asked for meanwhile, perhaps without the repair that failed.
                     if subject in self._stale:

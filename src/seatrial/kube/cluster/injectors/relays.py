@@ -8,6 +8,7 @@ from seatrial.core.errors import SeatrialError
 from seatrial.core.history import HeldCall
 from seatrial.kube.client.pods import WatchedPod
 from seatrial.kube.cluster.helpers.channel import HelperChannel
+from seatrial.kube.system.fields import Body
 
 LONGEST_LAG = 0.5
 
@@ -52,10 +53,10 @@ class Relays:
 
     async def felt(self) -> int:
         """How often the caller's traffic has met a fault. Unlike `counts`, it accepts a relay that lags."""
-        return sum(one["felt"] for one in await together(one.result("counts", {}) for one in self._channels))
+        return sum(one["felt"] for one in await self._counts_of_each())
 
     async def counts(self) -> Counts:
-        each = await together(one.result("counts", {}) for one in self._channels)
+        each = await self._counts_of_each()
         refuse_lag(max(one["lag"] for one in each))
         calls, http_calls, connections, felt = (
             sum(one[name] for one in each) for name in ("calls", "http", "connections", "felt")
@@ -63,3 +64,6 @@ class Relays:
         return Counts(
             calls, http_calls, connections, felt, [HeldCall(**call) for one in each for call in one["held"]]
         )
+
+    async def _counts_of_each(self) -> list[Body]:
+        return await together(one.result("counts", {}) for one in self._channels)

@@ -10,9 +10,10 @@ from seatrial.core.concurrency import together
 from seatrial.core.errors import InputError, SeatrialError
 from seatrial.core.plan import Plan, SteadyState
 from seatrial.kube.client.waiting import POLL, until
-from seatrial.kube.cluster.copies.copy import ROUTING_LAG, Copy
+from seatrial.kube.cluster.copies.copy import Copy
 from seatrial.kube.cluster.copies.pool import CopyPool
 from seatrial.kube.cluster.copies.slot import CopySlot
+from seatrial.kube.cluster.copies.workload_remover import FORCED_EXIT_SECONDS
 from seatrial.kube.cluster.helpers.channel import request_for
 from seatrial.kube.cluster.observe.sampling import IN_FLIGHT, sampling
 from seatrial.kube.cluster.observe.writes import vet_journey
@@ -65,6 +66,7 @@ class Inspection:
             yield slot
 
     async def wait_for_routes(self, slot: CopySlot, subjects: Collection[str]) -> None:
+        await slot.copy.remover.wait_after_forced_deletes(self._system.reach(subjects))
         channel, deadline = await slot.copy.prober.channel(), time.monotonic() + ROUTED_WITHIN
         for probe in filter(None, map(self._pool.probes.get, dict.fromkeys(subjects))):
             answered = 0
@@ -76,7 +78,7 @@ class Inspection:
     async def switch_off(self, slot: CopySlot, victims: Collection[str]) -> None:
         await together(slot.copy.unmake(slot.copy.workloads[victim]) for victim in victims)
         # Deleted by force, a program may still run for a moment, and keep the connections that it has.
-        await asyncio.sleep(3 * ROUTING_LAG if victims else 0)
+        await asyncio.sleep(FORCED_EXIT_SECONDS if victims else 0)
 
     async def why_unusable(self, name: str, probe: Probe, stand_ins: Collection[str]) -> str:
         """Empty unless the copy is why a journey cannot work. It may work in spite of a stand-in."""

@@ -43,8 +43,7 @@ class StartupCheck:
             try:
                 await together(slot.started(subject) for slot in slots)
             except SeatrialError as error:
-                is_hopeless = any(pod.hopeless for slot in slots for pod in slot.copy.pods.of(subject))
-                if is_hopeless or isinstance(error, InputError):
+                if any(slot.cannot_start(subject) for slot in slots) or isinstance(error, InputError):
                     self._skip(subject, error, targets)
                     return
                 await until(lambda: not any(slot.renewing(subject) for slot in slots))

@@ -46,9 +46,11 @@ class FailingLinks:
         switched_off = {step for step in wanted if "off" in earlier[step]}
         found = await self._switched_off(host, link, before, switched_off)
         for _ in range(RELAY_TRIES if wanted - switched_off else 0):
-            relayed, is_clear = await self._relayed(host, link, before, wanted - switched_off, silent_seconds)
+            relayed, met_relay = await self._relayed(
+                host, link, before, wanted - switched_off, silent_seconds
+            )
             found |= relayed
-            if is_clear:
+            if met_relay:
                 break
         return found
 
@@ -79,7 +81,7 @@ class FailingLinks:
             # Every journey is brought up to its step first, since a program may not recover from a failure.
             runs = {(f, s.name): await _run_up_to(copy, before) for f in failures for s, before in chosen}
             found: Outcomes = {step.name: {} for step, _ in chosen}
-            is_clear = True
+            met_relay = True
             for failure in failures:
                 felt = await relays.felt()
                 seconds = silent_seconds if failure == "silent" else FAILING_SECONDS
@@ -89,11 +91,11 @@ class FailingLinks:
                 for (step, _), answer in zip(chosen, answers, strict=True):
                     found[step.name][failure] = _outcome(copy, step, answer, behaviour)
                 if await relays.felt() == felt and any(its[failure] != "failed" for its in found.values()):
-                    is_clear = False
+                    met_relay = False
             await relays.end()
             if not relays.alive:
                 raise SeatrialError(f"a relay on the link to {link.subject} ended too soon")
-            return found, is_clear
+            return found, met_relay
 
     async def _switched_off(
         self, host: str, link: Service, behaviour: Behaviour, wanted: Collection[str]
