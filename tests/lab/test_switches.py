@@ -19,15 +19,17 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.send_response(next(statuses)); self.send_header("Content-Length", "0"); self.end_headers()
 http.server.ThreadingHTTPServer(("", 80), Handler).serve_forever()
 """
+# It calls many times, to see an answer that depends on timing.
 CALL = """
 import http.client
 def call():
     connection = http.client.HTTPConnection({!r}, {}, timeout=5)
     try: connection.connect()
-    except OSError: return "refused"
+    except ConnectionRefusedError: return "refused"
+    except OSError as error: return type(error).__name__
     try: connection.request("GET", "/"); return connection.getresponse().status
     except OSError: return "closed"
-print(*sorted({{str(call()) for _ in range(4)}}))
+print(*sorted({{str(call()) for _ in range(200)}}))
 """
 
 
@@ -121,7 +123,9 @@ def test_the_proxy_accepts_every_connection_refuses_plain_calls_and_retries(spac
     def answers(caller, host, port=80):
         return space.python(caller, CALL.format(host, port))
 
+    # Each node's kube-proxy learns of the Service in its own time.
     space.eventually(lambda: answers("inside", "web"), "200")
+    space.eventually(lambda: "refused" in answers("outside", "web"), False)
     assert {
         "a closed port": answers("inside", outside),
         "a pod's address": answers("inside", web),

@@ -22,7 +22,8 @@ _OUTBOUND, _INBOUND, _REFUSING = 15001, 15006, 15007
 _TO_A_SERVICE, _TO_A_POD = 1, 2
 
 # A server at 0.0.0.0 is the address that the connection had before it was redirected. HAProxy pauses for a
-# second before it retries on the same server, so the backend that retries has two.
+# second before it retries on the same server, so the backend that retries has two. A plain call is refused
+# only after its first byte: a reset right after the handshake can fail the caller's connect() by chance.
 CONFIG = f"""\
 global
     maxconn 1000
@@ -46,7 +47,8 @@ frontend inbound
     default_backend unchanged
 frontend refusing
     bind :{_REFUSING}
-    tcp-request connection reject
+    tcp-request inspect-delay 2s
+    tcp-request content reject if {{ req.len gt 0 }} || WAIT_END
 backend unchanged
     server original 0.0.0.0
 backend retrying
